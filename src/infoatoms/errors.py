@@ -1,0 +1,9 @@
+"""Errors whose message is written for the user: the command line prints them without a traceback."""
+
+
+class InfoatomsError(Exception):
+    """A failure whose message names the cause and the remedy."""
+
+
+class InputError(InfoatomsError, ValueError):
+    """Data, a file or a setting that cannot be used as given."""
