@@ -1,0 +1,5 @@
+"""Arrays in, bits out: binning, entropies, partial information decompositions and their estimation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,146 @@
+"""Real values to symbols. Edges are fitted across samples, so a unit's symbol depends on its value alone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from infoatoms.errors import InputError
+from infoatoms.information.tables import as_numbers, require_count
+
+METHODS = ("quantile", "uniform", "distinct")
+MAX_BINS = 65_536
+_CELLS_PER_CHUNK = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Binning:
+    """Right-closed bins: a value's symbol is the number of edges below it.
+
+    `edges` holds one increasing array for each unit, or a single one that all units share.
+    """
+
+    edges: tuple[np.ndarray, ...]
+    description: str
+
+    def apply(self, values: Any) -> np.ndarray:
+        """The symbols of `values`, in the same shape and the smallest unsigned type that holds them."""
+        matrix = as_numbers(values, "values")
+        if len(self.edges) not in (1, matrix.shape[1]):
+            raise InputError(
+                f"This binning has edges for {len(self.edges)} units, but the values have {matrix.shape[1]}."
+            )
+        symbols = self._digitize(matrix)
+        return symbols[:, 0] if matrix.shape[1] == 1 and np.ndim(values) == 1 else symbols
+
+    def _digitize(self, matrix: np.ndarray) -> np.ndarray:
+        most = max(map(len, self.edges))
+        symbols = np.zeros(matrix.shape, np.min_scalar_type(most))
+        if most > 16 or matrix.dtype.kind != "f":
+            for unit, column in enumerate(matrix.T):
+                symbols[:, unit] = np.searchsorted(self.edges[unit % len(self.edges)], column)
+            return symbols
+        # A few comparisons on a chunk that stays in cache beat a binary search several times over.
+        levels = np.full((most, len(self.edges)), np.inf)
+        for unit, edges in enumerate(self.edges):
+            levels[: len(edges), unit] = edges
+        step = max(1, _CELLS_PER_CHUNK // matrix.shape[1])
+        for first in range(0, len(matrix), step):
+            chunk = np.ascontiguousarray(matrix[first : first + step], np.float64)
+            for level in levels:
+                symbols[first : first + step] += (chunk > level).view(np.uint8)
+        return symbols
+
+
+def fit_binning(
+    values: Any,
+    edges: Any = None,
+    *,
+    bins: int | None = None,
+    method: str | None = None,
+    per: str = "unit",
+    zero_bin: bool | None = None,
+) -> Binning:
+    """Choose bin edges from (samples, units) values, to apply to these or to others.
+
+    Args:
+        edges: fixed increasing edges, shared by all units or as one list for each; nothing is fitted.
+        bins: the most symbols that a unit gets, a bin of zeros included (default 4).
+        method: "quantile" (equally full; the default), "uniform" (equally wide) or "distinct" (no binning:
+            each distinct value is a symbol).
+        per: fit each "unit" by itself, or the whole "layer" at once.
+        zero_bin: whether a unit that is never negative keeps its exact zeros in a bin of their own, as suits
+            a ReLU. By default it does when zero occurs more than once.
+    """
+    if edges is not None:
+        if bins is not None or method is not None:
+            raise InputError("Pass either fixed edges, or bins and a method to fit them, not both.")
+        return _fixed(edges)
+    method = "quantile" if method is None else method
+    if method not in METHODS:
+        raise InputError(f"Unknown binning method {method!r}; choose from {', '.join(METHODS)}.")
+    if per not in ("unit", "layer"):
+        raise InputError(f"per must be 'unit' or 'layer', not {per!r}.")
+    bins = require_count(4 if bins is None else bins, "bins", 2, MAX_BINS)
+    matrix = as_numbers(values, "values")
+    pools = matrix.T if per == "unit" else [matrix]
+    fitted = tuple(_fit_edges(np.sort(pool, axis=None), bins, method, zero_bin) for pool in pools)
+    kind = "distinct values" if method == "distinct" else f"{bins} {method} bins"
+    return Binning(fitted, f"{kind} per {per}")
+
+
+def discretize(
+    values: Any,
+    edges: Any = None,
+    *,
+    bins: int | None = None,
+    method: str | None = None,
+    per: str = "unit",
+    zero_bin: bool | None = None,
+) -> np.ndarray:
+    """Turn (samples, units) real values into symbols; `fit_binning` describes the options.
+
+    Bins are closed on the right, so an edge at 0 gives a ReLU's exact zeros a symbol of their own.
+
+    >>> discretize([0.0, 1e-7, 2.5, 4.0, 9.0], edges=[0, 2.5, 5]).tolist()
+    [0, 1, 1, 2, 3]
+    """
+    return fit_binning(values, edges, bins=bins, method=method, per=per, zero_bin=zero_bin).apply(values)
+
+
+def _fixed(edges: Any) -> Binning:
+    advice = (
+        "edges must be finite, strictly increasing numbers such as [0, 2.5, 5], or one such list per unit."
+    )
+    try:
+        lists = tuple(np.array(row, np.float64) for row in (edges if np.ndim(edges[0]) else [edges]))
+    except (TypeError, ValueError, LookupError) as error:
+        raise InputError(advice) from error
+    if not all(row.ndim == 1 and np.isfinite(row).all() and (row[1:] > row[:-1]).all() for row in lists):
+        raise InputError(advice)
+    shown = ", ".join(f"{edge:g}" for edge in lists[0].tolist()) if len(lists) == 1 else "per unit"
+    return Binning(lists, f"fixed edges {shown}")
+
+
+def _fit_edges(ordered: np.ndarray, bins: int, method: str, zero_bin: bool | None) -> np.ndarray:
+    """Edges for one sorted pool of values."""
+    steps = ordered[1:] != ordered[:-1]
+    if method == "distinct" or (method == "quantile" and np.count_nonzero(steps) < bins):
+        return ordered[:-1][steps]
+    zeros = int(np.searchsorted(ordered, ordered[0], "right")) if ordered[0] == 0 else 0
+    apart = zero_bin is not False and zeros > (0 if zero_bin else 1)
+    fractions = np.arange(0 if apart else 1, bins - apart) / (bins - apart)
+    if method == "uniform":
+        low, high = float(ordered[0]), float(ordered[-1])
+        edges = low + 2 * fractions * (high / 2 - low / 2)
+        return np.unique(edges[edges < high])
+    first = zeros if apart else 0
+    return _quantile_edges(ordered, np.rint(first + fractions * (len(ordered) - first)).astype(np.int64))
+
+
+def _quantile_edges(ordered: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Cut as near to each rank as ties allow, so that a saturated unit does not fall into one bin."""
+    values = ordered[ranks - 1]
+    below, above = np.searchsorted(ordered, values), np.searchsorted(ordered, values, "right")
+    go_down = (above == len(ordered)) | ((ranks - below < above - ranks) & (below > 0))
+    return np.unique(ordered[np.where(go_down, below, above) - 1])

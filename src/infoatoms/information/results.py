@@ -1,0 +1,115 @@
+"""The result of decomposing many subsets of sources."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from infoatoms.errors import InputError
+from infoatoms.information.counting import MUTUAL, REDUNDANCY, SYNERGY, UNIQUE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+QUANTITIES = ("synergy", "redundancy", "unique", "mutual_information")
+NORMALISED = ("normalised_synergy", "normalised_redundancy", "normalised_unique")
+NEGLIGIBLE_BITS = 1e-12
+_COLUMNS = {"synergy": SYNERGY, "redundancy": REDUNDANCY, "mutual_information": MUTUAL}
+
+
+def quantity_of(atoms: np.ndarray, quantity: str) -> np.ndarray:
+    """One quantity, such as "synergy" or "normalised_synergy", from rows of atoms."""
+    plain = quantity.removeprefix("normalised_")
+    if plain not in QUANTITIES:
+        raise InputError(f"Unknown quantity {quantity!r}; choose from {', '.join(QUANTITIES)}.")
+    if plain != quantity:
+        atoms = _normalise(atoms)
+    return atoms[..., UNIQUE:].sum(axis=-1) if plain == "unique" else atoms[..., _COLUMNS[plain]]
+
+
+def _normalise(atoms: np.ndarray) -> np.ndarray:
+    mutual = atoms[..., MUTUAL, None]
+    return atoms / np.where(mutual < NEGLIGIBLE_BITS, np.inf, mutual)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decomposition:
+    """Synergy, redundancy, unique and mutual information of each subset of sources, and their means.
+
+    `subsets` is (subsets, order) source numbers. `names` names the sources, if the input did.
+    """
+
+    measure: str
+    subsets: np.ndarray
+    atoms: np.ndarray
+    n_sources: int
+    names: list[str] | None = None
+    unit: str = "bits"
+
+    @property
+    def order(self) -> int:
+        """The number of sources in each subset."""
+        return self.subsets.shape[1]
+
+    @property
+    def synergy(self) -> float:
+        """What only a whole subset carries: the top atom of its lattice."""
+        return self._mean("synergy")
+
+    @property
+    def redundancy(self) -> float:
+        """What every source of a subset carries: the bottom atom."""
+        return self._mean("redundancy")
+
+    @property
+    def unique(self) -> float:
+        """What one source carries and the rest of its subset does not, summed over the subset's sources."""
+        return self._mean("unique")
+
+    @property
+    def mutual_information(self) -> float:
+        """All that a subset carries about the target."""
+        return self._mean("mutual_information")
+
+    @property
+    def normalised(self) -> "Decomposition":
+        """The same, with each subset divided by its own mutual information; 0/0 counts as 0."""
+        return replace(self, atoms=_normalise(self.atoms), unit="of the mutual information")
+
+    def per_subset(self, quantity: str) -> np.ndarray:
+        """A quantity for each row of `subsets`."""
+        return quantity_of(self.atoms, quantity)
+
+    def per_unit(self, quantity: str) -> np.ndarray:
+        """For each source, a quantity's mean over the subsets that hold it; NaN if none does.
+
+        For "unique", that is the source's own unique information.
+        """
+        members = self.subsets.ravel()
+        own = self.atoms[:, UNIQUE:] if quantity == "unique" else self.per_subset(quantity).repeat(self.order)
+        counts = np.bincount(members, minlength=self.n_sources)
+        return np.bincount(members, own.ravel(), self.n_sources) / np.where(counts, counts, np.nan)
+
+    def to_dict(self) -> dict[str, float]:
+        """Each quantity's mean over the subsets."""
+        return {quantity: self._mean(quantity) for quantity in QUANTITIES}
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row per subset: its sources, each quantity, also normalised, and each member's unique part."""
+        import pandas as pd
+
+        members = self.subsets if self.names is None else np.array(self.names, object)[self.subsets]
+        return pd.DataFrame(
+            {"sources": list(map(tuple, members.tolist()))}
+            | {quantity: self.per_subset(quantity) for quantity in QUANTITIES + NORMALISED}
+            | {f"unique_{member}": self.atoms[:, UNIQUE + member] for member in range(self.order)}
+        )
+
+    def __repr__(self) -> str:
+        title = (
+            f"{self.measure}, mean of {len(self.subsets):,} subset(s) of {self.order} sources ({self.unit})"
+        )
+        return "\n".join([title, *(f"  {name:<20}{value:8.4f}" for name, value in self.to_dict().items())])
+
+    def _mean(self, quantity: str) -> float:
+        return float(self.per_subset(quantity).sum()) / len(self.atoms)

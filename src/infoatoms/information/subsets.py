@@ -1,0 +1,106 @@
+"""Which columns form a source, and which subsets of sources are decomposed."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, combinations
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from infoatoms.errors import InputError
+from infoatoms.information.tables import require_count
+
+MAX_SUBSETS = 2_500_000
+MAX_MEMBERS = 20_000_000  # subsets times order, which sets the size of the result
+
+Groups = Sequence[Sequence[Any]] | Mapping[str, Sequence[Any]]
+
+
+def resolve_groups(
+    groups: Groups | None, n_columns: int, labels: list[str] | None
+) -> tuple[list[list[int]] | None, list[str] | None]:
+    """Each source's column numbers (None: a column each) and the sources' names (None: their numbers)."""
+    if groups is None:
+        return None, labels
+    names = [str(name) for name in groups] if isinstance(groups, Mapping) else None
+    numbers = {label: number for number, label in enumerate(labels or ())}
+    resolved = []
+    for group in groups.values() if isinstance(groups, Mapping) else groups:
+        members = [group] if isinstance(group, int | np.integer | str) else list(group)
+        if not members:
+            raise InputError("A group has no columns; give each group at least one.")
+        resolved.append(
+            [require_count(numbers.get(m, m), "A column in groups", 0, n_columns - 1) for m in members]
+        )
+    if not resolved:
+        raise InputError("groups is empty; list each source's columns, or leave groups out.")
+    return resolved, names
+
+
+def choose_subsets(
+    n_sources: int, order: int | None, subsets: Any = None, sample_subsets: int | None = None, seed: int = 0
+) -> np.ndarray:
+    """The subsets to decompose, as (subsets, order) source numbers."""
+    if subsets is not None:
+        if sample_subsets is not None:
+            raise InputError("Pass either subsets or sample_subsets, not both.")
+        return _check_subsets(subsets, n_sources)
+    if n_sources < 2:
+        raise InputError(
+            "A decomposition needs at least two sources, but there is one. Pass sources as "
+            "(samples, variables), or call mutual_information() for a single source."
+        )
+    order = n_sources if order is None else require_count(order, "order", 2)
+    if order > n_sources:
+        raise InputError(
+            f"order={order} is above the number of sources, {n_sources}; lower it, or pass order=None for all."
+        )
+    total = comb(n_sources, order)
+    wanted = (
+        total if sample_subsets is None else min(total, require_count(sample_subsets, "sample_subsets", 1))
+    )
+    limit = min(MAX_SUBSETS, MAX_MEMBERS // order)
+    if wanted > limit:
+        count = f"{wanted:,}" if wanted < 10**15 else "over 10^15"
+        raise InputError(
+            f"{n_sources} sources at order {order} make {count} subsets, above the limit of {limit:,}. "
+            "Pass sample_subsets=10_000 (with a seed) to average over a random sample, or lower the order."
+        )
+    if wanted < total:
+        return _sample(n_sources, order, wanted, np.random.default_rng(seed))
+    return _few_subsets(n_sources, order).copy() if total < 5000 else _all_subsets(n_sources, order)
+
+
+def _all_subsets(n_sources: int, order: int) -> np.ndarray:
+    members = chain.from_iterable(combinations(range(n_sources), order))
+    return np.fromiter(members, np.int64, comb(n_sources, order) * order).reshape(-1, order)
+
+
+_few_subsets = lru_cache(maxsize=32)(_all_subsets)
+
+
+def _sample(n_sources: int, order: int, wanted: int, rng: np.random.Generator) -> np.ndarray:
+    """Distinct subsets, drawn uniformly."""
+    total = comb(n_sources, order)
+    if total <= 4 * wanted:
+        return _all_subsets(n_sources, order)[np.sort(rng.choice(total, wanted, replace=False))]
+    drawn: set[tuple[int, ...]] = set()
+    while len(drawn) < wanted:
+        drawn.add(tuple(sorted(rng.choice(n_sources, order, replace=False).tolist())))
+    return np.array(sorted(drawn), np.int64)
+
+
+def _check_subsets(subsets: Any, n_sources: int) -> np.ndarray:
+    advice = "subsets must list equally long tuples of two or more source numbers, such as [(0, 3), (1, 3)]."
+    try:
+        array = np.array(list(subsets))
+    except (TypeError, ValueError) as error:
+        raise InputError(advice) from error
+    if array.ndim != 2 or array.shape[1] < 2 or array.dtype.kind not in "iu":
+        raise InputError(advice)
+    if array.min() < 0 or array.max() >= n_sources:
+        raise InputError(f"subsets may only name the sources 0 to {n_sources - 1}.")
+    if (np.diff(np.sort(array)) == 0).any():
+        raise InputError("A subset names the same source twice; list each of its members once.")
+    return np.ascontiguousarray(array, np.int64)

@@ -1,0 +1,84 @@
+"""Labels of any kind as small non-negative integers, the form that the counting kernels read."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from infoatoms.errors import InputError
+from infoatoms.information.states import alphabet_sizes, join_columns, narrow, renumber
+from infoatoms.information.tables import as_blocks
+
+# Labels below this serve as their own codes: the few unused ones cost less than renumbering would.
+_SMALL_ALPHABET = 16
+
+
+class Symbols(NamedTuple):
+    """Discrete variables: column j of `codes` (samples, variables) lies in `range(sizes[j])`."""
+
+    codes: np.ndarray
+    sizes: np.ndarray
+
+    def joint(self, columns: Sequence[int] | np.ndarray | None = None) -> tuple[np.ndarray, int]:
+        """The joint state of some columns (default: all), numbered from 0, and the number of states seen."""
+        chosen = np.arange(len(self.sizes)) if columns is None else np.array(columns, dtype=np.int64)
+        return join_columns(self.codes, self.sizes, chosen)
+
+    def grouped(self, groups: Sequence[Sequence[int]]) -> "Symbols":
+        """One variable for each group of columns."""
+        return _stack([_compact(*self.joint(group)) for group in groups])
+
+
+def as_symbols(data: Any, name: str) -> Symbols:
+    """Code every column of a user's discrete data."""
+    blocks = as_blocks(data, name)
+    if len(blocks) == 1 and (codes := _as_bytes(blocks[0])) is not None:
+        sizes = alphabet_sizes(codes)
+        if sizes.max() <= _SMALL_ALPHABET:
+            return Symbols(codes, sizes)
+    return _stack([_code_column(column, name) for block in blocks for column in block.T])
+
+
+def is_whole(values: np.ndarray) -> bool:
+    """Whether an array can be read as symbols: anything but floats with a fractional part."""
+    if values.dtype.kind != "f":
+        return True
+    return all(np.array_equal(part, np.rint(part)) for part in (values[:64], values))
+
+
+def _as_bytes(block: np.ndarray) -> np.ndarray | None:
+    """The block as C-ordered bytes, if it holds only whole numbers from 0 to 255."""
+    if block.dtype == np.uint8:
+        return np.require(block, requirements="CW")
+    if block.dtype == np.int64 and block.flags.c_contiguous and block.flags.writeable:
+        codes = np.empty(block.shape, np.uint8)
+        return codes if narrow(block.reshape(-1), codes.reshape(-1)) else None
+    if block.dtype.kind not in "biuf" or block.min() < 0 or block.max() > 255:
+        return None
+    codes = block.astype(np.uint8, order="C")
+    return codes if block.dtype.kind != "f" or np.array_equal(codes, block) else None
+
+
+def _code_column(column: np.ndarray, name: str) -> np.ndarray:
+    if not is_whole(column):
+        raise InputError(
+            f"{name} has non-integer values, such as {column[column != np.rint(column)][0]:g}, where symbols "
+            "are needed. Bin them with discretize(), or call analyze(), which takes real values."
+        )
+    if column.dtype.kind in "biu":
+        codes = column.astype(np.int64)
+    elif column.dtype.kind == "f":
+        codes = np.add(column, 0.0, dtype=np.float64).view(np.int64)  # adding zero turns -0.0 into 0.0
+    else:
+        numbers: dict[Any, int] = {}
+        codes = np.array([numbers.setdefault(label, len(numbers)) for label in column.tolist()], np.int64)
+    return _compact(codes, renumber(codes))
+
+
+def _compact(codes: np.ndarray, size: int) -> np.ndarray:
+    return codes.astype(np.uint8 if size <= 256 else np.uint32)
+
+
+def _stack(columns: list[np.ndarray]) -> Symbols:
+    codes = np.ascontiguousarray(np.array(columns).T)
+    return Symbols(codes, alphabet_sizes(codes))

@@ -1,0 +1,28 @@
+"""Spreading a kernel that releases the GIL over threads.
+
+Unlike numba's own parallel loops, this is safe after a fork and when several threads call at once.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numba
+
+# In steps of about a nanosecond: less work than this does not repay starting a thread.
+_STEPS_PER_THREAD = 1_000_000
+
+
+def run_in_slices(work: Callable[[slice], object], n_items: int, steps: float) -> None:
+    """Call `work` on slices that cover `range(n_items)`, on at most `numba.get_num_threads()` threads."""
+    useful = min(n_items, int(steps / _STEPS_PER_THREAD))
+    threads = min(useful, numba.get_num_threads()) if useful > 1 else 1
+    # Long jobs are cut finer, which balances the load and lets Ctrl-C through between slices.
+    pieces = max(threads, min(n_items, useful // 100))
+    slices = [slice(*ends) for ends in pairwise(n_items * i // pieces for i in range(pieces + 1))]
+    if threads == 1:
+        for part in slices:
+            work(part)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(work, slices))
