@@ -7,3 +7,7 @@ class InfoatomsError(Exception):
 
 class InputError(InfoatomsError, ValueError):
     """Data, a file or a setting that cannot be used as given."""
+
+
+class NewerFormatError(InputError):
+    """A stored file that a later release wrote. It is never treated as damaged, or overwritten."""

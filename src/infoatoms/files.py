@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from infoatoms.errors import InputError
+from infoatoms.errors import InputError, NewerFormatError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,7 @@ def check_format_version(found: object, supported: int, path: Path) -> None:
     if not isinstance(found, int):
         raise InputError(f"{path} has no format version, so infoatoms did not write it. Check the path.")
     if found > supported:
-        raise InputError(
+        raise NewerFormatError(
             f"{path} has format version {found}, and this infoatoms reads up to {supported}. "
             "Upgrade infoatoms to open it."
         )
@@ -49,7 +49,9 @@ def read_versioned_json(path: Path, supported: int) -> dict[str, Any]:
         content = json.loads(path.read_bytes())
     except ValueError as error:
         raise InputError(f"{path} is damaged ({error}). Restore it, or delete it and run again.") from error
-    check_format_version(content.get("format_version") if isinstance(content, dict) else None, supported, path)
+    check_format_version(
+        content.get("format_version") if isinstance(content, dict) else None, supported, path
+    )
     return content
 
 

@@ -1,0 +1,53 @@
+"""The `infoatoms` command. Each subcommand imports what it needs only when it runs."""
+
+import errno
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from infoatoms import __version__
+from infoatoms.errors import InfoatomsError
+
+COMMANDS = {
+    "run": "experiments:run",
+    "report": "experiments:report",
+    "track": "experiments:track",
+    "ui": "servers:ui",
+    "serve": "servers:serve",
+    "init": "experiments:init",
+    "stage": "experiments:stage",
+}
+
+# Plain help text: rendering it with Rich would double the time that --help takes.
+app = typer.Typer(
+    rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False, no_args_is_help=True
+)
+for name, location in COMMANDS.items():
+    command = pkgutil.resolve_name(f"infoatoms.cli.{location}")
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=name)
+    else:
+        app.command(name)(command)
+
+
+@app.callback(invoke_without_command=True)
+def options(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    """Measure synergy, redundancy and degeneracy in learning systems."""
+    if version:
+        typer.echo(__version__)
+        raise typer.Exit
+
+
+def main() -> None:
+    try:
+        app(prog_name="infoatoms")
+    except InfoatomsError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            sys.exit("Error: the disk is full. Finished work is kept: free some space, and run again.")
+        if error.filename is None:
+            raise
+        sys.exit(f"Error: cannot use {error.filename}: {error.strerror}. Check the path and its permissions.")

@@ -1,0 +1,77 @@
+"""Commands that run studies and rebuild their views."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from infoatoms.cli.options import OutOption, ParamsOption
+from infoatoms.errors import InfoatomsError
+
+
+def run(
+    studies: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[STUDY]...", help="Default: every study of the two papers.", show_default=False
+        ),
+    ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Real training, on fewer seeds and studies.")
+    ] = False,
+    seeds: Annotated[int | None, typer.Option(help="Seeds per study, in place of the settings'.")] = None,
+    params: ParamsOption = None,
+    out: OutOption = Path(),
+) -> None:
+    """Train, record, measure, track and report. Finished work is not redone."""
+    from infoatoms.pipeline.run import open_run
+
+    with open_run(params, out) as opened:
+        units = opened.units(studies or (), quick, seeds)
+        from infoatoms.cli.printing import print_publication
+
+        opened.reproduce(units, quick, print_publication)
+
+
+def report(params: ParamsOption = None, out: OutOption = Path()) -> None:
+    """Redraw the figures and the report from the stored results."""
+    _publish(params, out, track=False)
+
+
+def track(params: ParamsOption = None, out: OutOption = Path()) -> None:
+    """Log the stored results that MLflow lacks, as after a move, a deleted mlruns/ or a server outage."""
+    if _publish(params, out, track=True):
+        raise InfoatomsError("Nothing was lost, but MLflow is still incomplete.")
+
+
+def _publish(params: Path | None, out: Path, track: bool) -> str | None:
+    from infoatoms.cli.printing import print_publication
+    from infoatoms.pipeline.publish import publish
+    from infoatoms.pipeline.run import open_run
+
+    with open_run(params, out) as opened, opened.workspace.lock("results"):
+        publication = publish(opened.workspace, opened.params, opened.pool, track)
+    print_publication(publication)
+    return publication.tracking_problem
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Create an experiment folder with params.yaml, the DVC pipelines and the Prefect deployments."""
+    from infoatoms.pipeline.scaffold import create_experiment
+
+    create_experiment(folder)
+    print(f"Created {folder}. Next, in that folder: infoatoms run --quick")
+
+
+def stage(
+    name: Literal["plan", "train", "record", "measure"],
+    studies: Annotated[list[str] | None, typer.Argument(metavar="[STUDY]...", show_default=False)] = None,
+) -> None:
+    """One stage of dvc.yaml; `dvc repro` calls this."""
+    from infoatoms.pipeline.run import open_run
+
+    with open_run() as opened:
+        if name == "plan":
+            opened.write_plans()
+        else:
+            opened.compute(opened.units(studies or ()), name)

@@ -1,0 +1,36 @@
+"""How a finished run is shown in the terminal."""
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from infoatoms.pipeline.publish import Publication
+from infoatoms.studies.summary import summary_table
+
+
+def print_table(frame: pd.DataFrame, title: str) -> None:
+    table = Table(title=title, box=box.SIMPLE_HEAD, title_justify="left", collapse_padding=True)
+    for name, dtype in frame.dtypes.items():
+        table.add_column(str(name), justify="right" if dtype.kind in "if" else "left", overflow="fold")
+    for row in frame.itertuples(index=False):
+        table.add_row(
+            *(
+                "" if pd.isna(cell) else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
+                for cell in row
+            )
+        )
+    console = Console(markup=False, highlight=False)
+    console.width = console.width if console.is_terminal else 160
+    console.print(table)
+
+
+def print_publication(publication: Publication) -> None:
+    print_table(
+        summary_table(publication.results), "Means at the last checkpoint (bits; free-energy terms in nats)"
+    )
+    if publication.tracking_problem:
+        print(f"Warning: {publication.tracking_problem}")
+    elif publication.run_links:
+        print("MLflow: infoatoms ui")
+    print(f"Report: {publication.report}")

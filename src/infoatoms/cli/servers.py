@@ -1,0 +1,67 @@
+"""Commands that start servers on loopback, until Ctrl-C."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from infoatoms.cli.options import OutOption
+from infoatoms.errors import InfoatomsError
+
+PortOption = Annotated[int, typer.Option(min=1, max=65535)]
+
+
+def ui(
+    out: OutOption = Path(),
+    port: PortOption = 5000,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Open the MLflow UI on this folder's runs."""
+    import webbrowser
+
+    from infoatoms.pipeline.servers import HOST, mlflow_ui
+    from infoatoms.tracking.store import open_tracker, reporting_failure
+    from infoatoms.tracking.studies import EXPERIMENT
+
+    if not (out / "mlruns" / "mlflow.db").exists() and "MLFLOW_TRACKING_URI" not in os.environ:
+        raise InfoatomsError(
+            f"There are no MLflow runs in {out.resolve()}. Start with `infoatoms run --quick`, "
+            "or log stored results with `infoatoms track`."
+        )
+    with reporting_failure():
+        tracker = open_tracker(out)
+        experiment = tracker.client.get_experiment_by_name(EXPERIMENT)
+    page = f"/#/experiments/{experiment.experiment_id}/runs" if experiment else "/#/experiments"
+
+    def announce(address: str) -> None:
+        print(f"MLflow is at {address}{page}", flush=True)
+        if browser:
+            webbrowser.open(address + page)
+
+    if tracker.client.tracking_uri.startswith("http"):
+        announce(tracker.ui_address)
+        return
+    with suppress(KeyboardInterrupt), mlflow_ui(tracker.client.tracking_uri, port) as process:
+        announce(f"http://{HOST}:{port}")
+        raise typer.Exit(process.wait())
+
+
+def serve(port: PortOption = 4200) -> None:
+    """Serve the deployments of flows/deployments.py, on a local Prefect server or on PREFECT_API_URL."""
+    from infoatoms.pipeline.servers import deployments
+    from infoatoms.studies.params import TEMPLATE, load_params
+
+    load_params()  # a mistake in the settings shows now, rather than in the first flow run
+    script = Path("flows", "deployments.py")
+    with (
+        suppress(KeyboardInterrupt),
+        deployments(script if script.exists() else TEMPLATE / script, port) as served,
+    ):
+        api, process = served
+        print(f"In the shell that starts runs: export PREFECT_API_URL={api}", flush=True)
+        if process.wait():
+            raise InfoatomsError(
+                f"The deployments stopped being served. Check that Prefect answers at {api}."
+            )

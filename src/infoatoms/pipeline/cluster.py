@@ -1,0 +1,84 @@
+"""Units of work on a Dask cluster. Files travel with the tasks, so workers need no shared disk."""
+
+from __future__ import annotations
+
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from distributed import Client
+from prefect import flow, task
+from prefect.cache_policies import NO_CACHE
+from prefect.futures import as_completed
+from prefect_dask import DaskTaskRunner
+
+from infoatoms import __version__
+from infoatoms.errors import InfoatomsError
+from infoatoms.pipeline.compute import OnEnd, attempt
+from infoatoms.studies.base import Step
+from infoatoms.studies.sealed import read_seal
+from infoatoms.studies.units import Unit, Workspace, finished_steps
+
+# For each step, its manifest and the bytes of its files.
+Parcel = dict[Step, tuple[dict, dict[str, bytes]]]
+
+CONNECT_SECONDS = 10
+# Training seeds torch's global generator, so a worker with several threads takes units in turn.
+_one_at_a_time = threading.Lock()
+
+
+def pack(workspace: Workspace, unit: Unit, steps: Sequence[Step]) -> Parcel:
+    parcel: Parcel = {}
+    for step in steps:
+        folder = workspace.folder(unit, step)
+        seal = read_seal(folder)
+        parcel[step] = seal, {name: (folder / name).read_bytes() for name in seal["files"]}
+    return parcel
+
+
+def unpack(workspace: Workspace, unit: Unit, parcel: Parcel) -> None:
+    for step, (seal, files) in parcel.items():
+        with workspace.lock_for(unit, step), workspace.writing(unit, step, seal) as out:
+            for name, content in files.items():
+                (out / name).parent.mkdir(parents=True, exist_ok=True)
+                (out / name).write_bytes(content)
+
+
+def work_remotely(unit: Unit, last: Step, given: Parcel, version: str) -> tuple[Parcel, str | None]:
+    if version != __version__:
+        return {}, f"a worker has infoatoms {__version__} and the driver {version}. Install the same on both."
+    with _one_at_a_time, tempfile.TemporaryDirectory(prefix="infoatoms-") as folder:
+        workspace = Workspace(Path(folder))
+        unpack(workspace, unit, given)
+        failure = attempt(workspace, unit, last)
+        return pack(workspace, unit, finished_steps(workspace, unit, last)[len(given) :]), failure
+
+
+remote_unit = task(
+    work_remotely, name="unit", task_run_name="{unit}", cache_policy=NO_CACHE, persist_result=False
+)
+
+
+def run_on_cluster(
+    scheduler: str, workspace: Workspace, units: Sequence[Unit], last: Step, on_end: OnEnd
+) -> None:
+    try:
+        Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False).close()
+    except OSError as error:
+        raise InfoatomsError(
+            f"No Dask scheduler answers at {scheduler}. Start one, or set `execution.dask_scheduler` to null."
+        ) from error
+
+    @flow(name="cluster", task_runner=DaskTaskRunner(address=scheduler))  # type: ignore[arg-type]
+    def distribute() -> None:
+        pending = {}
+        for unit in units:
+            given = pack(workspace, unit, finished_steps(workspace, unit, last))
+            pending[remote_unit.submit(unit, last, given, __version__)] = unit
+        for future in as_completed(list(pending)):
+            parcel, failure = future.result()
+            unpack(workspace, pending[future], parcel)
+            on_end(pending.pop(future), failure)
+
+    distribute()

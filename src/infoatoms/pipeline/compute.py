@@ -1,0 +1,73 @@
+"""Gets units of work done, wherever they run, with a progress bar."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, as_completed
+from itertools import count
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from infoatoms.errors import InfoatomsError
+from infoatoms.studies.base import Step
+from infoatoms.studies.units import Unit, Workspace, complete, finished_steps
+
+# Told of each unit as it ends, with the reason if it failed.
+OnEnd = Callable[[Unit, str | None], None]
+# Carries units out, up to and including a step.
+Runner = Callable[[Workspace, Sequence[Unit], Step, OnEnd], None]
+
+console = Console(stderr=True, markup=False, highlight=False)
+
+
+def progress_bars() -> Progress:
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    return Progress(*columns, TimeElapsedColumn(), console=console, disable=not console.is_terminal)
+
+
+def attempt(workspace: Workspace, unit: Unit, last: Step) -> str | None:
+    """Complete a unit. A failure of its own, such as divergence, is returned so that the others go on."""
+    try:
+        complete(workspace, unit, last)
+    except InfoatomsError as error:
+        return str(error)
+    return None
+
+
+def run_on_pool(
+    pool: Executor, workspace: Workspace, units: Sequence[Unit], last: Step, on_end: OnEnd
+) -> None:
+    futures = {pool.submit(attempt, workspace, unit, last): unit for unit in units}
+    for future in as_completed(futures):
+        on_end(futures[future], future.result())
+
+
+def compute(
+    workspace: Workspace, units: Sequence[Unit], runner: Runner, last: Step = "measure"
+) -> list[tuple[Unit, str]]:
+    """Do whatever the units still lack, up to `last`. Returns those that failed, with the reasons."""
+    pending = [unit for unit in units if last not in finished_steps(workspace, unit, last)]
+    if not pending:
+        return []
+    pending.sort(key=lambda unit: -unit.study.relative_cost())  # no core is left alone with a long one
+    failures, ended = [], count(1)
+    with progress_bars() as progress:
+        totals = Counter(unit.name for unit in pending)
+        bars = {name: progress.add_task(name, total=total) for name, total in totals.items()}
+
+        def on_end(unit: Unit, failure: str | None) -> None:
+            progress.advance(bars[unit.name])
+            if failure:
+                failures.append((unit, failure))
+            if progress.disable:
+                console.print(f"[{next(ended)}/{len(pending)}] {unit} {'failed' if failure else 'done'}")
+
+        runner(workspace, pending, last, on_end)
+    return failures
+
+
+def failure_error(failures: Sequence[tuple[Unit, str]]) -> InfoatomsError:
+    lines = [f"{unit} failed: {reason}" for unit, reason in failures]
+    return InfoatomsError("\n".join([*lines, "Every other unit is stored, and will not be redone."]))

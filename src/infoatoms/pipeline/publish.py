@@ -1,0 +1,85 @@
+"""Rebuilds the views of finished units: result tables, figures, the report and MLflow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor, Future, wait
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from infoatoms.errors import InfoatomsError
+from infoatoms.pipeline.compute import console, progress_bars
+from infoatoms.report.figures import draw_study, is_drawn
+from infoatoms.report.page import write_report
+from infoatoms.studies.params import Params
+from infoatoms.studies.results import StudyResults, collect
+from infoatoms.studies.sealed import verified_seal
+from infoatoms.studies.summary import write_summary
+from infoatoms.studies.units import Unit, Workspace
+
+
+@dataclass(frozen=True)
+class Publication:
+    results: list[StudyResults]
+    report: Path
+    run_links: dict[str, str] = field(default_factory=dict)  # each study's page in the MLflow UI
+    tracking_problem: str | None = None
+
+
+def collect_all(workspace: Workspace, units: Sequence[Unit], quick: bool) -> list[StudyResults]:
+    names = dict.fromkeys(unit.name for unit in units)
+    return [collect(workspace, [unit for unit in units if unit.name == name], quick) for name in names]
+
+
+def start_drawing(
+    workspace: Workspace, results: Iterable[StudyResults], pool: Executor
+) -> list[Future[None]]:
+    return [pool.submit(draw_study, workspace, each) for each in results if not is_drawn(each)]
+
+
+def results_in_view(workspace: Workspace, params: Params) -> list[StudyResults]:
+    """The stored results of the studies in params.yaml, in its order."""
+    results = []
+    for folder in (workspace.results / name for name in params.studies):
+        if verified_seal(folder):
+            results.append(StudyResults(folder))
+        elif folder.exists():
+            console.print(
+                f"Left out {folder}, whose files have changed. `infoatoms run {folder.name}` restores it."
+            )
+    if not results:
+        raise InfoatomsError(f"There are no results in {workspace.results}. Start with `infoatoms run`.")
+    return results
+
+
+def publish(workspace: Workspace, params: Params, pool: Executor, track: bool = True) -> Publication:
+    """Bring the figures, the report and MLflow up to date with the stored results.
+
+    The caller holds the workspace's `results` lock.
+    """
+    results = results_in_view(workspace, params)
+    drawings = start_drawing(workspace, results, pool)
+    # Logging cannot be split, so it runs here while the workers draw.
+    links, problem = _track(workspace, results, drawings) if track else ({}, None)
+    for drawing in drawings:
+        drawing.result()
+    write_summary(workspace, results)
+    return Publication(results, write_report(workspace, results), links, problem)
+
+
+def _track(
+    workspace: Workspace, results: Sequence[StudyResults], drawings: Sequence[Future[None]]
+) -> tuple[dict[str, str], str | None]:
+    from infoatoms.tracking.store import TrackingError, reporting_failure
+    from infoatoms.tracking.studies import StudyLogger
+
+    try:
+        with reporting_failure(), progress_bars() as progress:
+            logger = StudyLogger(workspace)
+            parents = [logger.log(each) for each in progress.track(results, description="MLflow")]
+            wait(drawings)
+            for parent, each in zip(parents, results, strict=True):
+                logger.attach_figures(parent, each)
+    except TrackingError as error:
+        return {}, str(error)
+    return {each.name: logger.link(parent) for parent, each in zip(parents, results, strict=True)}, None

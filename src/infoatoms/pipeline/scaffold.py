@@ -1,0 +1,45 @@
+"""A new experiment folder, with the settings, the DVC pipelines and the Prefect deployments."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from infoatoms.errors import InfoatomsError, InputError
+from infoatoms.studies.params import TEMPLATE
+
+IGNORED = "/data/\n/results/\n/mlruns/\n__pycache__/\n.venv/\n"
+# In the repository, stages also depend on the package's source, which an experiment folder does not have.
+SOURCE_DEPENDENCY = re.compile(r"^ *- (\.\./)?src/infoatoms/.*\n", re.MULTILINE)
+
+
+def create_experiment(folder: Path) -> None:
+    """Write the files and set up git and DVC. Nothing that exists is overwritten."""
+    sources = [path for path in TEMPLATE.rglob("*") if path.suffix in (".yaml", ".py")]
+    targets = {folder / source.relative_to(TEMPLATE): source for source in sources}
+    if taken := [str(target) for target in targets if target.exists()]:
+        raise InputError(f"{', '.join(taken)} would be overwritten. Choose a new folder.")
+    for target, source in targets.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_text(SOURCE_DEPENDENCY.sub("", source.read_text(encoding="utf-8")), encoding="utf-8")
+    with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
+        ignored.write("\n" * bool(ignored.tell()) + IGNORED)
+    if (folder / ".dvc").exists():
+        return
+    has_git = shutil.which("git") is not None
+    if has_git:
+        _call(folder, "git", "init", "--quiet")
+    dvc = (sys.executable, "-m", "dvc")
+    _call(folder, *dvc, "init", "--quiet", *([] if has_git else ["--no-scm"]))
+    _call(folder, *dvc, "config", "core.analytics", "false")
+    _call(folder, *dvc, "config", "core.check_update", "false")
+
+
+def _call(folder: Path, *command: str) -> None:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise InfoatomsError(f"`{' '.join(command)}` failed in {os.fspath(folder)}:\n{done.stderr}")

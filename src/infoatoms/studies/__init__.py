@@ -1,0 +1,1 @@
+"""Each experiment, as plain functions of typed settings."""

@@ -1,0 +1,87 @@
+"""What a kind of study supplies: typed settings in three sections, and a function for each step."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Literal, TypeVar, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Step = Literal["train", "record", "measure"]
+STEPS: tuple[Step, ...] = get_args(Step)
+TABLE_SUFFIX = ".table.parquet"
+MAX_SEEDS = 10_000
+
+# Names become folders, MLflow keys and spreadsheet cells, so they are held to what is safe in all three.
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+
+
+def _without_repeats(values: list[Any]) -> list[Any]:
+    if len(set(values)) < len(values):
+        raise ValueError("a value is listed twice")
+    return values
+
+
+distinct = AfterValidator(_without_repeats)
+
+
+class Section(BaseModel):
+    """A part of params.yaml. Strict, so fields are plain YAML types: lists, strings, Literals."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Study(Section):
+    """The settings of one study.
+
+    A step's files are stored under a hash of its section and the sections before it, so a step must
+    read no later section, and nothing outside the settings.
+    """
+
+    # The module with train(job), record(job) and measure(job); named, so that settings load no torch.
+    steps_module: ClassVar[str]
+    # A module whose summarize(study, folder) adds files to the results folder, from the tables in it.
+    summary_module: ClassVar[str | None] = None
+    # Raise a step's number when a change to the code changes its results: stored units are then redone.
+    revisions: ClassVar[dict[Step, int]] = {"train": 1, "record": 1, "measure": 1}
+    seeds_per_unit: ClassVar[int] = 1
+
+    kind: str
+    seeds: int = Field(10, ge=1, le=MAX_SEEDS)
+    first_seed: int = Field(0, ge=0, lt=2**31)
+    train: Section = Section()
+    record: Section = Section()
+    measure: Section = Section()
+
+    def seed_batches(self) -> list[tuple[int, ...]]:
+        """The seeds of each unit of work."""
+        seeds = range(self.first_seed, self.first_seed + self.seeds)
+        return [
+            tuple(seeds[at : at + self.seeds_per_unit]) for at in range(0, self.seeds, self.seeds_per_unit)
+        ]
+
+    def relative_cost(self) -> float:
+        """Rough CPU seconds for one unit. It only decides which units start first."""
+        return 1.0
+
+
+StudyT = TypeVar("StudyT", bound=Study)
+
+
+@dataclass(frozen=True)
+class Job(Generic[StudyT]):
+    """One step of one unit. The step writes under `out`, which is kept only if it returns."""
+
+    study: StudyT
+    seeds: tuple[int, ...]
+    checkpoints: Path  # what train wrote
+    activations: Path  # what record wrote
+    out: Path
+
+    def write_table(self, name: str, table: pd.DataFrame) -> None:
+        """Add rows to `results/<study>/<name>.parquet`, which joins every unit's table of that name."""
+        table.to_parquet(self.out / f"{name}{TABLE_SUFFIX}", index=False)

@@ -1,0 +1,96 @@
+"""`results/<study>/`: the tables of a study's units, joined. A view that can always be rebuilt."""
+
+from __future__ import annotations
+
+import importlib
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from infoatoms import __version__
+from infoatoms.studies.base import STEPS, TABLE_SUFFIX, Study
+from infoatoms.studies.kinds import study_class
+from infoatoms.studies.sealed import fingerprint, read_seal, sealed_folder, verified_seal
+from infoatoms.studies.units import Unit, Workspace
+
+
+@dataclass(frozen=True)
+class StudyResults:
+    """A study's stored results."""
+
+    folder: Path
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        return read_seal(self.folder)
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def quick(self) -> bool:
+        return self.description["quick"]
+
+    @property
+    def digest(self) -> str:
+        """Changes whenever the settings or any stored file behind these results change."""
+        return self.description["inputs"]
+
+    @property
+    def seeds(self) -> list[int]:
+        """The seeds behind these results: all of the study's, unless some failed."""
+        return [seed for unit in self.description["units"] for seed in unit["seeds"]]
+
+    @cached_property
+    def study(self) -> Study:
+        settings = self.description["settings"]
+        return study_class(settings["kind"]).model_validate(settings)
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        return self.table("metrics")
+
+    def has_table(self, name: str) -> bool:
+        return (self.folder / f"{name}.parquet").exists()
+
+    def table(self, name: str) -> pd.DataFrame:
+        return pd.read_parquet(self.folder / f"{name}.parquet")
+
+
+def unit_tables(workspace: Workspace, units: list[Unit]) -> dict[str, pd.DataFrame]:
+    """The tables of finished units, joined by name."""
+    parts = defaultdict(list)
+    for unit in units:
+        for step in STEPS:
+            for path in sorted(workspace.folder(unit, step).glob(f"*{TABLE_SUFFIX}")):
+                parts[path.name.removesuffix(TABLE_SUFFIX)].append(pd.read_parquet(path))
+    return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
+
+
+def collect(workspace: Workspace, units: list[Unit], quick: bool = False) -> StudyResults:
+    """Join one study's finished units into its results folder, unless it already holds just those."""
+    name, study = units[0].name, units[0].study
+    sources = [
+        {
+            "seeds": list(unit.seeds),
+            "checkpoints": workspace.folder(unit, "train").relative_to(workspace.root).as_posix(),
+            **{step: read_seal(workspace.folder(unit, step))["digest"] for step in STEPS},
+        }
+        for unit in units
+    ]
+    description = {"settings": study.model_dump(mode="json"), "quick": quick, "units": sources}
+    inputs = fingerprint(description)
+    folder = workspace.results / name
+    if (verified_seal(folder) or {}).get("inputs") != inputs:
+        description |= {"inputs": inputs, "infoatoms": __version__}
+        with sealed_folder(folder, workspace.scratch / f"results-{name}", description) as out:
+            for table_name, table in unit_tables(workspace, units).items():
+                table.to_parquet(out / f"{table_name}.parquet", index=False)
+            if study.summary_module:
+                importlib.import_module(study.summary_module).summarize(study, out)
+    return StudyResults(folder)
