@@ -1,0 +1,5 @@
+"""Discrete active inference, and the redundancy and degeneracy of its beliefs."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .history import History as History
+from .lesions import disconnect as disconnect
+from .lesions import lesion_likelihood as lesion_likelihood
+from .lesions import lesion_transitions as lesion_transitions
+from .model import Model as Model
+from .settings import Settings as Settings
+from .simulation import simulate as simulate
+from .terms import READINGS as READINGS
+from .terms import TERMS as TERMS
+from .terms import Terms as Terms

@@ -1,0 +1,77 @@
+"""How a model's ragged arrays are packed for compiled code, and the arithmetic that the kernels share.
+
+The levels of all factors lie end to end on one *level* axis, and the outcomes of all modalities on one
+*outcome* axis. A *joint state* counts through the factors in C order. Transition matrices lie end to end
+on one *entry* axis, by factor, action, next state and current state.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+TINY = 1e-16  # the floor under the logarithms of belief updating
+FLOOR = math.exp(-16)  # the floor under those of information gain and of the free-energy terms
+ITERATIONS = 16  # of message passing, and of precision updating, in each epoch
+
+_OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+kernel = njit(nogil=True, **_OPTIONS)
+# Helpers allocate nothing, so they skip reference counting, which would cost more than their loops.
+helper = njit(_nrt=False, forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)
+
+
+class Layout(NamedTuple):
+    """Where each factor or modality starts on a packed axis; the last element is the axis's length."""
+
+    levels: np.ndarray
+    outcomes: np.ndarray
+    entries: np.ndarray
+    policies: np.ndarray  # (step, policy, factor) actions
+
+
+class Counts(NamedTuple):
+    likelihood: np.ndarray  # (subject, outcome, joint state)
+    transitions: np.ndarray  # (subject, entry)
+    initial: np.ndarray  # (subject, level)
+
+
+class Parameters(NamedTuple):
+    """Counts, normalised into probabilities."""
+
+    likelihood: np.ndarray
+    forward: np.ndarray
+    backward: np.ndarray
+    initial: np.ndarray
+
+
+@helper
+def dot(left: np.ndarray, right: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@helper
+def multiply_out(levels: np.ndarray, marginals: np.ndarray, joint: np.ndarray) -> None:
+    """Fill `joint` with the product of the factors' `marginals`."""
+    joint[0] = 1.0
+    size = 1
+    for f in range(len(levels) - 2, -1, -1):
+        for s in range(levels[f + 1] - levels[f] - 1, -1, -1):
+            weight, block = marginals[levels[f] + s], joint[s * size :]
+            for i in range(size):
+                block[i] = weight * joint[i]
+        size *= levels[f + 1] - levels[f]
+
+
+@helper
+def weigh_states(starts: np.ndarray, likelihood: np.ndarray, seen: np.ndarray, evidence: np.ndarray) -> None:
+    """Fill `evidence` with the probability, in each joint state, of all the outcomes `seen`."""
+    for s in range(len(evidence)):
+        evidence[s] = 1.0
+    for g in range(len(seen)):
+        row = likelihood[starts[g] + seen[g]]
+        for s in range(len(evidence)):
+            evidence[s] *= row[s]

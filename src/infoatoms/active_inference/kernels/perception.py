@@ -1,0 +1,242 @@
+"""Marginal message passing: each policy's beliefs about every epoch, given the outcomes so far.
+
+The usual update, softmax(ln q + v / tau), has a sum of logarithms as its prediction error v. Here the
+messages are multiplied instead, so that the update is q * ratio^(1 / tau), normalised. That takes one
+logarithm in place of four, and none if tau is a power of two and the iteration's score is not needed.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import ITERATIONS, TINY, Layout, Parameters, helper, kernel, weigh_states
+from .lanes import WIDTH, Lanes, aligned_rows, exp, load, log, spread, sqrt, store
+
+PAUSE = math.exp(-8)  # iterations 3 and 4 are skipped once the score improves by no more than this
+
+
+class Batch(NamedTuple):
+    """The data of `WIDTH` (subject, policy) pairs. Every array is (rows, WIDTH)."""
+
+    beliefs: np.ndarray  # by epoch and level
+    errors: np.ndarray  # likewise
+    initial: np.ndarray
+    forward: np.ndarray  # by step and factor, the matrix of the policy's action
+    backward: np.ndarray
+    evidence: np.ndarray  # by observed epoch and joint state; then room for its partial sums
+    tails: np.ndarray  # for each factor, the joint belief about the factors after it
+    proposal: np.ndarray
+
+
+@helper
+def _count_square_roots(degree: float) -> int:
+    """How many square roots make a root of this degree, or -1 if no number does."""
+    for count in range(5):
+        if degree == 1 << count:
+            return count
+    return -1
+
+
+@kernel
+def reset_beliefs(levels: np.ndarray, degree: float, beliefs: np.ndarray) -> None:
+    """Flatten each row of (any, level) beliefs towards uniform, as happens before every observation."""
+    roots = _count_square_roots(degree)
+    for row in beliefs:
+        for s in range(len(row)):
+            row[s] = row[s] + TINY if roots >= 0 else math.exp(math.log(row[s] + TINY) / degree)
+        for _ in range(roots):
+            for s in range(len(row)):
+                row[s] = math.sqrt(row[s])
+        for f in range(len(levels) - 1):
+            belief, total = row[levels[f] : levels[f + 1]], 0.0
+            for s in range(len(belief)):
+                total += belief[s]
+            for s in range(len(belief)):
+                belief[s] *= 1 / total
+
+
+@helper
+def _dot(matrix: np.ndarray, start: int, stride: int, vector: np.ndarray, first: int, length: int) -> Lanes:
+    total = load(matrix, start) * load(vector, first)
+    for i in range(1, length):
+        total = total + load(matrix, start + i * stride) * load(vector, first + i)
+    return total
+
+
+@helper
+def _multiply_tails(levels: np.ndarray, beliefs: np.ndarray, first: int, tails: np.ndarray) -> int:
+    """Fill `tails` from the last factor to the first, and return where the first factor's tail starts."""
+    store(tails, 0, spread(1.0))
+    start, size = 0, 1
+    for f in range(len(levels) - 2, 0, -1):
+        for s in range(levels[f + 1] - levels[f]):
+            belief = load(beliefs, first + levels[f] + s)
+            for i in range(size):
+                store(tails, start + (s + 1) * size + i, belief * load(tails, start + i))
+        start += size
+        size *= levels[f + 1] - levels[f]
+    return start
+
+
+@helper
+def _iterate(
+    levels: np.ndarray, sizes: np.ndarray, batch: Batch, now: int, tau: float, running: Lanes, scored: bool
+) -> Lanes:
+    """Update every belief once, in the lanes where `running` is 1. If `scored`, return the score."""
+    beliefs, errors, initial, forward, backward, evidence, tails, proposal = batch
+    n_factors, n_levels, n_states = len(levels) - 1, len(initial), sizes[0]
+    last, partial = len(beliefs) // n_levels - 1, (now + 1) * n_states
+    step_size = len(forward) // max(last, 1)
+    roots = _count_square_roots(tau)
+    one, tiny, score = spread(1.0), spread(TINY), spread(0.0)
+    for j in range(last + 1):
+        source, matrix = j * n_states, j * step_size
+        tail = _multiply_tails(levels, beliefs, j * n_levels, tails) if j <= now else 0
+        for f in range(n_factors):
+            n, first, rest = levels[f + 1] - levels[f], j * n_levels + levels[f], sizes[f + 1]
+            total = spread(0.0)
+            for s in range(n):
+                belief = load(beliefs, first + s)
+                floored = belief + tiny
+                seen = _dot(evidence, source + s * rest, 1, tails, tail, rest) + tiny if j <= now else one
+                if j == 0:
+                    prior = load(initial, levels[f] + s)
+                else:
+                    prior = _dot(forward, matrix - step_size + s * n, 1, beliefs, first - n_levels, n)
+                surplus = seen / floored
+                ratio = (prior + tiny) * surplus
+                if j < last:
+                    future = _dot(backward, matrix + s * n, 1, beliefs, first + n_levels, n)
+                    ratio = ratio * (future + tiny) * surplus
+                error = log(ratio) if scored or roots < 0 else one
+                if scored:
+                    store(errors, first + s, error * running)
+                    score = score + spread(0.5) * belief * error
+                    if 0 < j < last and j <= now:
+                        score = score - spread(1 - 1 / n_factors) * belief * log(seen)
+                if roots < 0:
+                    ratio = exp(error * spread(1 / tau))
+                for _ in range(roots):
+                    ratio = sqrt(ratio)
+                store(proposal, s, floored * ratio)
+                total = total + floored * ratio
+            scale, kept = running / total, one - running
+            for s in range(n):
+                store(beliefs, first + s, load(proposal, s) * scale + load(beliefs, first + s) * kept)
+            if j <= now and f < n_factors - 1:
+                # Average this factor out of the evidence, so that each later factor has less to sum.
+                for i in range(rest):
+                    store(evidence, partial + i, _dot(evidence, source + i, rest, beliefs, first, n))
+                source, tail = partial, tail - sizes[f + 2]
+            matrix += n * n
+    return score
+
+
+@helper
+def _fill_lane(table: np.ndarray, start: int, lane: int, values: np.ndarray) -> None:
+    rows = table[start:]
+    for i in range(len(values)):
+        rows[i, lane] = values[i]
+
+
+@helper
+def _read_lane(table: np.ndarray, lane: int, values: np.ndarray) -> None:
+    for i in range(len(values)):
+        values[i] = table[i, lane]
+
+
+@helper
+def _fill_matrices(layout: Layout, policy: int, matrices: np.ndarray, lane: int, table: np.ndarray) -> None:
+    row = 0
+    for j in range(len(layout.policies)):
+        for f in range(len(layout.levels) - 1):
+            size = (layout.levels[f + 1] - layout.levels[f]) ** 2
+            start = layout.entries[f] + layout.policies[j, policy, f] * size
+            _fill_lane(table, row, lane, matrices[start : start + size])
+            row += size
+
+
+@helper
+def _pause_settled_lanes(scores: np.ndarray, iteration: int, running: np.ndarray) -> bool:
+    """Mark the lanes that take part in an iteration (counted from 0), and say whether any does."""
+    any_running = False
+    for lane in range(WIDTH):
+        paused = iteration == 3 and running[0, lane] == 0
+        if 2 <= iteration <= 3:
+            paused |= scores[iteration - 1, lane] - scores[iteration - 2, lane] <= PAUSE
+        running[0, lane] = 0.0 if paused else 1.0
+        any_running |= not paused
+    return any_running
+
+
+@kernel
+def pass_messages(
+    layout: Layout,
+    parameters: Parameters,
+    pairs: np.ndarray,
+    outcomes: np.ndarray,
+    now: int,
+    tau: float,
+    batch: Batch,
+    beliefs: np.ndarray,
+    log_evidence: np.ndarray,
+    signals: np.ndarray,
+) -> None:
+    """Update the (subject, policy, epoch * level) `beliefs` of the live (subject, policy) `pairs`.
+
+    Each pair's negative free energy goes to `log_evidence`, which is (subject, policy). Unless `signals` is
+    empty it receives (subject, policy, iteration, beliefs or errors, epoch * level).
+    """
+    levels, n_states = layout.levels, parameters.likelihood.shape[2]
+    sizes = np.empty(len(levels), np.int64)  # of the joint state of each factor and those after it
+    sizes[0] = n_states
+    for f in range(len(levels) - 1):
+        sizes[f + 1] = sizes[f] // (levels[f + 1] - levels[f])
+    evidence, scores, running = (
+        np.empty((now + 1, n_states)),
+        np.empty((ITERATIONS, WIDTH)),
+        np.empty((1, WIDTH)),
+    )
+    weighed = -1
+    for start in range(0, len(pairs), WIDTH):
+        group = pairs[start : start + WIDTH]
+        for lane in range(WIDTH):  # spare lanes repeat the last pair
+            subject, policy = group[min(lane, len(group) - 1), 0], group[min(lane, len(group) - 1), 1]
+            for j in range(now + 1):
+                if subject != weighed:
+                    weigh_states(
+                        layout.outcomes, parameters.likelihood[subject], outcomes[subject, j], evidence[j]
+                    )
+                _fill_lane(batch.evidence, j * n_states, lane, evidence[j])
+            weighed = subject
+            _fill_lane(batch.beliefs, 0, lane, beliefs[subject, policy])
+            _fill_lane(batch.initial, 0, lane, parameters.initial[subject])
+            _fill_matrices(layout, policy, parameters.forward[subject], lane, batch.forward)
+            _fill_matrices(layout, policy, parameters.backward[subject], lane, batch.backward)
+        for i in range(ITERATIONS):
+            if _pause_settled_lanes(scores, i, running) or len(signals):
+                scored = i < 3 or i == ITERATIONS - 1 or len(signals) > 0
+                store(scores, i, _iterate(levels, sizes, batch, now, tau, load(running, 0), scored))
+            for lane in range(len(group) if len(signals) else 0):
+                _read_lane(batch.beliefs, lane, signals[group[lane, 0], group[lane, 1], i, 0])
+                _read_lane(batch.errors, lane, signals[group[lane, 0], group[lane, 1], i, 1])
+        for lane in range(len(group)):
+            _read_lane(batch.beliefs, lane, beliefs[group[lane, 0], group[lane, 1]])
+            log_evidence[group[lane, 0], group[lane, 1]] = scores[ITERATIONS - 1, lane]
+
+
+def allocate_batch(shape: tuple[int, ...], epochs: int) -> Batch:
+    """Room for a model whose factors have `shape` levels."""
+    n_levels, matrices = sum(shape), (epochs - 1) * sum(n * n for n in shape)
+    rows = {
+        "beliefs": epochs * n_levels,
+        "errors": epochs * n_levels,
+        "initial": n_levels,
+        "forward": matrices,
+        "backward": matrices,
+        "evidence": epochs * math.prod(shape) + math.prod(shape[1:]),
+        "tails": sum(math.prod(shape[f + 1 :]) for f in range(len(shape))),
+        "proposal": max(shape),
+    }
+    return Batch(**{name: aligned_rows(count) for name, count in rows.items()})

@@ -1,0 +1,84 @@
+"""Copying what is wanted of each trial into (subject, trial, ...) arrays."""
+
+import math
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from infoatoms.errors import InputError
+
+from .cohort import Cohort
+from .kernels.arrays import ITERATIONS
+from .kernels.world import Events
+from .model import Model
+
+TRACES = ("beliefs", "policies", "signals", "counts")
+MAX_HISTORY_BYTES = 16 * 2**30
+
+
+class _Column(NamedTuple):
+    trace: str | None  # None if it is always kept
+    shape: tuple[int, ...]
+    read: Callable[[Cohort, Events], np.ndarray]
+    dtype: type = np.float64
+
+
+def _by_subject(name: str) -> Callable[[Cohort, Events], np.ndarray]:
+    return lambda cohort, _: getattr(cohort, name).swapaxes(0, 1)
+
+
+def _columns(model: Model) -> dict[str, _Column]:
+    epochs, policies, levels = model.n_epochs, len(model.policy_prior), sum(model.n_levels)
+    factors, modalities = len(model.factors), len(model.modalities)
+    likelihood = (sum(model.n_outcomes), math.prod(model.n_levels))
+    entries = sum(array.size for array in model.transitions)
+    by_epoch = {
+        "running_beliefs": ("beliefs", (epochs, epochs, levels)),
+        "log_evidence": ("policies", (epochs, policies)),
+        "values": ("policies", (epochs, policies)),
+        "posterior": ("policies", (epochs, policies)),
+        "total_evidence": ("policies", (epochs,)),
+        "option_probabilities": ("policies", (epochs - 1, policies)),
+        "signals": ("signals", (epochs, ITERATIONS, 2, epochs * levels)),
+        "posterior_updates": ("signals", (epochs, ITERATIONS, policies)),
+        "precision_updates": ("signals", (epochs, ITERATIONS)),
+    }
+    return {
+        "states": _Column(None, (epochs, factors), lambda _, events: events.states, np.int32),
+        "outcomes": _Column(None, (epochs, modalities), lambda _, events: events.outcomes, np.int32),
+        "actions": _Column(None, (epochs - 1, factors), lambda _, events: events.actions, np.int32),
+        "precision": _Column(None, (epochs,), lambda cohort, _: cohort.precision_updates[:, :, -1].T),
+        "default": _Column(None, (epochs, 2 * factors + modalities), lambda cohort, _: cohort.default_terms),
+        "published": _Column(None, (epochs, 3 * factors), lambda cohort, _: cohort.published_terms),
+        "policy_beliefs": _Column(
+            "policies", (policies, epochs, levels), lambda cohort, _: cohort.policy_beliefs
+        ),
+        "likelihood": _Column("counts", likelihood, lambda cohort, _: cohort.counts.likelihood),
+        "transitions": _Column("counts", (entries,), lambda cohort, _: cohort.counts.transitions),
+        "initial": _Column("counts", (levels,), lambda cohort, _: cohort.counts.initial),
+        **{name: _Column(trace, shape, _by_subject(name)) for name, (trace, shape) in by_epoch.items()},
+    }
+
+
+class Recorder:
+    def __init__(self, model: Model, subjects: int, trials: int, traces: Collection[str] | bool) -> None:
+        if isinstance(traces, bool):
+            traces = TRACES if traces else ()
+        self.traces = {traces} if isinstance(traces, str) else set(traces)
+        if unknown := self.traces.difference(TRACES):
+            raise InputError(f"There is no trace {unknown.pop()!r}. Choose from {list(TRACES)}.")
+        self.columns = {name: c for name, c in _columns(model).items() if c.trace in {None, *self.traces}}
+        per_trial = sum(math.prod(c.shape) * np.dtype(c.dtype).itemsize for c in self.columns.values())
+        if (size := subjects * trials * per_trial) > MAX_HISTORY_BYTES:
+            raise InputError(
+                f"Keeping {trials:,} trials of {subjects:,} subjects would take {size / 2**30:,.0f} GiB; the "
+                f"limit is {MAX_HISTORY_BYTES // 2**30} GiB. Ask for fewer traces, or set keep_last."
+            )
+        self.arrays = {
+            name: np.empty((subjects, trials, *c.shape), c.dtype) for name, c in self.columns.items()
+        }
+
+    def record(self, subjects: slice, trial: int, cohort: Cohort, events: Events) -> None:
+        for name, column in self.columns.items():
+            self.arrays[name][subjects, trial] = column.read(cohort, events)
