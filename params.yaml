@@ -33,9 +33,47 @@ studies:
       measures: [imin, mmi]
       orders: [2, full]
 
+  word-repetition:
+    kind: word-repetition
+    seeds: 50            # subjects. These settings give Table 1; docs/active-inference.md has the other readings
+    first_seed: 1
+    train:
+      trials: 500
+      likelihood_counts: {plausible: 1.03125, implausible: 0.03125}
+      transition_counts: {plausible: 10, implausible: 0}
+      learn_initial_states: false
+      preference_for_right: 0.5
+      preference_for_wrong: -0.5
+      action_precision: 16
+    record:
+      trials: 10
+      learn_after_disconnection: true
+      lesioned_model: idealised   # or learned
+      extrinsic_lesion: {precision: 0.4, offset: 0.5}
+      intrinsic_lesion: {precision: 0.5, offset: 0.1}
+      dose_response:     # the precisions to cross; two empty lists skip the sweep
+        extrinsic: [4, 2, 1, 0.4, 0.2]
+        intrinsic: [2, 1, 0.5, 0.25, 0.1]
+    measure:
+      over_factors_and_epochs: sum   # or mean
+
 # Run only when named.
-extra_studies: {}
+extra_studies:
+  # Beyond the papers; docs/beyond-the-papers.md gives each design.
+  recurrent:
+    kind: recurrent
+    seeds: 5
+    train:
+      gates:             # the bits are shown in turn; unq asks for the first
+        xor: [0, 1, 1, 0]
+        unq: [0, 0, 1, 1]
+      delay: 1           # blank steps after each cue
+      noise: 0.25
+      width: 16
+      max_steps: 200000
+      stop_accuracy: 0.99
 
 # The studies of `infoatoms run --quick`, and what it changes in each.
 quick:
   logic-gates: {seeds: 3}
+  word-repetition: {seeds: 5}

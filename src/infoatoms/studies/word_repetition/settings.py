@@ -1,0 +1,76 @@
+"""Settings of the word-repetition study. The defaults are those that give the paper's Table 1."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from infoatoms.studies.base import MAX_SEEDS, Section, Study
+
+MAX_TRIALS = 20_000
+
+Count = Annotated[float, Field(ge=0, le=1e9)]
+Precision = Annotated[float, Field(ge=0, le=100)]
+
+
+class StartingCounts(Section):
+    """The Dirichlet counts of the connections that the world has, and of those that it lacks."""
+
+    plausible: float = Field(gt=0, le=1e9)
+    implausible: Count
+
+
+class Lesion(Section):
+    """Each probability p becomes (p + offset) ** precision, normalised."""
+
+    precision: Precision
+    offset: float = Field(ge=0, le=100)
+
+
+class DoseResponse(Section):
+    """The precisions to cross. Each axis also gets an intact level; two empty lists skip the sweep."""
+
+    extrinsic: list[Precision] = Field([4.0, 2.0, 1.0, 0.4, 0.2], max_length=50)
+    intrinsic: list[Precision] = Field([2.0, 1.0, 0.5, 0.25, 0.1], max_length=50)
+
+
+class Learning(Section):
+    trials: int = Field(500, ge=1, le=MAX_TRIALS)
+    likelihood_counts: StartingCounts = StartingCounts(plausible=1 + 1 / 32, implausible=1 / 32)
+    transition_counts: StartingCounts = StartingCounts(plausible=10, implausible=0)
+    learn_initial_states: bool = False
+    preference_for_right: float = Field(0.5, ge=-100, le=100)
+    preference_for_wrong: float = Field(-0.5, ge=-100, le=100)
+    action_precision: float = Field(16, ge=0, le=1e6)
+
+
+class Testing(Section):
+    trials: int = Field(10, ge=1, le=MAX_TRIALS)
+    learn_after_disconnection: bool = True
+    lesioned_model: Literal["idealised", "learned"] = "idealised"
+    extrinsic_lesion: Lesion = Lesion(precision=0.4, offset=0.5)
+    intrinsic_lesion: Lesion = Lesion(precision=0.5, offset=0.1)
+    dose_response: DoseResponse = DoseResponse()
+
+
+class Scoring(Section):
+    over_factors_and_epochs: Literal["sum", "mean"] = "sum"
+
+
+class WordRepetitionStudy(Study):
+    """A seed is a subject."""
+
+    steps_module: ClassVar[str] = "infoatoms.studies.word_repetition.steps"
+    summary_module: ClassVar[str | None] = "infoatoms.studies.word_repetition.summary"
+    seeds_per_unit: ClassVar[int] = 50
+
+    kind: Literal["word-repetition"] = "word-repetition"
+    seeds: int = Field(50, ge=1, le=MAX_SEEDS)
+    first_seed: int = Field(1, ge=0, lt=2**31)
+    train: Learning = Learning()
+    record: Testing = Testing()
+    measure: Scoring = Scoring()
+
+    def relative_cost(self) -> float:
+        sweep = self.record.dose_response
+        groups = 9 + 2 * (len(sweep.extrinsic) + 1) * (len(sweep.intrinsic) + 1)
+        return 1e-4 * min(self.seeds, self.seeds_per_unit) * (self.train.trials + groups * self.record.trials)
