@@ -8,6 +8,7 @@ import pandas as pd
 
 from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, panels
 from infoatoms.studies.results import StudyResults
+from infoatoms.studies.word_repetition.groups import LEARNERS
 
 from .tables import READING_TITLES, read_table, term_title
 
@@ -17,7 +18,7 @@ _TERM_COLOURS = dict(zip(("free_energy", "redundancy", "degeneracy"), COLOURS, s
 
 
 def learning(results: StudyResults) -> Exhibit:
-    trials = results.table("trials").query("condition == @LEARNERS.name")
+    trials = results.table("trials").set_index("condition").loc[[LEARNERS.name]]
     names = [
         *(f"{reading}/{term}" for reading in READING_TITLES for term in _TERM_COLOURS),
         "behaviour/correct",
