@@ -1,0 +1,144 @@
+"""Lining up each batch's layers and labels, and gathering them into a recording."""
+
+from __future__ import annotations
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from infoatoms.errors import InputError
+from infoatoms.networks.capture import Activity, Capture
+from infoatoms.networks.running import to_numpy
+from infoatoms.networks.spill import RowStore
+from infoatoms.recordings import Recording
+
+IGNORED_TARGET = -100  # how torch and Hugging Face mark a step that has no target
+MAX_LABEL_COLUMNS = 64  # a wider target, such as an image, is not kept
+
+
+class Rows:
+    """A recording in the making."""
+
+    def __init__(
+        self, capture: Capture, steps: str, max_memory: int, directory: str | PathLike[str] | None
+    ) -> None:
+        self._capture, self._steps = capture, steps
+        self._max_memory, self._directory = max_memory, directory
+        self._stores: dict[str, RowStore] = {}
+        self._labels: list[dict[str, np.ndarray]] = []
+        self._lengths: list[np.ndarray] = []  # of the sequences, when a row is a step
+
+    def add(self, labels: dict[str, Any]) -> None:
+        activities = self._capture.take()
+        given = {name: to_numpy(v) for name, v in labels.items() if v is not None and _is_column_like(v)}
+        if not self._stores and self._steps == "auto" and self._all_have_steps(activities, given):
+            self._steps = "all"
+        arrays, columns = (self._per_step if self._steps == "all" else self._per_sample)(activities, given)
+        counts = {name: len(values) for name, values in arrays.items()}
+        if len(set(counts.values())) > 1:
+            raise InputError(
+                f"For one batch, the layers gave these numbers of rows: {counts}. Record them apart."
+            )
+        self._store(arrays)
+        self._labels.append(_label_columns(columns, next(iter(counts.values()))))
+
+    def _step_labels(self, values: np.ndarray, shape: torch.Size) -> np.ndarray | None:
+        """The labels as (batch, steps, ...), if there is one for every step."""
+        if values.ndim < 2:
+            return None
+        values = self._capture.layout.batch_first(values)
+        return values if values.shape[:2] == shape else None
+
+    def _all_have_steps(self, activities: dict[str, Activity], labels: dict[str, np.ndarray]) -> bool:
+        shapes = {activity.values.shape[:-1] for activity in activities.values()}
+        if len(shapes) > 1 or len(shape := shapes.pop()) != 2:
+            return False
+        return all(self._step_labels(values, shape) is not None for values in labels.values())
+
+    def _per_sample(
+        self, activities: dict[str, Activity], labels: dict[str, np.ndarray]
+    ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        return {
+            name: to_numpy(activity.per_sequence(self._steps, self._capture.mask_for(activity)))
+            for name, activity in activities.items()
+        }, labels
+
+    def _per_step(
+        self, activities: dict[str, Activity], labels: dict[str, np.ndarray]
+    ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        if not self._all_have_steps(activities, {}):
+            shapes = {name: tuple(activity.values.shape) for name, activity in activities.items()}
+            raise InputError(
+                f"A row per step needs layers with the same steps, but their shapes are {shapes}. "
+                'Record them apart, or choose steps="last" or "mean".'
+            )
+        first = next(iter(activities.values()))
+        shape, mask = first.values.shape[:2], self._capture.mask_for(first)
+        real = np.ones(shape, dtype=bool) if mask is None else to_numpy(mask)
+        targets = self._step_labels(labels["target"], shape) if "target" in labels else None
+        if targets is not None and targets.ndim == 2 and targets.dtype.kind == "i":
+            real = real & (targets != IGNORED_TARGET)
+        self._lengths.append(real.sum(axis=1))
+        columns = {}
+        for name, values in labels.items():
+            if (by_step := self._step_labels(values, shape)) is not None:
+                columns[name] = by_step[real]
+            elif len(values) == len(real):
+                columns[name] = values.repeat(self._lengths[-1], axis=0)
+        arrays = {name: to_numpy(activity.values) for name, activity in activities.items()}
+        return {
+            name: v.reshape(-1, v.shape[2]) if real.all() else v[real] for name, v in arrays.items()
+        }, columns
+
+    def _store(self, arrays: dict[str, np.ndarray]) -> None:
+        self._stores = self._stores or {name: RowStore(values) for name, values in arrays.items()}
+        before = {name: store.width for name, store in self._stores.items()}
+        if before != (now := {name: values.shape[1] for name, values in arrays.items()}):
+            raise InputError(
+                f"The layers' widths changed between batches, from {before} to {now}. "
+                "Name one call (as in 'relu#1'), or say which axis holds units in `unit_axis`."
+            )
+        for name, values in arrays.items():
+            self._stores[name].append(values)
+        if sum(store.bytes_in_memory for store in self._stores.values()) > self._max_memory:
+            for store in self._stores.values():
+                store.move_to_disk(self._directory)
+
+    def recording(self, episodes: ArrayLike | None, metadata: dict[str, Any]) -> Recording:
+        if not self._stores:
+            raise InputError(
+                "`batches` is empty. A generator can be used only once: pass a list or a loader."
+            )
+        if episodes is None and self._lengths:
+            lengths = np.concatenate(self._lengths)
+            episodes = np.repeat(np.arange(len(lengths)), lengths)
+        complete = [name for name in self._labels[0] if all(name in batch for batch in self._labels)]
+        return Recording(
+            {name: store.array() for name, store in self._stores.items()},
+            episodes=None if episodes is None else to_numpy(episodes),
+            labels={name: np.concatenate([batch[name] for batch in self._labels]) for name in complete},
+            metadata={**metadata, "steps": self._steps, "joined_calls": self._capture.joined_calls},
+        )
+
+    def close(self) -> None:
+        for store in self._stores.values():
+            store.close()
+
+
+def _is_column_like(values: Any) -> bool:
+    if isinstance(values, torch.Tensor | np.ndarray):
+        return values.ndim > 0
+    return isinstance(values, tuple | list) and all(np.isscalar(value) for value in values)
+
+
+def _label_columns(labels: dict[str, np.ndarray], n_rows: int) -> dict[str, np.ndarray]:
+    columns = {}
+    for name, values in labels.items():
+        if len(values) == n_rows and 0 < values.size <= n_rows * MAX_LABEL_COLUMNS:
+            table = values.reshape(n_rows, -1).T.copy()
+            names = [name] if len(table) == 1 else [f"{name}_{index}" for index in range(len(table))]
+            columns.update(zip(names, table, strict=True))
+    return columns
