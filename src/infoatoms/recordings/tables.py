@@ -1,0 +1,113 @@
+"""Reading sources and a target from a user's CSV, TSV, Parquet or NPZ file."""
+
+from __future__ import annotations
+
+import codecs
+import zipfile
+import zlib
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from infoatoms.errors import InputError
+from infoatoms.recordings.columns import Cells, Column, TableOptions
+
+UNREAD_SUFFIXES = (".xlsx", ".xls", ".ods", ".pkl", ".pickle", ".pt", ".npy", ".mat", ".h5", ".json", ".zip")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Complete rows of the chosen columns. Text is categorical."""
+
+    sources: pd.DataFrame
+    target: pd.DataFrame
+    episodes: np.ndarray | None
+    notes: list[str]  # what was left out or assumed, for the user to see
+
+
+def read_table(path: str | PathLike[str], options: TableOptions) -> Table:
+    """Read only the columns that `options` chooses. Anything ambiguous is an `InputError`, never a guess."""
+    path = Path(path)
+    try:
+        return _complete_rows(_read_cells(path, options), options.drop_missing)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not {options.encoding} text ({error}). Save it as 'CSV UTF-8', or name its encoding: "
+            "Excel's plain CSV needs --encoding cp1252, and its Unicode text --encoding utf-16."
+        ) from error
+    except PermissionError as error:
+        raise InputError(f"{path} may not be read. Close it elsewhere, or check its permissions.") from error
+    except (pa.ArrowException, zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError) as error:
+        raise InputError(
+            f"{path} is truncated, damaged or not what its suffix says ({error}). Save it again."
+        ) from error
+
+
+def _read_cells(path: Path, options: TableOptions) -> Cells:
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        raise InputError("There is no such file. Check the path.")
+    if suffix in UNREAD_SUFFIXES:
+        raise InputError(f"{suffix} files are not read. Save the table as CSV, TSV, Parquet or NPZ.")
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark is '.' or ',', not {options.decimal!r}.")
+    if suffix in (".parquet", ".pq", ".npz"):
+        from infoatoms.recordings.binary import read_npz, read_parquet
+
+        return read_npz(path, options) if suffix == ".npz" else read_parquet(path, options)
+    from infoatoms.recordings.delimited import read_delimited
+
+    try:
+        codecs.lookup(options.encoding)
+    except LookupError as error:
+        raise InputError(
+            f"There is no encoding {options.encoding!r}. Try utf-8, utf-16 or cp1252."
+        ) from error
+    return read_delimited(path, options)
+
+
+def _complete_rows(cells: Cells, drop_missing: bool) -> Table:
+    columns, notes = cells.columns, list(cells.notes)
+    keep = np.ones(len(next(iter(columns.values()))), dtype=bool)
+    for name, column in columns.items():
+        is_absent = column.isna() if isinstance(column, pd.Categorical) else ~np.isfinite(column)
+        if is_absent.any() and not drop_missing:
+            first = is_absent.argmax()
+            raise InputError(
+                f"Column {name!r} is missing or infinite in {is_absent.sum():,} of {len(keep):,} rows, "
+                f"first in row {first + 1 if cells.row_numbers is None else cells.row_numbers[first]}. "
+                "Fill them in, or pass --drop-missing to leave those rows out. If a word such as NA is a "
+                f"category there, pass --labels {name!r}."
+            )
+        keep &= ~is_absent
+    if not keep.any():
+        raise InputError("No row has a value in every chosen column.")
+    if not keep.all():
+        notes.append(f"Left out {(~keep).sum():,} of {len(keep):,} rows, which have missing values.")
+        for name in columns:
+            columns[name] = columns[name][keep]
+
+    choice = cells.choice
+    target, by = (
+        pd.DataFrame({name: columns[name] for name in part}) for part in (choice.target, choice.episodes)
+    )
+    episodes = by.groupby(choice.episodes, sort=False).ngroup().to_numpy() if choice.episodes else None
+    return Table(_moved_into_frame(columns, choice.sources), target, episodes, notes)
+
+
+def _moved_into_frame(columns: dict[str, Column], names: list[str]) -> pd.DataFrame:
+    """Columns of one type become one block, which NumPy can use without a second copy of the table."""
+    dtype, *others = {columns[name].dtype for name in names}
+    if others or not isinstance(dtype, np.dtype):
+        return pd.DataFrame({name: columns[name] for name in names}, copy=False)
+    block = np.empty((len(names), len(columns[names[0]])), dtype)
+    for index, name in enumerate(names):
+        block[index] = columns.pop(name)
+        pa.default_memory_pool().release_unused()
+    return pd.DataFrame(block.T, columns=names, copy=False)
