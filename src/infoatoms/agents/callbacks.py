@@ -1,0 +1,72 @@
+"""Which Stable-Baselines3 callbacks can follow a rollout that runs in one compiled call."""
+
+from __future__ import annotations
+
+import dis
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from stable_baselines3.common import callbacks as stock
+
+from infoatoms.agents.mirror import UnsupportedError
+
+# These count steps and look at the weights, which a rollout leaves alone, but never at a transition.
+# Replaying the count to them afterwards does exactly what the stock rollout does.
+_COUNTING = (
+    stock.CheckpointCallback,
+    stock.EvalCallback,
+    stock.EveryNTimesteps,
+    stock.ProgressBarCallback,
+    stock.StopTrainingOnRewardThreshold,
+    stock.StopTrainingOnNoModelImprovement,
+)
+
+
+def sort_callbacks(callback: stock.BaseCallback) -> tuple[list[Any], list[Any]]:
+    """The callbacks that count steps, and those that are content with one call a rollout."""
+    counting, content = [], []
+    for each in _members(callback):
+        if _counts_steps(each):
+            counting.append(each)
+        elif _is_content(each):
+            content.append(each)
+        else:
+            raise UnsupportedError(
+                f"the callback {type(each).__name__} may need every step (if once a rollout will do, give it "
+                "`needs_every_step = False`)"
+            )
+    return counting, content
+
+
+def _members(callback: stock.BaseCallback) -> Iterator[stock.BaseCallback]:
+    if type(callback) is stock.CallbackList:
+        for member in callback.callbacks:
+            yield from _members(member)
+    else:
+        yield callback
+
+
+def _counts_steps(callback: Any) -> bool:
+    children = [getattr(callback, name, None) for name in ("callback", "callback_on_new_best")]
+    return type(callback) in _COUNTING and all(
+        _counts_steps(each) or _is_content(each) for child in children if child for each in _members(child)
+    )
+
+
+def _is_content(callback: Any) -> bool:
+    if hasattr(callback, "needs_every_step"):
+        return not callback.needs_every_step
+    if type(callback) is stock.ConvertCallback:
+        return callback.callback is None
+    return type(callback).on_step is stock.BaseCallback.on_step and _only_returns_true(
+        type(callback)._on_step
+    )
+
+
+@cache
+def _only_returns_true(function: Any) -> bool:
+    def body(of: Any) -> list[tuple[str, Any]]:
+        return [(step.opname, step.argval) for step in dis.get_instructions(of) if step.opname != "NOP"]
+
+    return body(function) == body(lambda self: True)
