@@ -10,7 +10,9 @@ from infoatoms.information.states import LARGEST_CODE, kernel, renumber
 
 # The columns of a subset's row of results. Each member's unique information follows from UNIQUE on.
 MUTUAL, SYNERGY, REDUNDANCY, UNIQUE = range(4)
-IMIN, MMI = range(2)
+# The rows. AVERAGE is no measure: it puts a mean over groups where they take a minimum or maximum, which leaves
+# the part of their atoms that is linear in entropies. Bias correction treats that part separately.
+IMIN, MMI, AVERAGE = range(3)
 
 
 @kernel
@@ -127,7 +129,7 @@ def write_atoms(
         mutual += joint[t]
         lowest_sum += lowest
         highest_sum += highest
-    lowest, highest = np.inf, -np.inf
+    lowest, highest, all_alone, all_without = np.inf, -np.inf, 0.0, 0.0
     for m in range(len(members)):
         alone = without = excess = 0.0
         for t in range(len(joint)):
@@ -137,7 +139,12 @@ def write_atoms(
             excess += max(own - other, 0.0)
         lowest, highest = min(lowest, alone), max(highest, without)
         out[IMIN, UNIQUE + m], out[MMI, UNIQUE + m] = excess, max(alone - without, 0.0)
-    out[IMIN, MUTUAL] = out[MMI, MUTUAL] = mutual
+        out[AVERAGE, UNIQUE + m] = 0.0
+        all_alone += alone
+        all_without += without
+    out[IMIN, MUTUAL] = out[MMI, MUTUAL] = out[AVERAGE, MUTUAL] = mutual
+    out[AVERAGE, SYNERGY] = mutual - all_without / len(members)
+    out[AVERAGE, REDUNDANCY] = all_alone / len(members)
     out[IMIN, SYNERGY], out[MMI, SYNERGY] = mutual - highest_sum, mutual - highest
     out[IMIN, REDUNDANCY], out[MMI, REDUNDANCY] = lowest_sum, lowest
 

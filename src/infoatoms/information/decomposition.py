@@ -1,51 +1,135 @@
 """Partial information decomposition of the empirical distribution."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from infoatoms.errors import InputError
-from infoatoms.information.engine import COUNTED_MEASURES, counted_atoms
+from infoatoms.information.gaussian_problem import gaussian_problem
+from infoatoms.information.measures import DISCRETE_MEASURES, GAUSSIAN, check_measures, require_lattice
+from infoatoms.information.nodes import Nodes, members_of, nodes_of
+from infoatoms.information.outcomes import Outcomes
+from infoatoms.information.problems import DiscreteProblem, Problem
 from infoatoms.information.results import NEGLIGIBLE_BITS, Decomposition
-from infoatoms.information.subsets import Groups, choose_subsets, resolve_groups
+from infoatoms.information.subsets import Groups, resolve_groups, select
 from infoatoms.information.symbols import as_symbols
 from infoatoms.information.tables import column_names, require_same_length
 
 
 def decompose(
-    sources: Any, target: Any, order: int | None = 2, measure: str = "imin", **options: Any
+    sources: Any,
+    target: Any,
+    order: int | None = 2,
+    measure: str = "imin",
+    *,
+    groups: Groups | None = None,
+    subsets: Any = None,
+    sample_subsets: int | None = None,
+    seed: int = 0,
 ) -> Decomposition:
-    """Split what each subset of `order` sources tells about the target."""
-    return decompose_measures(sources, target, order, (measure,), **options)[measure]
+    """Split what each subset of sources tells about a target into synergy, redundancy and unique parts, in bits.
+
+    The result is exact for the rows given, taken as the whole distribution. On a sample it is biased, mostly
+    upward: use `analyze` there.
+
+    Args:
+        sources: (samples, variables) symbols: whole numbers, booleans or text. Real values for "gaussian".
+        target: symbols with a row for each sample; several columns are one joint variable.
+        order: the number of sources in a subset; None takes all at once.
+        measure: "imin", "mmi", "broja", "ccs", "sx" or "gaussian".
+        groups: the columns of each source, as lists or by the source's name. Default: a source per column.
+        subsets: the tuples of source numbers to decompose, in place of all those of the given order.
+        sample_subsets: decompose only this many subsets, drawn with `seed`.
+
+    >>> decompose([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).synergy
+    1.0
+    """
+    options: dict[str, Any] = {"groups": groups, "subsets": subsets, "sample_subsets": sample_subsets}
+    return decompose_measures(sources, target, order, (measure,), seed=seed, **options)[measure]
 
 
 def decompose_measures(
     sources: Any,
     target: Any,
     order: int | None = 2,
-    measures: Sequence[str] = COUNTED_MEASURES,
-    *,
-    groups: Groups | None = None,
-    subsets: Any = None,
-    sample_subsets: int | None = None,
-    seed: int = 0,
+    measures: Sequence[str] = ("imin", "mmi"),
+    **options: Any,
 ) -> dict[str, Decomposition]:
-    """`decompose` under several measures, by name; I_min and MMI share one counting pass."""
-    if unknown := set(measures) - set(COUNTED_MEASURES):
-        raise InputError(f"Unknown measure {unknown.pop()!r}.")
-    symbols = as_symbols(sources, "sources")
-    classes, n_classes = as_symbols(target, "target").joint()
-    require_same_length(sources=len(symbols.codes), target=len(classes))
-    columns, names = resolve_groups(groups, len(symbols.sizes), column_names(sources))
-    if columns is not None:
-        symbols = symbols.grouped(columns)
-    chosen = choose_subsets(len(symbols.sizes), order, subsets, sample_subsets, seed)
-    atoms = counted_atoms(symbols, classes, n_classes, chosen)
-    atoms[np.abs(atoms) < NEGLIGIBLE_BITS] = 0.0
-    return {
-        measure: Decomposition(
-            measure, chosen, atoms[:, COUNTED_MEASURES.index(measure)], len(symbols.sizes), names
+    """`decompose`, with its options, under several measures at once. I_min and MMI share one counting pass."""
+    measures = check_measures(measures)
+    if GAUSSIAN in measures:
+        problem: Problem = gaussian_problem(sources, target, order, **options)
+    else:
+        symbols, (classes, n_classes) = as_symbols(sources, "sources"), as_symbols(target, "target").joint()
+        require_same_length(sources=len(symbols.codes), target=len(classes))
+        chosen = select(len(symbols.sizes), column_names(sources), order, **options)
+        problem = DiscreteProblem(
+            measures, chosen, len(classes), symbols.grouped(chosen.groups), classes, n_classes
         )
-        for measure in measures
-    }
+    return problem.decompositions(problem.atoms())
+
+
+@dataclass(frozen=True, repr=False)
+class Lattice:
+    """Each node's redundancy and atom in bits, from bottom to top. "{0}{1,2}" names two groups of sources."""
+
+    measure: str
+    n_sources: int
+    redundancy: dict[str, float]
+    atoms: dict[str, float]
+
+    @property
+    def mutual_information(self) -> float:
+        """What all sources tell about the target, which the atoms sum to."""
+        return next(reversed(self.redundancy.values()))
+
+    @property
+    def covers(self) -> list[tuple[str, str]]:
+        """The (lower, upper) edges of the Hasse diagram."""
+        return nodes_of(self.n_sources).covers()
+
+    def __repr__(self) -> str:
+        width = max(map(len, [self.measure, *self.atoms]))
+        rows = (
+            f"{node:<{width}}{self.redundancy[node]:12.4f}{atom:9.4f}" for node, atom in self.atoms.items()
+        )
+        return "\n".join([f"{self.measure:<{width}}{'redundancy':>12}{'atom':>9}", *rows])
+
+
+def lattice(sources: Any, target: Any, measure: str = "imin", *, groups: Groups | None = None) -> Lattice:
+    """Every atom of the decomposition of two to four sources, with arguments as for `decompose`.
+
+    >>> lattice([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).atoms
+    {'{0}{1}': 0.0, '{0}': 0.0, '{1}': 0.0, '{0,1}': 1.0}
+    """
+    check_measures(measure)
+    compute = _gaussian_redundancy if measure == GAUSSIAN else _discrete_redundancy
+    nodes, redundancy = compute(sources, target, measure, groups)
+    values = np.array([redundancy, nodes.inversion @ redundancy])
+    values[np.abs(values) < NEGLIGIBLE_BITS] = 0.0
+    named = (dict(zip(nodes.names, row, strict=True)) for row in values.tolist())
+    return Lattice(measure, len(nodes.groups[0]), *named)
+
+
+def _discrete_redundancy(
+    sources: Any, target: Any, measure: str, groups: Groups | None
+) -> tuple[Nodes, np.ndarray]:
+    symbols, (classes, n_classes) = as_symbols(sources, "sources"), as_symbols(target, "target").joint()
+    require_same_length(sources=len(symbols.codes), target=len(classes))
+    symbols = symbols.grouped(resolve_groups(groups, len(symbols.sizes), column_names(sources))[0])
+    require_lattice(measure, len(symbols.sizes))
+    outcomes = Outcomes(symbols.beside(classes, n_classes))
+    return nodes_of(outcomes.n_sources), DISCRETE_MEASURES[measure].redundancy(outcomes)
+
+
+def _gaussian_redundancy(
+    sources: Any, target: Any, measure: str, groups: Groups | None
+) -> tuple[Nodes, np.ndarray]:
+    problem = gaussian_problem(sources, target, None, groups=groups)
+    require_lattice(measure, problem.selection.n_sources)
+    model, nodes = problem.model(), nodes_of(problem.selection.n_sources)
+    information = np.zeros(1 << problem.selection.n_sources)
+    for group in range(1, len(information)):
+        information[group] = model.information(problem.columns_of(np.array([members_of(group)])))[0]
+    return nodes, nodes.lowest(information)

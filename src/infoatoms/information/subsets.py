@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, combinations
 from math import comb
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,41 @@ MAX_SUBSETS = 2_500_000
 MAX_MEMBERS = 20_000_000  # subsets times order, which sets the size of the result
 
 Groups = Sequence[Sequence[Any]] | Mapping[str, Sequence[Any]]
+
+
+class Selection(NamedTuple):
+    """Each source's columns (None: one each) and name, and the (subsets, order) sources to decompose."""
+
+    groups: list[list[int]] | None
+    names: list[str] | None
+    n_sources: int
+    subsets: np.ndarray
+
+    @property
+    def width(self) -> int:
+        """The most columns in any subset."""
+        if self.groups is None:
+            return self.subsets.shape[1]
+        return int(np.array(list(map(len, self.groups)))[self.subsets].sum(axis=1).max())
+
+
+def select(
+    n_columns: int,
+    labels: list[str] | None,
+    order: int | None,
+    *,
+    groups: Groups | None = None,
+    subsets: Any = None,
+    sample_subsets: int | None = None,
+    seed: int = 0,
+) -> Selection:
+    """Check the options that `decompose` and `analyze` share."""
+    columns, names = resolve_groups(groups, n_columns, labels)
+    n_sources = n_columns if columns is None else len(columns)
+    seed = require_count(seed, "seed", 0)
+    return Selection(
+        columns, names, n_sources, choose_subsets(n_sources, order, subsets, sample_subsets, seed)
+    )
 
 
 def resolve_groups(

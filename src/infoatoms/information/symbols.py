@@ -24,14 +24,25 @@ class Symbols(NamedTuple):
         chosen = np.arange(len(self.sizes)) if columns is None else np.array(columns, dtype=np.int64)
         return join_columns(self.codes, self.sizes, chosen)
 
-    def grouped(self, groups: Sequence[Sequence[int]]) -> "Symbols":
-        """One variable for each group of columns."""
-        return _stack([_compact(*self.joint(group)) for group in groups])
+    def grouped(self, groups: Sequence[Sequence[int]] | None) -> "Symbols":
+        """One variable for each group of columns, if there are groups."""
+        return self if groups is None else _stack([_compact(*self.joint(group)) for group in groups])
+
+    def beside(
+        self, classes: np.ndarray, n_classes: int, columns: np.ndarray | slice = slice(None)
+    ) -> "Symbols":
+        """Some columns (default: all), followed by a target."""
+        codes = np.ascontiguousarray(np.column_stack((self.codes[:, columns], _compact(classes, n_classes))))
+        return Symbols(codes, np.append(self.sizes[columns], n_classes))
 
 
 def as_symbols(data: Any, name: str) -> Symbols:
     """Code every column of a user's discrete data."""
-    blocks = as_blocks(data, name)
+    return symbols_of_blocks(as_blocks(data, name), name)
+
+
+def symbols_of_blocks(blocks: list[np.ndarray], name: str) -> Symbols:
+    """Code every column of checked blocks."""
     if len(blocks) == 1 and (codes := _as_bytes(blocks[0])) is not None:
         sizes = alphabet_sizes(codes)
         if sizes.max() <= _SMALL_ALPHABET:

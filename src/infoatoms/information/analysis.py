@@ -1,0 +1,144 @@
+"""Estimating a decomposition from a sample: the way in for most users."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+from infoatoms.errors import InputError
+from infoatoms.information.estimates import Analysis
+from infoatoms.information.gaussian_problem import gaussian_problem
+from infoatoms.information.inference import infer
+from infoatoms.information.measures import GAUSSIAN, check_measures
+from infoatoms.information.preparation import (
+    Binned,
+    bin_sources,
+    bin_target,
+    require_repeats,
+    require_samples,
+)
+from infoatoms.information.problems import DiscreteProblem, Problem
+from infoatoms.information.subsets import Groups, select
+from infoatoms.information.surrogates import as_episodes, choose_surrogates
+from infoatoms.information.symbols import symbols_of_blocks
+from infoatoms.information.tables import as_blocks, column_names, require_same_length
+
+
+def analyze(
+    sources: Any, target: Any, order: int | None = 2, measure: str = "imin", **options: Any
+) -> Analysis:
+    """Estimate synergy, redundancy, unique and mutual information, in bits, from real-valued or discrete samples.
+
+    It bins the data, corrects the bias of a finite sample, and tests each quantity against surrogates in which
+    the target is reordered. Rows are taken as independent unless `episodes` is given.
+
+    Args:
+        sources: (samples, variables) values.
+        target: labels or values, with a row for each sample; several columns are one joint variable.
+        order, measure, groups, subsets, sample_subsets: as for `decompose`.
+        episodes: an episode id for each row of a time series; rows of one episode are in time order.
+        edges, bins, method: the sources' binning, as for `discretize`. By default text and whole numbers with
+            at most 16 values stay as they are, and other columns get two to four quantile bins.
+        target_edges, target_bins: the target's binning. By default labels stay as they are.
+        discrete: take both sides as symbols, whatever their number of values.
+        surrogates: "permutation"; "shift" (the default with episodes) or "blocks" (of `block_length`) within
+            episodes; or your own row orders, as an array or a function of a NumPy generator.
+        n_surrogates: how many to draw (default 200).
+        interval: a confidence level such as 0.95, to get intervals.
+        seed: fixes everything random.
+
+    Raises:
+        TooFewSamplesError: if most samples show a state that no other sample shows.
+
+    >>> import numpy as np
+    >>> x = np.random.default_rng(0).normal(size=(2000, 2))
+    >>> result = analyze(x, (x[:, 0] > 0) ^ (x[:, 1] > 0))
+    >>> result.synergy.value > 0.8, result.synergy.p_value < 0.01
+    (True, True)
+    """
+    return analyze_measures(sources, target, order, (measure,), **options)[measure]
+
+
+def analyze_measures(
+    sources: Any,
+    target: Any,
+    order: int | None = 2,
+    measures: Sequence[str] = ("imin", "mmi"),
+    *,
+    groups: Groups | None = None,
+    subsets: Any = None,
+    sample_subsets: int | None = None,
+    edges: Any = None,
+    bins: int | None = None,
+    method: str | None = None,
+    target_edges: Any = None,
+    target_bins: int | None = None,
+    discrete: bool = False,
+    episodes: Any = None,
+    surrogates: Any = None,
+    n_surrogates: int = 200,
+    block_length: int | None = None,
+    interval: float | None = None,
+    seed: int = 0,
+) -> dict[str, Analysis]:
+    """`analyze` under several measures at once, on the same bins and surrogates."""
+    measures, confidence = check_measures(measures), _confidence(interval)
+    choice = {"groups": groups, "subsets": subsets, "sample_subsets": sample_subsets, "seed": seed}
+    binning = (edges, bins, method, target_edges, target_bins)
+    if (discrete or GAUSSIAN in measures) and any(setting is not None for setting in binning):
+        raise InputError(
+            "Nothing is binned with discrete=True or the measure 'gaussian'; drop the binning options."
+        )
+    problem: Problem
+    if GAUSSIAN in measures:
+        problem = gaussian = gaussian_problem(sources, target, order, **choice)
+        require_samples(problem.n_samples)
+        coded = gaussian.target
+        description = (
+            f"sources: Gaussian copula; target: {'classes' if coded.ndim == 1 else 'Gaussian copula'}"
+        )
+    else:
+        problem, description = _binned_problem(
+            sources, target, order, measures, choice, None if discrete else binning
+        )
+        coded = problem.classes
+    timeline = as_episodes(episodes, problem.n_samples)
+    null = choose_surrogates(surrogates, n_surrogates, timeline, episodes is not None, coded, block_length)
+    return infer(
+        problem, null, None if null.name == "permutation" else timeline, confidence, description, seed
+    )
+
+
+def _binned_problem(
+    sources: Any,
+    target: Any,
+    order: int | None,
+    measures: tuple[str, ...],
+    choice: dict[str, Any],
+    binning: Any,
+) -> tuple[DiscreteProblem, str]:
+    """The problem, and how it was binned. Without `binning`, both sides are symbols."""
+    source_blocks, target_blocks = as_blocks(sources, "sources"), as_blocks(target, "target")
+    require_same_length(sources=len(source_blocks[0]), target=len(target_blocks[0]))
+    selection = select(sum(block.shape[1] for block in source_blocks), column_names(sources), order, **choice)
+    require_samples(len(target_blocks[0]))
+    if binning is None:
+        effects = Binned(symbols_of_blocks(target_blocks, "target"), "symbols as given")
+        classes, n_classes = effects.symbols.joint()
+        causes = Binned(symbols_of_blocks(source_blocks, "sources"), "symbols as given")
+    else:
+        edges, bins, method, target_edges, target_bins = binning
+        effects = bin_target(target_blocks, target_edges, target_bins, method)
+        classes, n_classes = effects.symbols.joint()
+        causes = bin_sources(source_blocks, edges, bins, method, selection.width, n_classes)
+    symbols = causes.symbols.grouped(selection.groups)
+    require_repeats(symbols, classes, selection)
+    description = f"sources: {causes.description}; target: {effects.description} ({n_classes:,} states)"
+    return DiscreteProblem(measures, selection, len(classes), symbols, classes, n_classes), description
+
+
+def _confidence(interval: Any) -> float | None:
+    if interval is None or isinstance(interval, bool):
+        return 0.95 if interval else None
+    if not isinstance(interval, Real) or not 0 < float(interval) < 1:
+        raise InputError(f"interval is a confidence level between 0 and 1, such as 0.95, not {interval!r}.")
+    return float(interval)

@@ -1,0 +1,98 @@
+"""The measure of Bertschinger, Rauh, Olbrich, Jost and Ay (2014), for two sources.
+
+The largest H(T | A, B) among distributions that keep p(a, t) and p(b, t) is found through its dual,
+
+    minimise -sum p(a, t) x(a, t) - sum p(b, t) y(b, t)  where  sum_t exp(x(a, t) + y(b, t)) <= 1 for all a, b,
+
+an exponential cone program with half the variables of the primal.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from infoatoms.errors import InfoatomsError, InputError
+from infoatoms.information.outcomes import Outcomes
+
+MAX_CELLS = 50_000
+_TOLERANCE = 2e-8
+_LARGEST_GAP = 5e-7
+
+
+def broja_redundancy(outcomes: Outcomes) -> np.ndarray:
+    """Redundancies of the nodes {0}{1}, {0}, {1} and {0,1}."""
+    _, first, second, joint = outcomes.mutual_information
+    # The least joint information lies between these bounds, which often meet: then there is nothing to solve.
+    least, most = max(first, second), min(joint, first + second)
+    if most - least > 1e-12:
+        classes = outcomes.states(outcomes.target)
+        tables = [_table(outcomes.states(source), classes, outcomes.probabilities) for source in (1, 2)]
+        prior = tables[0].sum(axis=0)
+        least = min(max(-prior @ np.log2(prior) - _largest_conditional_entropy(*tables), least), most)
+    return np.array([first + second - least, first, second, joint])
+
+
+def _table(states: np.ndarray, classes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    shape = int(states.max()) + 1, int(classes.max()) + 1
+    if shape[0] * shape[1] > 100 * MAX_CELLS:
+        _refuse_size()
+    return np.bincount(states * shape[1] + classes, probabilities, shape[0] * shape[1]).reshape(shape)
+
+
+def _largest_conditional_entropy(first: np.ndarray, second: np.ndarray) -> float:
+    import clarabel
+
+    seen = first > 0, second > 0
+    if seen[0].sum(axis=0) @ seen[1].sum(axis=0) > MAX_CELLS:
+        _refuse_size()
+    quadratic, constraints, bounds, cones = _program(seen[0].tobytes(), seen[1].tobytes(), first.shape[1])
+    costs = np.zeros(constraints.shape[1])
+    weights = np.concatenate((first[seen[0]], second[seen[1]]))
+    costs[: len(weights)] = -weights
+    # Refinement and scaling cost a third of the time and are seldom needed, so they wait for a second try.
+    for careful, step in ((False, 0.99), (True, 0.99), (True, 0.8)):
+        settings = clarabel.DefaultSettings()
+        settings.verbose = settings.presolve_enable = False
+        settings.iterative_refinement_enable = settings.equilibrate_enable = careful
+        settings.max_step_fraction = step
+        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _TOLERANCE
+        solution = clarabel.DefaultSolver(quadratic, costs, constraints, bounds, cones, settings).solve()
+        gap = max(abs(solution.obj_val - solution.obj_val_dual), solution.r_prim, solution.r_dual)
+        if solution.status == clarabel.SolverStatus.Solved or (careful and gap < _LARGEST_GAP):
+            return solution.obj_val / np.log(2)
+    raise InfoatomsError(
+        f"The BROJA solver stopped with {solution.status}; use fewer bins or another measure."
+    )
+
+
+@lru_cache(maxsize=16)
+def _program(
+    first_seen: bytes, second_seen: bytes, n_classes: int
+) -> tuple[Any, Any, list[float], list[Any]]:
+    """The constraints, which depend only on which (state, class) pairs occur.
+
+    The variables are x, y, and for each cell (a, b, t) a bound u on exp(x + y).
+    """
+    import clarabel
+    from scipy.sparse import csc_matrix
+
+    first, second = (np.frombuffer(seen, bool).reshape(-1, n_classes) for seen in (first_seen, second_seen))
+    (a, a_class), (b, b_class) = np.nonzero(first), np.nonzero(second)
+    x, y = np.nonzero(a_class[:, None] == b_class)
+    sums = np.unique(a[x] * len(second) + b[y], return_inverse=True)[1]
+    n_sums, n_cells, n_free = int(sums.max()) + 1, len(x), len(a) + len(b)
+    u, cone = n_free + np.arange(n_cells), n_sums + 3 * np.arange(n_cells)
+    places = np.concatenate((sums, cone, cone, cone + 2)), np.concatenate((u, x, len(a) + y, u))
+    shape = n_sums + 3 * n_cells, n_free + n_cells
+    constraints = csc_matrix((np.repeat([1.0, -1.0, -1.0, -1.0], n_cells), places), shape)
+    bounds = [1.0] * n_sums + [0.0, 1.0, 0.0] * n_cells
+    cones = [clarabel.NonnegativeConeT(n_sums)] + [clarabel.ExponentialConeT()] * n_cells
+    return csc_matrix((shape[1], shape[1])), constraints, bounds, cones
+
+
+def _refuse_size() -> None:
+    raise InputError(
+        f"BROJA is limited to {MAX_CELLS:,} combinations of source and target states; use fewer bins, "
+        "or the measure 'imin' or 'mmi'."
+    )

@@ -1,0 +1,99 @@
+"""From a problem and its surrogates to corrected values, chance levels, p-values and intervals."""
+
+import numpy as np
+
+from infoatoms.information.correction import (
+    N_BLOCKS,
+    Corrected,
+    assign_blocks,
+    correct,
+    remove_residue,
+    split_differences,
+)
+from infoatoms.information.estimates import Analysis, Estimate
+from infoatoms.information.problems import Problem
+from infoatoms.information.results import NEGLIGIBLE_BITS, QUANTITIES, quantity_of
+from infoatoms.information.surrogates import Episodes, Surrogates
+
+# The noise of the correction falls with the sample's size, so a large one needs fewer repeats.
+_LARGE_SAMPLE = 10_000
+
+
+def infer(
+    problem: Problem,
+    surrogates: Surrogates,
+    episodes: Episodes | None,
+    confidence: float | None,
+    binning: str,
+    seed: int,
+) -> dict[str, Analysis]:
+    """An analysis for each of the problem's measures. With episodes, halves of the sample keep time unbroken."""
+    rng = np.random.default_rng(seed)
+    blocks = assign_blocks(rng.permutation(problem.n_samples) if episodes is None else episodes.rows)
+    n_halves, n_corrected = (4, 4) if problem.n_samples >= _LARGE_SAMPLE else (N_BLOCKS, 20)
+    plugin = problem.atoms()
+    null_means, null = _run_surrogates(problem, surrogates, blocks, n_corrected, rng)
+    corrected = problem.decompositions(remove_residue(correct(problem, plugin, blocks, n_halves), null))
+    uncorrected = problem.decompositions(plugin)
+    margins = None if confidence is None else _margins(problem, blocks, confidence)
+    analyses = {}
+    for row, measure in enumerate(problem.measures):
+        estimates = {
+            quantity: _estimate(
+                getattr(corrected[measure], quantity),
+                getattr(uncorrected[measure], quantity),
+                quantity_of(null_means[:, row], quantity),
+                None if margins is None else float(margins[quantity][row]),
+            )
+            for quantity in QUANTITIES
+        }
+        analyses[measure] = Analysis(
+            **estimates,
+            corrected=corrected[measure],
+            plugin=uncorrected[measure],
+            n_samples=problem.n_samples,
+            binning=binning,
+            surrogates=surrogates.name,
+            n_surrogates=surrogates.n_draws,
+            confidence=confidence,
+        )
+    return analyses
+
+
+def _run_surrogates(
+    problem: Problem, surrogates: Surrogates, blocks: np.ndarray, n_corrected: int, rng: np.random.Generator
+) -> tuple[np.ndarray, Corrected]:
+    """Each surrogate's plug-in atoms, averaged over subsets, and the surrogates' mean corrected atoms.
+
+    Only the first few are corrected, and their mean correction is applied to the mean of all.
+    """
+    n_corrected = min(n_corrected, surrogates.n_draws)
+    means, atoms, thinness = [], np.zeros(1), np.zeros(1)
+    for number, pairing in enumerate(surrogates.orders(rng)):
+        plugin = problem.atoms("plugin", pairing)
+        means.append(plugin.mean(axis=0))
+        atoms = atoms + plugin[:, :-1] / surrogates.n_draws
+        if number < n_corrected:
+            corrected = correct(problem, plugin, blocks, 2, pairing)
+            atoms += (corrected.atoms - plugin[:, :-1]) / n_corrected
+            thinness = thinness + corrected.thinness / n_corrected
+    return np.array(means), Corrected(atoms, thinness)
+
+
+def _margins(problem: Problem, blocks: np.ndarray, confidence: float) -> dict[str, np.ndarray]:
+    """Half the width of each quantity's interval, for each measure."""
+    from scipy.special import stdtrit
+
+    differences = np.array([atoms.mean(axis=0) for atoms in split_differences(problem, blocks)])
+    factor = stdtrit(len(differences), (1 + confidence) / 2)
+    return {
+        name: factor * np.sqrt(np.mean(quantity_of(differences, name) ** 2, axis=0)) for name in QUANTITIES
+    }
+
+
+def _estimate(value: float, plugin: float, null: np.ndarray, margin: float | None) -> Estimate:
+    null = np.where(np.abs(null) < NEGLIGIBLE_BITS, 0.0, null)
+    low, high = np.quantile(null, [0.025, 0.975]).tolist()
+    p_value = (1 + int(np.count_nonzero(null >= plugin - NEGLIGIBLE_BITS))) / (1 + len(null))
+    interval = None if margin is None else (value - margin, value + margin)
+    return Estimate(value, plugin, float(null.mean()), p_value, (low, high), interval)

@@ -1,0 +1,59 @@
+"""A few sources and a target as a table of the distinct outcomes observed."""
+
+from functools import cached_property
+
+import numpy as np
+
+from infoatoms.information.nodes import members_of
+from infoatoms.information.symbols import Symbols
+
+
+class Outcomes:
+    """The empirical distribution of some variables, the last of which is the target.
+
+    A group of variables is a bit mask, and `target` is the target's bit.
+    """
+
+    def __init__(self, samples: Symbols) -> None:
+        states, n_states = samples.joint()
+        examples = np.empty(n_states, np.int64)
+        examples[states] = np.arange(len(states))
+        self._distinct = Symbols(samples.codes[examples], samples.sizes)
+        self.probabilities = np.bincount(states) / len(states)
+        self.n_sources = len(samples.sizes) - 1
+        self.target = 1 << self.n_sources
+
+    def states(self, group: int) -> np.ndarray:
+        """The state of a group in each outcome, numbered from 0."""
+        return self._distinct.joint(members_of(group))[0]
+
+    @cached_property
+    def marginals(self) -> np.ndarray:
+        """(groups, outcomes): the probability that a group is in the state that it has in an outcome."""
+        return np.array(
+            [marginal(self.states(group), self.probabilities) for group in range(2 * self.target)]
+        )
+
+    @cached_property
+    def local_information(self) -> np.ndarray:
+        """(groups of sources, outcomes): log2 p(a, t) / (p(a) p(t))."""
+        alone, with_target = self.marginals[: self.target], self.marginals[self.target :]
+        return np.log2(with_target / (alone * with_target[0]))
+
+    @property
+    def mutual_information(self) -> np.ndarray:
+        """What each group of sources tells about the target."""
+        return self.local_information @ self.probabilities
+
+    @property
+    def shares(self) -> np.ndarray:
+        """(groups of sources, classes): p(t) I(t; A)."""
+        classes = self.states(self.target)
+        return np.array(
+            [np.bincount(classes, local * self.probabilities) for local in self.local_information]
+        )
+
+
+def marginal(states: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """For each outcome, the total probability of the outcomes that share its state."""
+    return np.bincount(states, probabilities)[states]

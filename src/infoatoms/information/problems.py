@@ -1,0 +1,109 @@
+"""Sources, a target and the subsets to decompose, checked once and then evaluated many times over."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from infoatoms.information.counting import AVERAGE, IMIN, MMI
+from infoatoms.information.engine import counted_atoms
+from infoatoms.information.estimators import digamma_logs, plugin_logs, sparse_logs
+from infoatoms.information.measures import DISCRETE_MEASURES, require_lattice
+from infoatoms.information.nodes import nodes_of
+from infoatoms.information.outcomes import Outcomes
+from infoatoms.information.results import NEGLIGIBLE_BITS, Decomposition
+from infoatoms.information.subsets import Selection
+from infoatoms.information.symbols import Symbols
+
+Estimator = Literal["plugin", "digamma", "sparse"]
+_LOGS = {"plugin": plugin_logs, "digamma": digamma_logs, "sparse": sparse_logs}
+_COUNTED = {"imin": IMIN, "mmi": MMI}
+
+
+@dataclass
+class Problem:
+    """What `decompose` and `analyze` evaluate."""
+
+    measures: tuple[str, ...]
+    selection: Selection
+    n_samples: int
+
+    def atoms(self, estimator: Estimator = "plugin", pairing: Any = None, keep: Any = None) -> np.ndarray:
+        """Atoms as (subset, measure, column), with the AVERAGE row after the measures.
+
+        Row i of the sources meets row `pairing[i]` of the target, and only rows where `keep` is true count.
+        """
+        raise NotImplementedError
+
+    def average(self, estimator: Estimator, pairing: Any = None, keep: Any = None) -> np.ndarray:
+        """The AVERAGE row alone, with its axis."""
+        return self.atoms(estimator, pairing, keep)[:, -1:]
+
+    def decompositions(self, atoms: np.ndarray) -> dict[str, Decomposition]:
+        """Atoms as a result for each measure, with rounding noise set to zero."""
+        atoms[np.abs(atoms) < NEGLIGIBLE_BITS] = 0.0
+        chosen = self.selection
+        return {
+            measure: Decomposition(measure, chosen.subsets, atoms[:, row], chosen.n_sources, chosen.names)
+            for row, measure in enumerate(self.measures)
+        }
+
+
+@dataclass
+class DiscreteProblem(Problem):
+    """`sources` has a column for each source, and `classes` numbers the target's states."""
+
+    sources: Symbols
+    classes: np.ndarray
+    n_classes: int
+
+    def __post_init__(self) -> None:
+        for measure in self.measures:
+            if measure not in _COUNTED:
+                require_lattice(measure, self.selection.subsets.shape[1])
+
+    def atoms(self, estimator: Estimator = "plugin", pairing: Any = None, keep: Any = None) -> np.ndarray:
+        classes = rearranged(self.classes, pairing, keep)
+        counted = self._count(estimator, classes)
+        atoms = counted.take(
+            [*(_COUNTED.get(measure, AVERAGE) for measure in self.measures), AVERAGE], axis=1
+        )
+        rows = [row for row, measure in enumerate(self.measures) if measure not in _COUNTED]
+        if rows:
+            # These measures are defined on frequencies, so another estimator moves only their linear part.
+            shift = counted[:, AVERAGE:] - self._count("plugin", classes)[:, AVERAGE:]
+            atoms[:, rows] = self._from_lattices([self.measures[row] for row in rows], classes) + shift
+        return atoms
+
+    def average(self, estimator: Estimator, pairing: Any = None, keep: Any = None) -> np.ndarray:
+        return self._count(estimator, rearranged(self.classes, pairing, keep))[:, AVERAGE:]
+
+    @cached_property
+    def _logs(self) -> Callable[[str], np.ndarray]:
+        n_samples = self.n_samples
+        return cache(lambda estimator: _LOGS[estimator](n_samples))
+
+    def _count(self, estimator: Estimator, classes: np.ndarray) -> np.ndarray:
+        logs = plugin_logs(self.n_samples) if estimator == "plugin" else self._logs(estimator)
+        return counted_atoms(self.sources, classes, self.n_classes, self.selection.subsets, logs)
+
+    def _from_lattices(self, measures: list[str], classes: np.ndarray) -> np.ndarray:
+        nodes, kept = nodes_of(self.selection.subsets.shape[1]), classes >= 0
+        sources, target = Symbols(self.sources.codes[kept], self.sources.sizes), classes[kept]
+        tables = (
+            Outcomes(sources.beside(target, self.n_classes, subset)) for subset in self.selection.subsets
+        )
+        return np.array(
+            [
+                [nodes.summary(DISCRETE_MEASURES[name].redundancy(table)) for name in measures]
+                for table in tables
+            ]
+        )
+
+
+def rearranged(classes: np.ndarray, pairing: np.ndarray | None, keep: np.ndarray | None) -> np.ndarray:
+    """The class that each row of the sources meets, or -1 where the row is left out."""
+    classes = classes if pairing is None else classes[pairing]
+    return classes if keep is None else (classes + 1) * keep - 1

@@ -1,0 +1,130 @@
+"""Shannon's quantities for the empirical distribution of symbols, in bits.
+
+Each argument has a row per sample, and its columns form one joint variable. On a sample, entropies come out
+too low and informations too high.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from infoatoms.errors import InputError
+from infoatoms.information.counting import code_shares
+from infoatoms.information.estimators import plugin_logs
+from infoatoms.information.states import renumber, sort_by_class
+from infoatoms.information.symbols import Symbols, as_symbols
+from infoatoms.information.tables import as_blocks, as_numbers, require_same_length
+
+
+def entropy(variable: Any) -> float:
+    """H(X) = -sum p(x) log2 p(x).
+
+    >>> entropy(["a", "b", "c", "d"])
+    2.0
+    """
+    return entropy_of(as_symbols(variable, "variable").joint()[0])
+
+
+def joint_entropy(first: Any, *others: Any) -> float:
+    """H(X, Y, ...) of variables that are given apart."""
+    joint, _ = as_symbols(first, "first").joint()
+    for other in others:
+        joint = _join(joint, as_symbols(other, "another variable").joint()[0])
+    return entropy_of(joint)
+
+
+def conditional_entropy(variable: Any, given: Any) -> float:
+    """H(X | Y) = H(X, Y) - H(Y)."""
+    own, condition = as_symbols(variable, "variable").joint()[0], as_symbols(given, "given").joint()[0]
+    return max(0.0, entropy_of(_join(own, condition)) - entropy_of(condition))
+
+
+def mutual_information(sources: Any, target: Any) -> float:
+    """I(X; T) = H(X) + H(T) - H(X, T).
+
+    >>> mutual_information([0, 0, 1, 1], ["a", "a", "b", "b"])
+    1.0
+    """
+    shares, _, rows = _shares(sources, target)
+    return max(0.0, float(shares.sum()) / len(rows))
+
+
+def specific_information(sources: Any, target: Any) -> dict[Any, float]:
+    """I(t; X) = sum p(x | t) log2 p(t | x) / p(t) for each state t of the target, a tuple if it has columns.
+
+    >>> specific_information([0, 0, 1, 1], ["a", "a", "b", "b"])
+    {'a': 1.0, 'b': 1.0}
+    """
+    shares, starts, rows = _shares(sources, target)
+    columns = [
+        column.tolist() for block in as_blocks(target, "target") for column in block[rows[starts[:-1]]].T
+    ]
+    states = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
+    return dict(zip(states, (shares / np.diff(starts)).tolist(), strict=True))
+
+
+def kl_divergence(p: Any, q: Any) -> float:
+    """D(p || q) = sum p log2 p / q, of two tables of probabilities or counts; infinite if q is 0 where p is not.
+
+    >>> kl_divergence([1, 0], [0.5, 0.5])
+    1.0
+    """
+    from scipy.special import rel_entr
+
+    if np.shape(p) != np.shape(q):
+        raise InputError(f"p has shape {np.shape(p)} and q {np.shape(q)}; both must cover the same outcomes.")
+    tables = [as_numbers(np.ravel(table), name).astype(float) for name, table in (("p", p), ("q", q))]
+    if any(table.min() < 0 or table.sum() == 0 for table in tables):
+        raise InputError("p and q must be probabilities or counts: none negative, and not all zero.")
+    return float(rel_entr(*(table / table.sum() for table in tables)).sum() / np.log(2))
+
+
+def o_information(variables: Any) -> float:
+    """(n - 2) H(X) + sum H(X_i) - H(X without i), of n columns of symbols (Rosas et al. 2019).
+
+    It is positive where redundancy dominates, and negative where synergy does.
+
+    >>> o_information([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]])
+    -1.0
+    """
+    symbols = as_symbols(variables, "variables")
+    columns = np.arange(len(symbols.sizes))
+    if len(columns) < 3:
+        raise InputError(f"O-information needs at least three variables as columns, not {len(columns)}.")
+    own = sum(entropy_of(symbols.joint([column])[0]) for column in columns)
+    return (len(columns) - 2) * entropy_of(symbols.joint()[0]) + own - _entropy_without_each(symbols, columns)
+
+
+def entropy_of(states: np.ndarray) -> float:
+    """The entropy of states that are numbered from 0 without gaps."""
+    probabilities = np.bincount(states) / len(states)
+    return float(probabilities @ np.log2(1 / probabilities))
+
+
+def _entropy_without_each(symbols: Symbols, columns: np.ndarray, outside: np.ndarray | None = None) -> float:
+    """The sum, over `columns`, of the entropy of all variables but that one; halving saves most joins."""
+    outside = np.zeros(len(symbols.codes), np.int64) if outside is None else outside
+    if len(columns) == 1:
+        return entropy_of(outside)
+    left, right = np.array_split(columns, 2)
+    return sum(
+        _entropy_without_each(symbols, inner, _join(outside, symbols.joint(outer)[0]))
+        for inner, outer in ((left, right), (right, left))
+    )
+
+
+def _join(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    require_same_length(**{"one variable": len(first), "another": len(second)})
+    joint = first * len(second) + second
+    renumber(joint)
+    return joint
+
+
+def _shares(sources: Any, target: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    states, n_states = as_symbols(sources, "sources").joint()
+    classes, n_classes = as_symbols(target, "target").joint()
+    require_same_length(sources=len(states), target=len(classes))
+    rows, starts = sort_by_class(classes, n_classes)
+    shares = np.empty(n_classes)
+    code_shares(states[rows], n_states, starts, plugin_logs(len(rows)), shares)
+    return shares, starts, rows
