@@ -53,7 +53,10 @@ stages:
       - data/plans
       - data/measures
       - src/infoatoms/report
+      - src/infoatoms/studies/claims
     outs:
+      - results/claims.json:
+          persist: true
       - results/report.html:
           persist: true
     metrics:

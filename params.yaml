@@ -73,6 +73,58 @@ extra_studies:
       max_steps: 200000
       stop_accuracy: 0.99
 
+  orders:
+    kind: orders
+    seeds: 24
+    train:
+      gates:             # of six bits: an odd number of ones, and more than three
+        parity:
+          [0, 1, 1, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0, 1, 1, 0, 1, 0, 0, 1, 0, 1, 1, 0, 0, 1, 1, 0, 1, 0, 0, 1,
+           1, 0, 0, 1, 0, 1, 1, 0, 0, 1, 1, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0, 1, 1, 0]
+        majority:
+          [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 1, 1,
+           0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1, 0, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 1]
+      dropouts: [0.0]
+      widths: [10, 10]
+      scales: [1, 2, 4, 8]   # each multiplies the widths
+      learning_rate: 0.003
+      epochs: 3000
+      checkpoints: 2
+    measure:
+      binning: {method: edges, edges: [0, 2.5, 5]}
+      control_binnings:  # wide layers have small activations, which fixed edges do not tell apart
+        quantile: {method: quantile, bins: 4, per: unit}
+      measures: [imin]
+      orders: [2, 3, 4, 5, 6, 7, 8]
+      max_subsets: 250
+
+  two-papers:
+    kind: two-papers
+    seeds: 50
+    train:
+      networks: {gates: {xor: [0, 1, 1, 0]}, dropouts: [0.0, 0.1, 0.3, 0.5], checkpoints: 2}   # as logic-gates
+      subjects: {trials: 500}   # as word-repetition
+    record:
+      subjects: {trials: 200, dose_response: {extrinsic: [], intrinsic: []}}
+    measure:
+      networks:
+        binning: {method: edges, edges: [0, 2.5, 5]}
+        control_binnings:
+          unbinned: {method: distinct}
+        orders: [2]
+      beliefs:
+        binning: {method: edges, edges: [0.3, 0.6, 0.9]}
+
+# Every full run judges the papers' claims, and any of your own. docs/claims.md explains the keys.
+claims:
+  level: 0.05
+  contrasts: {}
+  #  training-raises-redundancy:
+  #    where: {study: logic-gates, quantity: redundancy, source: layer2, target: output}
+  #    plus: [{checkpoint: final}]
+  #    minus: [{checkpoint: initial}]
+  #    expect: above
+
 # The studies of `infoatoms run --quick`, and what it changes in each.
 quick:
   logic-gates: {seeds: 3}

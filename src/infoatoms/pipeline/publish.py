@@ -9,8 +9,10 @@ from pathlib import Path
 
 from infoatoms.errors import InfoatomsError
 from infoatoms.pipeline.compute import console, progress_bars
-from infoatoms.report.figures import draw_study, is_drawn
+from infoatoms.report.figures import draw_study, has_exhibits, is_drawn, save_exhibits
 from infoatoms.report.page import write_report
+from infoatoms.studies.claims.settings import Claims
+from infoatoms.studies.claims.stored import claims_digest, write_claims
 from infoatoms.studies.params import Params
 from infoatoms.studies.results import StudyResults, collect
 from infoatoms.studies.sealed import verified_seal
@@ -37,6 +39,14 @@ def start_drawing(
     return [pool.submit(draw_study, workspace, each) for each in results if not is_drawn(each)]
 
 
+def judge_claims(workspace: Workspace, results: Sequence[StudyResults], settings: Claims) -> None:
+    from infoatoms.report.claims import exhibits  # only a worker needs matplotlib
+
+    entries = write_claims(workspace, results, settings)
+    digest = claims_digest(workspace, results, settings)
+    save_exhibits(workspace, workspace.results / "claims", exhibits(entries), digest)
+
+
 def results_in_view(workspace: Workspace, params: Params) -> list[StudyResults]:
     """The stored results of the studies in params.yaml, in its order."""
     results = []
@@ -59,6 +69,10 @@ def publish(workspace: Workspace, params: Params, pool: Executor, track: bool = 
     """
     results = results_in_view(workspace, params)
     drawings = start_drawing(workspace, results, pool)
+    if not has_exhibits(
+        workspace.results / "claims", claims_digest(workspace, results, params.outline.claims)
+    ):
+        drawings.append(pool.submit(judge_claims, workspace, results, params.outline.claims))
     # Logging cannot be split, so it runs here while the workers draw.
     links, problem = _track(workspace, results, drawings) if track else ({}, None)
     for drawing in drawings:

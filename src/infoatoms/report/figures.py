@@ -26,13 +26,21 @@ def _drawing_code() -> str:
 
 
 def is_drawn(results: StudyResults) -> bool:
-    seal = verified_seal(results.folder / "figures") or {}
-    return seal.get("inputs") == fingerprint([results.digest, _drawing_code()])
+    return has_exhibits(results.folder, results.digest)
+
+
+def has_exhibits(folder: Path, digest: str) -> bool:
+    """Whether `save_exhibits` has stored these inputs' exhibits, with the present drawing code."""
+    seal = verified_seal(folder / "figures") or {}
+    return seal.get("inputs") == fingerprint([digest, _drawing_code()])
 
 
 def draw_study(workspace: Workspace, results: StudyResults) -> None:
     """Draw the exhibits of `report/<kind of study>`."""
-    module = importlib.import_module(f"infoatoms.report.{results.study.kind.replace('-', '_')}")
+    study = results.study
+    module = importlib.import_module(
+        study.report_module or f"infoatoms.report.{study.kind.replace('-', '_')}"
+    )
     save_exhibits(workspace, results.folder, module.exhibits(results), results.digest)
 
 

@@ -13,7 +13,8 @@ from pydantic import BaseModel, Field, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from infoatoms.errors import InputError
-from infoatoms.studies.base import Name, Section, Study
+from infoatoms.studies.base import NAME_PATTERN, Name, Section, Study
+from infoatoms.studies.claims.settings import Claims
 from infoatoms.studies.kinds import KINDS, study_class
 
 TEMPLATE = Path(str(files("infoatoms") / "template"))
@@ -39,6 +40,7 @@ class Outline(Section):
     studies: dict[Name, dict[str, Any]] = Field(min_length=1)
     extra_studies: dict[Name, dict[str, Any]] = Field(default_factory=dict)
     quick: dict[Name, dict[str, Any]] = Field(default_factory=dict)
+    claims: Claims = Claims()
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,9 @@ def parse_params(content: Any) -> Params:
             quick_studies[name] = validated(study_class(kind), [*layers, shrunk])
     for name in outline.quick.keys() - studies:
         raise InputError(f"quick.{name}: there is no such study. {_choices(name, list(studies))}")
+    for path, names in outline.claims.studies_named().items():
+        for name in set(names) - studies.keys():
+            raise InputError(f"{path}: there is no study {name!r}. {_choices(name, list(studies))}")
     return Params(outline, studies, quick_studies)
 
 
@@ -131,6 +136,8 @@ def _explain(problem: Any, model: type[BaseModel], layers: Sequence[Layer]) -> s
     if problem["type"] == "extra_forbidden":
         return f"{path}: unknown key. {_choices(location[-1], _keys_at(model, location[:-1]))}"
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if problem.get("ctx", {}).get("pattern") == NAME_PATTERN:
+        message = "a name is up to 64 letters, digits, hyphens and underscores, the first a letter or digit"
     given = "" if isinstance(problem["input"], dict) else f" (given: {problem['input']!r:.80})"
     return f"{path}: {message}{given}."
 

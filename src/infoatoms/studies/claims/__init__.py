@@ -1,0 +1,1 @@
+"""Claims as named contrasts on stored results, each with an effect, an interval and a verdict."""

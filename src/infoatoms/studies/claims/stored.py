@@ -1,0 +1,39 @@
+"""`results/claims.json`, and whether it is up to date."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from infoatoms.files import write_json
+from infoatoms.studies.claims.settings import Claims
+from infoatoms.studies.results import StudyResults
+from infoatoms.studies.sealed import file_hash, fingerprint
+from infoatoms.studies.units import Workspace
+
+
+def claims_file(workspace: Workspace) -> Path:
+    return workspace.results / "claims.json"
+
+
+def claims_digest(workspace: Workspace, results: Sequence[StudyResults], settings: Claims) -> str:
+    """Changes with the results, the claims, the code that judges them, and the stored verdicts."""
+    files = [*sorted(Path(__file__).parent.glob("*.*")), claims_file(workspace)]
+    hashes = [file_hash(path) for path in files if path.is_file()]
+    return fingerprint(
+        [{each.name: each.digest for each in results}, settings.model_dump(mode="json"), hashes]
+    )
+
+
+def write_claims(
+    workspace: Workspace, results: Sequence[StudyResults], settings: Claims
+) -> list[dict[str, Any]]:
+    # A run in which nothing has changed is spared the import of scipy.stats.
+    from infoatoms.studies.claims.evidence import Evidence, Source
+    from infoatoms.studies.claims.verdicts import judge
+
+    evidence = Evidence({each.name: Source.stored(each) for each in results})
+    entries = judge(settings.families(), evidence, settings.level)
+    write_json(claims_file(workspace), entries)
+    return entries

@@ -1,0 +1,35 @@
+import pytest
+
+from infoatoms.errors import InputError
+from infoatoms.studies.claims.settings import catalogue
+from infoatoms.studies.params import TEMPLATE, load_params, parse_params
+from tests.support import tiny
+
+CONTRAST = {"where": {"study": "tiny", "quantity": "synergy"}, "expect": "above"}
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("mine", {"expect": "same"}, "mine: `expect: same` needs a `margin`"),
+        ("mine", {"where": {"quantity": "synergy"}}, "every term needs the name of a `study`"),
+        ("mine", {"where": {"study": "tinny"}}, "mine: there is no study 'tinny'. Did you mean tiny"),
+        ("mine", {"plus": [{"table": "../x"}]}, "`table` takes one plain name"),
+        ("mine", {"plus": [{"stage": {"above": 1}}]}, "mine.plus.0.stage: give a value"),
+        ("mine", {"within": ["source"]}, "`within` needs `correlate_with`"),
+        ("mine", {"controls": {"other": {"study": "tiny"}}}, "never the `study`"),
+        ("mine", {"controls": {"other": {"condition": {"replace": "a"}}}}, "by: Field required"),
+        ("mine", {"slope": "depth"}, "Did you mean slope_over"),
+        ("agents-xor-above-unq", {}, "name of a built-in claim"),
+    ],
+)
+def test_a_mistake_in_a_contrast_is_named_before_any_work(name, change, message):
+    with pytest.raises(InputError, match=message):
+        parse_params({"studies": {"tiny": tiny()}, "claims": {"contrasts": {name: {**CONTRAST, **change}}}})
+
+
+def test_each_built_in_claim_has_its_own_name_and_is_about_studies_that_exist():
+    claims = [item for family in catalogue().values() for item in family.items()]
+    assert len(dict(claims)) == len(claims)
+    studies = load_params(TEMPLATE / "params.yaml").studies
+    assert {study for _, claim in claims for study in claim.studies} <= studies.keys()
