@@ -1,0 +1,14 @@
+from . import engine as engine
+from .backends import make_env as make_env
+from .description import Arena as Arena
+from .description import Item as Item
+from .description import Task as Task
+from .drawing import draw_arena as draw_arena
+from .env import ArenaEnv as ArenaEnv
+from .layout import ObservationLayout as ObservationLayout
+from .support import ArenaWarning as ArenaWarning
+from .tasks import TaskSpec as TaskSpec
+from .tasks import load_task as load_task
+from .tasks import portable_spec as portable_spec
+from .vec_env import ArenaVecEnv as ArenaVecEnv
+from .writing import write_task as write_task

@@ -1,0 +1,54 @@
+"""The items that the simulator knows, with their facts from Animal-AI 2.2.3."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from infoatoms.arena.description import Vector
+
+BOX, WEDGE, BALL = range(3)
+
+# What touching an item does. Those up to BAD_GOAL take up room; zones do not.
+SOLID, GOOD_GOAL, MULTI_GOAL, BAD_GOAL, DEATH_ZONE, HOT_ZONE, AGENT = range(7)
+
+TAGS = ("arena", "Immovable", "Movable", "goodGoal", "goodGoalMulti", "badGoal")
+ARENA_TAG, NO_TAG = 0, -1
+
+FRICTION = 0.6
+CARDBOX_FRICTION = 0.425
+
+
+class Kind(NamedTuple):
+    role: int
+    shape: int
+    tag: int
+    smallest: Vector
+    largest: Vector
+    mass: float = 0.0  # 0 for what cannot be pushed
+
+
+def _cardbox(mass: float) -> Kind:
+    return Kind(SOLID, BOX, TAGS.index("Movable"), (0.5, 0.5, 0.5), (10, 10, 10), mass)
+
+
+def _goal(role: int, tag: str) -> Kind:
+    return Kind(role, BALL, TAGS.index(tag), (0.5, 0.5, 0.5), (5, 5, 5), mass=1)
+
+
+_WALL = Kind(SOLID, BOX, TAGS.index("Immovable"), (0.1, 0.1, 0.1), (40, 10, 40))
+
+KINDS = {
+    "Agent": Kind(AGENT, BALL, NO_TAG, (1, 1, 1), (1, 1, 1)),
+    "Wall": _WALL,
+    "WallTransparent": _WALL,
+    "Ramp": Kind(SOLID, WEDGE, TAGS.index("Immovable"), (0.5, 0.1, 0.5), (40, 10, 40)),
+    "Cardbox1": _cardbox(1),
+    "Cardbox2": _cardbox(2),
+    "LightBlock": _cardbox(1),
+    "HeavyBlock": _cardbox(2),
+    "GoodGoal": _goal(GOOD_GOAL, "goodGoal"),
+    "GoodGoalMulti": _goal(MULTI_GOAL, "goodGoalMulti"),
+    "BadGoal": _goal(BAD_GOAL, "badGoal"),
+    "DeathZone": Kind(DEATH_ZONE, BOX, TAGS.index("badGoal"), (1, 0.5, 1), (40, 10, 40)),
+    "HotZone": Kind(HOT_ZONE, BOX, NO_TAG, (1, 0.5, 1), (40, 10, 40)),
+}

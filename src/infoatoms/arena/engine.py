@@ -1,0 +1,145 @@
+"""Episodes: compiled `reset` and `step`, callable from Python and from other numba kernels.
+
+Nothing here checks its arguments; `ArenaEnv` and `ArenaVecEnv` do. An observation is written into the
+float32 row that the caller passes.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from infoatoms.arena import catalogue
+from infoatoms.arena.catalogue import DEATH_ZONE, GOOD_GOAL, HOT_ZONE, MULTI_GOAL, SOLID
+from infoatoms.arena.geometry import FAR, RADIUS, is_within, surface
+from infoatoms.arena.motion import CONTACT_GAP, advance, drive
+from infoatoms.arena.sensing import observe
+from infoatoms.arena.spawning import spawn
+from infoatoms.arena.state import Record, Simulation, kernel
+
+RUNNING, GOAL, BAD_GOAL, DEATH, TIMEOUT = range(5)
+OUTCOMES = ("running", "goal", "bad goal", "death zone", "time-out")
+NEXT_ARENA = -1
+
+TICKS_PER_STEP = 3
+FULL_HEALTH = 100.0
+NO_HEALTH = 1e-7  # zero, allowing for rounding
+
+
+@kernel
+def reset(sim: Simulation, env: int, arena: int, observation: np.ndarray) -> None:
+    """Start an episode in the given arena, or in the NEXT_ARENA of the cycle."""
+    agent = sim.agents[env]
+    agent.arena = arena if arena >= 0 else (agent.arena + 1) % len(sim.arenas)
+    plan = sim.arenas[agent.arena]
+    _lay_out(sim, env, plan)
+    agent.x, agent.y, agent.z = plan.start_x, plan.start_y, plan.start_z
+    agent.cos, agent.sin = plan.start_cos, plan.start_sin
+    agent.vx = agent.vy = agent.vz = agent.episode_reward = 0.0
+    agent.ticks = agent.episode_steps = 0
+    agent.near_x = FAR
+    # Unity runs one idle tick before the first observation, and drops its reward.
+    agent.health, agent.tick_reward = FULL_HEALTH, plan.tick_reward
+    _earn(agent, agent.tick_reward)
+    advance(sim, env)
+    observe(sim, env, observation)
+
+
+@kernel
+def step(sim: Simulation, env: int, action: int, observation: np.ndarray) -> tuple[float, int]:
+    """Take an action. Returns the reward and the outcome; `observation` becomes the one after it."""
+    agent = sim.agents[env]
+    reward, outcome = 0.0, RUNNING
+    for _ in range(TICKS_PER_STEP):
+        drive(agent, action // 3, action % 3)
+        reward += _earn(agent, agent.tick_reward)
+        if agent.health < NO_HEALTH:
+            outcome = TIMEOUT
+            break
+        x, y, z = agent.x, agent.y, agent.z
+        advance(sim, env)
+        earned, outcome = _meet_goals_and_zones(agent, sim.bodies[env], sim.near[env], x, y, z)
+        reward += earned
+        if outcome != RUNNING:
+            break
+    agent.episode_reward += reward
+    agent.episode_steps += 1
+    if outcome != RUNNING:
+        agent.last_reward, agent.last_steps = agent.episode_reward, agent.episode_steps
+        agent.last_arena = agent.arena
+    observe(sim, env, observation)
+    return reward, outcome
+
+
+@kernel
+def step_and_reset(sim: Simulation, env: int, action: int, observation: np.ndarray) -> tuple[float, int]:
+    """As `step`, but after an ending `observation` is the first of the next arena."""
+    reward, outcome = step(sim, env, action, observation)
+    if outcome != RUNNING:
+        reset(sim, env, np.int64(NEXT_ARENA), observation)
+    return reward, outcome
+
+
+@kernel
+def step_all(
+    sim: Simulation,
+    actions: np.ndarray,
+    observations: np.ndarray,
+    rewards: np.ndarray,
+    outcomes: np.ndarray,
+    final_observations: np.ndarray,
+) -> None:
+    """Step every environment. One that ends is reset, after its last observation is put aside."""
+    for env in range(len(actions)):
+        rewards[env], outcomes[env] = step(sim, env, actions[env], observations[env])
+        if outcomes[env] != RUNNING:
+            for column in range(observations.shape[1]):
+                final_observations[env, column] = observations[env, column]
+            reset(sim, env, np.int64(NEXT_ARENA), observations[env])
+
+
+@kernel
+def _lay_out(sim: Simulation, env: int, plan: Record) -> None:
+    agent, bodies = sim.agents[env], sim.bodies[env]
+    if not plan.is_stored:
+        spawn(sim, env, plan)
+    agent.n_bodies, agent.goals_left, agent.restless = plan.n_bodies, 0, False
+    for index in range(plan.n_bodies):
+        if plan.is_stored:
+            bodies[index] = sim.layouts[plan.first + index]
+        else:
+            sim.layouts[plan.first + index] = bodies[index]
+        agent.goals_left += bodies[index].role == GOOD_GOAL or bodies[index].role == MULTI_GOAL
+        agent.restless |= bodies[index].moving
+    plan.is_stored = not plan.is_random
+
+
+@kernel
+def _earn(agent: Record, reward: float) -> float:
+    agent.health = min(max(agent.health + FULL_HEALTH * reward, 0.0), FULL_HEALTH)
+    return reward
+
+
+@kernel
+def _meet_goals_and_zones(
+    agent: Record, bodies: np.ndarray, near: np.ndarray, x: float, y: float, z: float
+) -> tuple[float, int]:
+    reward = 0.0
+    for place in range(agent.n_near):
+        body = bodies[near[place]]
+        reach = RADIUS if body.role >= DEATH_ZONE else RADIUS + CONTACT_GAP
+        if body.role == SOLID or not is_within(body, x, y, z, reach) or surface(body, x, y, z)[0] >= reach:
+            continue
+        if body.role == HOT_ZONE:
+            reward += _earn(agent, min(10 * agent.tick_reward, -0.001))
+        elif body.role == DEATH_ZONE:
+            return reward + _earn(agent, -1.0), DEATH
+        elif body.role == catalogue.BAD_GOAL:
+            return reward + _earn(agent, -2 * body.half_x), BAD_GOAL
+        else:
+            reward += _earn(agent, 2 * body.half_x)
+            agent.goals_left -= 1
+            if body.role == GOOD_GOAL or agent.goals_left == 0:
+                return reward, GOAL
+            body.bottom = body.top = -FAR  # out of every ray's and body's way
+            body.moving = False
+    return reward, RUNNING

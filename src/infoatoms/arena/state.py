@@ -1,0 +1,122 @@
+"""The simulator's state: a few record arrays, of one numba type whatever the task."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+
+from infoatoms.arena.catalogue import AGENT, BALL, KINDS
+from infoatoms.arena.description import Arena, Item, Task
+
+Record: TypeAlias = Any  # one row of a record array
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that allocates nothing, and so needs no reference counts on its arrays.
+
+    None of the chosen shortcuts changes a rounding, so a trajectory is the same whoever calls the kernel.
+    """
+    options = {"error_model": "numpy", "fastmath": {"nnan", "ninf", "nsz"}, "_nrt": False}
+    return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **options)(function))
+
+
+def _record(**names_by_type: str) -> np.dtype:
+    return np.dtype(
+        [(name, kind) for kind, names in names_by_type.items() for name in names.split()], align=True
+    )
+
+
+# An item as its file gives it; negative numbers are drawn at each reset.
+ITEM = np.dtype(
+    [
+        *((name, "f8", (3,)) for name in ("position", "size", "smallest", "largest")),
+        *((name, "f8") for name in ("rotation", "mass")),
+        *((name, "i8") for name in ("role", "shape_id", "tag", "times_dropped")),
+    ],
+    align=True,
+)
+# A spawned item: its bounds along the world's axes, then its centre and its own axes. `slide_x` and
+# `slide_z` are speeds along its own axes; `tested` and `wedged` hold a bit for each way it can be pushed.
+BODY = _record(
+    f8="min_x max_x min_z max_z bottom top x z half_x half_y half_z cos sin mass slide_x slide_z fall",
+    i2="item",
+    i1="role shape_id tag tested wedged queued moving",
+)
+# An arena's place in `items`. Once spawned, one with nothing random keeps the result, from `first` in
+# `layouts` and in the `start_` fields.
+ARENA = _record(
+    f8="tick_reward start_x start_y start_z start_cos start_sin",
+    i8="first n_items n_bodies is_random is_stored",
+)
+# An environment's agent and episode. `near` was listed when the agent stood at `near_x`, `near_y`, `near_z`.
+AGENT_STATE = _record(
+    f8="x y z vx vy vz cos sin health tick_reward near_x near_y near_z episode_reward last_reward",
+    i8="grounded ticks n_bodies n_near goals_left restless arena episode_steps last_steps last_arena",
+    u8="random_state",
+)
+CONTACT = _record(f8="nx ny nz gap friction surface_speed impulse load")
+
+
+class Simulation(NamedTuple):
+    agents: np.ndarray  # (environment,)
+    bodies: np.ndarray  # (environment, body)
+    near: np.ndarray  # (environment, body): the bodies that the agent may be touching
+    arenas: np.ndarray
+    items: np.ndarray  # every arena's, end to end
+    layouts: np.ndarray
+    rays: np.ndarray  # (ray, 2): cosine and sine of its angle from forward
+    contacts: np.ndarray  # scratch
+    queue: np.ndarray  # scratch
+
+
+def spawn_order(arena: Arena) -> list[Item]:
+    """A listed agent is placed first; without one, an agent is placed at random after everything else."""
+    for index, item in enumerate(arena.items):
+        if item.name == "Agent":
+            return [item, *arena.items[:index], *arena.items[index + 1 :]]
+    return [*arena.items, Item("Agent")]
+
+
+def build_simulation(task: Task, n_envs: int, ray_degrees: np.ndarray) -> Simulation:
+    arenas = np.zeros(len(task.arenas), ARENA)
+    items: list[Item] = []
+    for row, arena in zip(arenas, task.arenas, strict=True):
+        ordered = spawn_order(arena)
+        row["first"], row["n_items"] = len(items), len(ordered)
+        row["tick_reward"] = -1 / (5 * arena.time_limit) if arena.time_limit else 0
+        row["is_random"] = any(map(_is_random, ordered))
+        items += ordered
+    most = int(arenas["n_items"].max())
+    radians = np.radians(ray_degrees)
+    return Simulation(
+        agents=np.zeros(n_envs, AGENT_STATE),
+        bodies=np.zeros((n_envs, most), BODY),
+        near=np.zeros((n_envs, most), np.int16),
+        arenas=arenas,
+        items=np.array([_item_row(item) for item in items], ITEM),
+        layouts=np.zeros(len(items), BODY),
+        rays=np.column_stack([np.cos(radians), np.sin(radians)]),
+        contacts=np.zeros(most + 5, CONTACT),  # the floor and the outer walls are not bodies
+        queue=np.zeros(most, np.int16),
+    )
+
+
+def _item_row(item: Item) -> tuple[Any, ...]:
+    kind = KINDS[item.name]
+    sizes = (item.size, kind.smallest, kind.largest)
+    return (item.position, *sizes, _rotation(item), kind.mass, kind.role, kind.shape, kind.tag, 0)
+
+
+def _rotation(item: Item) -> float:
+    kind = KINDS[item.name]
+    return 0.0 if kind.shape == BALL and kind.role != AGENT else item.rotation  # a ball has no front
+
+
+def _is_random(item: Item) -> bool:
+    kind = KINDS[item.name]
+    sizes = () if kind.role == AGENT else item.size[:1] if kind.shape == BALL else item.size
+    return min(item.position[0], item.position[2], _rotation(item), *sizes) < 0
