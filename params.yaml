@@ -5,7 +5,37 @@ execution:
   dask_scheduler: null   # such as tcp://127.0.0.1:8786, to send the work to a cluster
 
 # Settings shared by the studies of a kind. A study's own entry overrides them key by key.
-defaults: {}
+defaults:
+  agents:                # docs/agents.md explains these
+    seeds: 10
+    train:
+      widths: [10, 10]   # one per hidden layer, of the actor and of the critic
+      activation: relu
+      observation_scaling: none   # or unit, or a factor for each column
+      ppo:
+        learning_rate: 0.0003
+        n_steps: 2048
+        batch_size: 64
+        n_epochs: 10
+        gamma: 0.99
+        gae_lambda: 0.95
+        clip_range: 0.2
+        ent_coef: 0.0
+        vf_coef: 0.5
+        max_grad_norm: 0.5
+      evaluate_every: 5  # rollouts: the thesis's "10,000 steps"
+      trainer: auto      # fused on the simulator, stock elsewhere
+      backend: simulator # or unity, with `player: PATH`
+    record:
+      episodes: 40       # per arena, in the balanced sample
+      rows_per_episode: 8
+    measure:
+      binning: {method: edges, edges: [0, 2.5, 5]}
+      distance_binning: {method: edges, edges: [0, 0.5, 1]}
+      position_binning: {method: edges, edges: [0, 10, 20, 30, 40]}
+      measures: [imin, mmi]
+      orders: [2]
+      surrogates: 99
 
 studies:
   logic-gates:
@@ -32,6 +62,68 @@ studies:
         unbinned: {method: distinct}
       measures: [imin, mmi]
       orders: [2, full]
+
+  unq2:
+    kind: agents
+    train:
+      stages: [{task: unq2, stop_at: solved}]
+      max_steps: 1000000
+    record:
+      test_sets: {gates: [unq2, xor2]}
+
+  xor2:
+    kind: agents
+    train:
+      stages: [{task: xor2, stop_at: solved}]
+      max_steps: 1000000
+    record:
+      test_sets: {gates: [unq2, xor2], bits: [xor2, xor3], lengths: [xor2, xor2-d10]}
+
+  xor3:
+    kind: agents
+    train:
+      stages: [{task: xor3, stop_at: solved}]
+      max_steps: 6000000
+    record:
+      test_sets: {bits: [xor2, xor3]}
+
+  xor2-d10:
+    kind: agents
+    train:
+      stages: [{task: xor2-d10, stop_at: solved}]
+      max_steps: 6000000
+    record:
+      test_sets: {lengths: [xor2, xor2-d10]}
+
+  xor2-to-xor3:
+    kind: agents
+    train:
+      stages:            # a number is the mean reward of greedy play that ends the stage
+        - {task: xor2, stop_at: 3.96}
+        - {task: xor3, stop_at: cap}
+      max_steps: 2000000 # in each stage
+    record:
+      test_sets: {bits: [xor2, xor3]}
+
+  xor2-to-d10:
+    kind: agents
+    train:
+      stages:
+        - {task: xor2, stop_at: 3.96}
+        - {task: xor2-d10, stop_at: 3.93}
+      max_steps: 2000000
+    record:
+      test_sets: {lengths: [xor2, xor2-d10]}
+
+  xor2-increasing-distance:
+    kind: agents
+    train:
+      stages:
+        - {task: xor2, stop_at: 3.96}
+        - {task: xor2-d10, stop_at: 3.93}
+        - {task: xor2-d20, stop_at: 3.90}
+        - {task: xor2-d30, stop_at: 3.88}
+      max_steps: 2000000
 
   word-repetition:
     kind: word-repetition
@@ -128,4 +220,7 @@ claims:
 # The studies of `infoatoms run --quick`, and what it changes in each.
 quick:
   logic-gates: {seeds: 3}
+  unq2: {seeds: 2, train: {max_steps: 200000}}
+  xor2: {seeds: 2, train: {max_steps: 600000}}
+  xor2-to-xor3: {seeds: 2, train: {max_steps: 400000}}
   word-repetition: {seeds: 5}

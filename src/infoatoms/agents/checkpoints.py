@@ -1,0 +1,101 @@
+"""A policy on disk: its state dict as safetensors, and beside it the JSON that rebuilds the network."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
+
+from infoatoms import __version__
+from infoatoms.agents.policies import ACTIVATIONS, ScaledObservations, policy_options
+from infoatoms.errors import InputError
+from infoatoms.files import atomic_path, read_versioned_json, write_json
+
+FORMAT_VERSION = 1
+
+
+def save_policy(
+    path: str | os.PathLike[str], policy: ActorCriticPolicy, details: Mapping[str, Any] | None = None
+) -> list[Path]:
+    """Write an `MlpPolicy` to `<path>.safetensors` and `<path>.json`, and return those two paths."""
+    activation = {kind: name for name, kind in ACTIVATIONS.items()}.get(policy.activation_fn)
+    extractor = policy.features_extractor
+    is_plain = type(policy) is ActorCriticPolicy and type(extractor) in (FlattenExtractor, ScaledObservations)
+    if not is_plain or activation is None or policy.use_sde:
+        raise InputError(
+            f"A checkpoint holds a plain MlpPolicy with one of the activations {', '.join(ACTIVATIONS)}. "
+            "Save any other policy with the model's own `save`."
+        )
+    description = {
+        "format_version": FORMAT_VERSION,
+        "infoatoms": __version__,
+        "details": dict(details or {}),
+        "network": {
+            "widths": policy.net_arch,
+            "activation": activation,
+            "scale": extractor.scale.tolist() if isinstance(extractor, ScaledObservations) else None,
+        },
+        "observation_space": _describe_space(policy.observation_space),
+        "action_space": _describe_space(policy.action_space),
+    }
+    weights_path, description_path = _paths(path)
+    with atomic_path(weights_path) as scratch:
+        scratch.write_bytes(
+            save({name: each.cpu().contiguous() for name, each in policy.state_dict().items()})
+        )
+    write_json(description_path, description)
+    return [weights_path, description_path]
+
+
+def load_policy(path: str | os.PathLike[str]) -> ActorCriticPolicy:
+    """The Stable-Baselines3 policy of a checkpoint, named by either of its files or by their stem."""
+    weights_path, description_path = _paths(path)
+    for each in (weights_path, description_path):
+        if not each.is_file():
+            raise InputError(f"There is no {each}. A checkpoint is a .safetensors and a .json side by side.")
+    description = read_versioned_json(description_path, FORMAT_VERSION)
+    try:
+        observations, actions = (
+            _build_space(**description[key]) for key in ("observation_space", "action_space")
+        )
+        with torch.random.fork_rng(devices=[]):
+            options = policy_options(**description["network"])
+            policy = ActorCriticPolicy(observations, actions, lambda _: 0.0, ortho_init=False, **options)
+        policy.load_state_dict(load_file(weights_path))
+    except (KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
+        raise InputError(
+            f"{weights_path} is damaged, or is not what {description_path.name} describes ({error!r:.300}). "
+            "Restore the pair, or train again."
+        ) from error
+    return policy
+
+
+def _paths(path: str | os.PathLike[str]) -> tuple[Path, Path]:
+    stem = os.fspath(path).removesuffix(".json").removesuffix(".safetensors")
+    return Path(f"{stem}.safetensors"), Path(f"{stem}.json")
+
+
+def _describe_space(space: Any) -> dict[str, Any]:
+    kind = type(space).__name__
+    if isinstance(space, spaces.Box):
+        # As text, since JSON has no infinity.
+        low, high = space.low.astype(str).tolist(), space.high.astype(str).tolist()
+        return {"kind": kind, "low": low, "high": high, "dtype": str(space.dtype)}
+    fields = {"Discrete": ["n", "start"], "MultiDiscrete": ["nvec", "start"], "MultiBinary": ["n"]}[kind]
+    return {"kind": kind, **{name: np.asarray(getattr(space, name)).tolist() for name in fields}}
+
+
+def _build_space(kind: str, **fields: Any) -> spaces.Space:
+    if kind == "Box":
+        fields |= {bound: np.array(fields[bound]).astype(fields["dtype"]) for bound in ("low", "high")}
+    known = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+    return {each.__name__: each for each in known}[kind](**fields)

@@ -1,0 +1,160 @@
+"""Training through one task or several, with the checkpoints of the thesis's sections 4.2.1 and 6."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+import torch
+from stable_baselines3 import PPO
+
+from infoatoms.agents.courses import Course
+from infoatoms.agents.updating import DivergenceError
+
+RECOVERED_SHARE = 0.9
+
+
+class Stage(NamedTuple):
+    """`stop_at` is a mean greedy reward, "solved" for success in every arena, or "cap" to use every step."""
+
+    course: Course
+    max_steps: int
+    stop_at: float | Literal["solved", "cap"] = "solved"
+
+
+class Evaluation(NamedTuple):
+    stage: int  # From 1.
+    training_step: int  # Over all stages.
+    stage_step: int
+    solved: int  # Arenas of the stage's task in which greedy play succeeds.
+    test_reward: float
+    # Means over the training episodes that ended since the evaluation before; NaN if none did.
+    train_reward: float
+    episode_length: float
+
+
+class Checkpoint(NamedTuple):
+    kind: str  # initial, solved, adaptation, recovery, threshold or end
+    evaluation: Evaluation
+    weights: dict[str, torch.Tensor]
+
+    @property
+    def name(self) -> str:
+        count = f"-{self.evaluation.solved}" if self.kind == "solved" else ""
+        return f"stage{self.evaluation.stage}-{self.kind}{count}"
+
+
+@dataclass
+class History:
+    evaluations: list[Evaluation] = field(default_factory=list)
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+
+
+class Recovery:
+    """Finds where the training reward first makes up 90% of the way from its trough to its later peak."""
+
+    def __init__(self) -> None:
+        # The trough, then each new high since. No other point can be the answer, so no other is kept.
+        self._climb: list[Checkpoint] = []
+
+    def watch(self, point: Checkpoint) -> None:
+        reward = point.evaluation.train_reward
+        if np.isnan(reward):
+            return
+        if not self._climb or reward <= self._climb[0].evaluation.train_reward:
+            self._climb = [point]
+        elif reward > self._climb[-1].evaluation.train_reward:
+            self._climb.append(point)
+
+    def found(self) -> list[Checkpoint]:
+        """The checkpoint, or nothing if the reward never rose from its trough."""
+        gains = [
+            each.evaluation.train_reward - self._climb[0].evaluation.train_reward for each in self._climb
+        ]
+        points = zip(self._climb, gains, strict=True)
+        return [point for point, gain in points if gain > 0 and gain >= RECOVERED_SHARE * gains[-1]][:1]
+
+
+def train_curriculum(model: PPO, stages: Sequence[Stage], evaluate_every: int = 5, seed: int = 0) -> History:
+    """Train on each stage in turn, testing greedily every `evaluate_every` rollouts.
+
+    Every run has an `initial` and an `end` checkpoint. A single task adds a `solved` checkpoint whenever
+    more arenas are solved than at any test since training began. A curriculum adds `threshold` at the end of
+    each stage but the last, and `adaptation` (the first test) and `recovery` in each stage but the first.
+    """
+    start = _evaluate(model, stages[0].course, 1, model.num_timesteps)
+    history = History([start], [_snapshot(model, "initial", start)])
+    for number, stage in enumerate(stages, start=1):
+        most_solved, recovery = 0, Recovery()
+        for count, evaluation in enumerate(_train_stage(model, stage, number, evaluate_every, seed)):
+            history.evaluations.append(evaluation)
+            if len(stages) == 1 and evaluation.solved > most_solved:
+                most_solved = evaluation.solved
+                history.checkpoints.append(_snapshot(model, "solved", evaluation))
+            if number > 1:
+                recovery.watch(_snapshot(model, "recovery", evaluation))
+                if count == 0:
+                    history.checkpoints.append(_snapshot(model, "adaptation", evaluation))
+        last = _snapshot(model, "end" if number == len(stages) else "threshold", history.evaluations[-1])
+        history.checkpoints += [*recovery.found(), last]
+    return history
+
+
+def _train_stage(
+    model: PPO, stage: Stage, number: int, evaluate_every: int, seed: int
+) -> Iterator[Evaluation]:
+    first_step, interval = model.num_timesteps, evaluate_every * model.n_steps * model.n_envs
+    with closing(stage.course.training_env(model.n_envs, seed)) as env:
+        model.set_env(env)
+        while (steps_left := first_step + stage.max_steps - model.num_timesteps) > 0:
+            _learn(model, min(interval, steps_left))
+            evaluation = _evaluate(model, stage.course, number, first_step)
+            yield evaluation
+            if _is_finished(stage, evaluation):
+                return
+
+
+def _learn(model: PPO, steps: int) -> None:
+    model.ep_info_buffer, model.ep_success_buffer = deque(), deque()
+    try:
+        model.learn(steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+    except ValueError as error:
+        # torch checks a distribution's parameters, and so is the first to meet a NaN in the stock code.
+        if "found invalid values" in str(error):
+            raise DivergenceError(model.num_timesteps) from error
+        raise
+    if not torch.nn.utils.parameters_to_vector(model.policy.parameters()).isfinite().all():
+        raise DivergenceError(model.num_timesteps)
+
+
+def _is_finished(stage: Stage, evaluation: Evaluation) -> bool:
+    if isinstance(stage.stop_at, str):
+        return stage.stop_at == "solved" and evaluation.solved == stage.course.n_arenas
+    return evaluation.test_reward >= stage.stop_at
+
+
+def _evaluate(model: PPO, course: Course, stage: int, first_step: int) -> Evaluation:
+    def training_mean(key: str) -> float:
+        episodes = model.ep_info_buffer
+        return sum(episode[key] for episode in episodes) / len(episodes) if episodes else np.nan
+
+    tests = course.play_greedily(model.policy)
+    return Evaluation(
+        stage,
+        training_step=model.num_timesteps,
+        stage_step=model.num_timesteps - first_step,
+        solved=sum(episode.success for episode in tests),
+        test_reward=sum(episode.reward for episode in tests) / len(tests),
+        train_reward=training_mean("r"),
+        episode_length=training_mean("l"),
+    )
+
+
+def _snapshot(model: PPO, kind: str, evaluation: Evaluation) -> Checkpoint:
+    return Checkpoint(
+        kind, evaluation, {name: each.clone() for name, each in model.policy.state_dict().items()}
+    )

@@ -1,0 +1,158 @@
+"""Settings of an agent study. The defaults are the thesis's."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+
+from pydantic import AfterValidator, Discriminator, Field, JsonValue, Tag, model_validator
+
+from infoatoms.studies.base import Name, Section, Study, distinct
+from infoatoms.studies.binning import Binning
+
+CheckpointKind = Literal["initial", "solved", "threshold", "adaptation", "recovery", "end"]
+GREEDY, BALANCED = "greedy", "balanced"
+
+
+class GymnasiumTask(Section):
+    gymnasium: str  # a registered id
+    options: dict[str, JsonValue] = Field(default_factory=dict)  # for gymnasium.make
+    starts: int = Field(4, ge=1, le=1000)  # seeded starts, which stand in for a task's arenas
+    solved_at: float | None = None  # the reward of a successful episode, if the environment does not say
+
+
+def _checked_arena_task(spec: Any) -> Any:
+    from infoatoms.arena import portable_spec  # Gymnasium is slow to import.
+
+    return portable_spec(spec)
+
+
+def _kind_of_task(spec: Any) -> str:
+    is_gymnasium = isinstance(spec, GymnasiumTask) or (isinstance(spec, dict) and "gymnasium" in spec)
+    return "gymnasium" if is_gymnasium else "arena"
+
+
+Task = Annotated[
+    Annotated[GymnasiumTask, Tag("gymnasium")]
+    | Annotated[Any, AfterValidator(_checked_arena_task), Tag("arena")],
+    Discriminator(_kind_of_task),
+]
+
+
+class Stage(Section):
+    task: Task
+    # A mean greedy reward; "solved" for success in every arena; or "cap" to use all of max_steps.
+    stop_at: float | Literal["solved", "cap"] = "solved"
+
+
+class Hyperparameters(Section):
+    """Named as in Stable-Baselines3's PPO."""
+
+    learning_rate: float = Field(0.0003, gt=0)
+    n_steps: int = Field(2048, ge=2, le=1_000_000)
+    batch_size: int = Field(64, ge=2, le=1_000_000)
+    n_epochs: int = Field(10, ge=1, le=1000)
+    gamma: float = Field(0.99, ge=0, le=1)
+    gae_lambda: float = Field(0.95, ge=0, le=1)
+    clip_range: float = Field(0.2, gt=0)
+    clip_range_vf: float | None = Field(None, gt=0)
+    normalize_advantage: bool = True
+    ent_coef: float = 0.0
+    vf_coef: float = Field(0.5, ge=0)
+    max_grad_norm: float = Field(0.5, gt=0)
+    target_kl: float | None = Field(None, gt=0)
+
+
+class Training(Section):
+    stages: list[Stage] = Field([{"task": "xor2"}], min_length=1, max_length=100, validate_default=True)  # type: ignore[list-item]
+    max_steps: int = Field(1_000_000, ge=1, le=10**10)  # in each stage
+    evaluate_every: int = Field(5, ge=1, le=10_000)  # rollouts
+    max_test_steps: int = Field(2000, ge=1, le=1_000_000)  # where a test episode is cut
+    widths: list[Annotated[int, Field(ge=2, le=1024)]] = Field([10, 10], min_length=1, max_length=32)
+    activation: Literal["relu", "leaky_relu", "elu", "gelu", "tanh", "sigmoid"] = "relu"
+    # "unit" brings an arena's health, velocity and position to about 1; a list has a factor per column.
+    observation_scaling: Literal["none", "unit"] | list[float] = "none"
+    ppo: Hyperparameters = Hyperparameters()
+    n_envs: int = Field(1, ge=1, le=1024)
+    trainer: Literal["auto", "fused", "stock"] = "auto"  # "auto": fused on the simulator, else stock
+    backend: Literal["simulator", "unity"] = "simulator"
+    player: str | None = None  # the Animal-AI executable
+    rays_per_side: int = Field(1, ge=1, le=50)
+    ray_max_degrees: float = Field(90.0, ge=0, le=180)
+
+    @property
+    def in_arenas(self) -> bool:
+        return not isinstance(self.stages[0].task, GymnasiumTask)
+
+    @model_validator(mode="after")
+    def _options_apply(self) -> Self:
+        if self.player is not None and self.backend != "unity":
+            raise ValueError("a player needs `backend: unity`")
+        if not self.in_arenas and (self.backend == "unity" or self.observation_scaling == "unit"):
+            raise ValueError(
+                "`backend: unity` and `observation_scaling: unit` are for arenas, not Gymnasium ids"
+            )
+        return self
+
+
+class Recording(Section):
+    checkpoints: Annotated[list[CheckpointKind], distinct] = Field(
+        list(get_args(CheckpointKind)), min_length=1
+    )
+    # The balanced sample has episodes * rows_per_episode rows from each arena.
+    episodes: int = Field(40, ge=1, le=10_000)
+    rows_per_episode: int = Field(8, ge=1, le=10_000)
+    # Each is one more balanced sample, of the end checkpoint, on tasks that several studies can share.
+    test_sets: dict[Name, Annotated[list[Task], Field(min_length=1)]] = Field(default_factory=dict)
+
+
+class Measuring(Section):
+    samples: Annotated[list[Name], distinct, Field(min_length=1)] | Literal["all"] = "all"
+    binning: Binning = Binning()  # of the hidden layers
+    distance_binning: Binning = Binning(edges=[0.0, 0.5, 1.0])
+    position_binning: Binning = Binning(edges=[0.0, 10.0, 20.0, 30.0, 40.0])
+    # Of a Gymnasium task's observations, and of continuous actions.
+    gymnasium_binning: Binning = Binning(method="quantile", bins=3)
+    measures: Annotated[list[Literal["imin", "mmi"]], distinct] = Field(["imin", "mmi"], min_length=1)
+    orders: Annotated[list[Annotated[int, Field(ge=2)] | Literal["full"]], distinct] = Field(
+        [2], min_length=1
+    )
+    surrogates: int = Field(99, ge=1, le=100_000)
+    # Beyond this many subsets of an order, a seeded sample of them stands for all.
+    max_subsets: int = Field(5000, ge=1, le=1_000_000)
+
+
+class AgentStudy(Study):
+    steps_module: ClassVar[str] = "infoatoms.studies.agents.steps"
+
+    kind: Literal["agents"] = "agents"
+    train: Training = Training()
+    record: Recording = Recording()
+    measure: Measuring = Measuring()
+
+    @property
+    def recorded_samples(self) -> list[str]:
+        return [GREEDY, BALANCED, *(self.record.test_sets if "end" in self.record.checkpoints else [])]
+
+    @property
+    def measured_samples(self) -> list[str]:
+        chosen = self.measure.samples
+        return [name for name in self.recorded_samples if chosen == "all" or name in chosen]
+
+    @model_validator(mode="after")
+    def _sections_agree(self) -> Self:
+        tasks = [stage.task for stage in self.train.stages]
+        tasks += [task for test_set in self.record.test_sets.values() for task in test_set]
+        if len(set(map(_kind_of_task, tasks))) > 1:
+            raise ValueError("one network cannot play both arenas and Gymnasium tasks; use one kind")
+        if {GREEDY, BALANCED} & {name.lower() for name in self.record.test_sets}:
+            raise ValueError(f"`{GREEDY}` and `{BALANCED}` are taken; give the test set another name")
+        if not {"initial", "end"} & set(self.record.checkpoints):
+            raise ValueError("record.checkpoints needs `initial` or `end`, since a seed may have no other")
+        if self.measure.samples != "all" and set(self.measure.samples) - set(self.recorded_samples):
+            raise ValueError(
+                f"measure.samples must be among those recorded: {', '.join(self.recorded_samples)}"
+            )
+        return self
+
+    def relative_cost(self) -> float:
+        return self.train.max_steps * len(self.train.stages) * sum(self.train.widths) / 1e7
