@@ -12,6 +12,7 @@ from infoatoms.errors import InfoatomsError
 
 COMMANDS = {
     "run": "experiments:run",
+    "pid": "pid:pid",
     "report": "experiments:report",
     "track": "experiments:track",
     "ui": "servers:ui",

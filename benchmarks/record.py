@@ -1,0 +1,111 @@
+"""`record` against the bare forward pass, hand-written hooks and, where installed, other recorders."""
+
+import copy
+import importlib.util
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import nn
+
+import infoatoms as ia
+from benchmarks.timing import best_seconds, print_ratios
+
+Batches = list[torch.Tensor]
+
+
+def as_rows(values: torch.Tensor) -> torch.Tensor:
+    """What `record` keeps: a channel's mean, and a row for each step."""
+    return values.mean((2, 3)) if values.ndim == 4 else values.flatten(0, -2)
+
+
+def gathered(per_batch: Callable[[torch.Tensor], dict], batches: Batches) -> dict:
+    with torch.no_grad():
+        parts = [{name: as_rows(values) for name, values in per_batch(batch).items()} for batch in batches]
+    return {name: torch.cat([part[name] for part in parts]).numpy() for name in parts[0]}
+
+
+def forward_only(model: nn.Module, batches: Batches, layers: list[str]) -> None:
+    with torch.no_grad():
+        for batch in batches:
+            model(batch)
+
+
+def hand_written(model: nn.Module, batches: Batches, layers: list[str]) -> dict:
+    seen = {}
+    handles = [
+        model.get_submodule(name).register_forward_hook(
+            lambda _, __, out, name=name: seen.update({name: out})
+        )
+        for name in layers
+    ]
+    result = gathered(lambda batch: (model(batch), seen)[1], batches)
+    for handle in handles:
+        handle.remove()
+    return result
+
+
+def with_torchlens(model: nn.Module, batches: Batches, layers: list[str]) -> dict:
+    import torchlens
+
+    return gathered(lambda batch: torchlens.extract(model, batch, layers), batches)
+
+
+def with_nnsight(model: nn.Module, batches: Batches, layers: list[str]) -> dict:
+    import nnsight
+
+    wrapped = nnsight.NNsight(model)
+
+    def per_batch(batch: torch.Tensor) -> dict:
+        seen = {}
+        with wrapped.trace(batch):
+            for name in layers:
+                seen[name] = wrapped.get(name).output.save()
+        return seen
+
+    return gathered(per_batch, batches)
+
+
+def cases() -> dict[str, tuple[nn.Module, Batches, list[str]]]:
+    def mlp(width: int) -> nn.Module:
+        return nn.Sequential(nn.Linear(32, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
+
+    conv = nn.Sequential(nn.Conv2d(3, 32, 3), nn.ReLU(), nn.Conv2d(32, 64, 3, stride=2), nn.ReLU())
+    transformer = nn.Sequential(
+        *(nn.TransformerEncoderLayer(128, 4, 512, batch_first=True) for _ in range(3))
+    )
+    return {
+        "MLP, 10 units, 200 batches of 64": (mlp(10), list(torch.randn(200, 64, 32)), ["1", "3"]),
+        "MLP, 512 units, 100 batches of 256": (mlp(512), list(torch.randn(100, 256, 32)), ["1", "3"]),
+        "CNN, 16 batches of 64 images": (conv, list(torch.randn(16, 64, 3, 32, 32)), ["1", "3"]),
+        "Transformer, 8 batches of 32 x 64 steps": (
+            transformer,
+            list(torch.randn(8, 32, 64, 128)),
+            ["0", "2"],
+        ),
+    }
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    contenders = {
+        "infoatoms": ia.record,
+        "forward pass alone": forward_only,
+        "hand-written hooks": hand_written,
+    }
+    peers = {"nnsight": with_nnsight, "torchlens": with_torchlens}
+    # A peer may patch the model or torch itself, so each is timed after the contenders that do not.
+    for others in [
+        contenders,
+        *({name: run} for name, run in peers.items() if importlib.util.find_spec(name)),
+    ]:
+        for title, (model, batches, layers) in cases().items():
+            runs = {"infoatoms": ia.record, **others}
+            calls = {
+                name: partial(run, copy.deepcopy(model).eval(), batches, layers) for name, run in runs.items()
+            }
+            print_ratios(title, best_seconds(calls, rounds=3))
+
+
+if __name__ == "__main__":
+    main()

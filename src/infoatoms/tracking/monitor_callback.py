@@ -1,0 +1,114 @@
+"""A layer profile at intervals of Stable-Baselines3 training, logged to MLflow."""
+
+from __future__ import annotations
+
+import copy
+from collections import deque
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+
+from infoatoms.errors import InputError
+from infoatoms.networks import Profile, profile_layers
+from infoatoms.networks.layers import find_layers
+from infoatoms.networks.rollouts import record_rollout
+from infoatoms.tracking.monitor_log import ProfileLog
+
+
+class MonitorCallback(BaseCallback):
+    """Profiles the policy on the latest observations of its training, against its greedy action.
+
+    It takes no step in any environment and leaves the training unchanged. Metrics go where `Monitor`'s do.
+
+    Parameters
+    ----------
+    layers, options
+        As for `profile_layers`.
+    every
+        Environment steps between profiles. The first is taken once `n_samples` have been seen, and the last
+        when training ends.
+    n_samples
+        How many of the latest observations are used.
+    """
+
+    needs_every_step = False  # lets FusedPPO keep its compiled rollouts
+
+    def __init__(
+        self,
+        layers: str | Iterable[str] | None = None,
+        *,
+        every: int = 10_000,
+        n_samples: int = 2048,
+        experiment: str = "monitors",
+        run_name: str | None = None,
+        root: str | Path = ".",
+        **options: Any,
+    ) -> None:
+        super().__init__()
+        if min(every, n_samples) < 1:
+            raise InputError(f"`every` and `n_samples` must be at least 1, not {every} and {n_samples}.")
+        self._layers = layers if layers is None or isinstance(layers, str) else list(layers)
+        self._every, self._n_samples, self._options = every, n_samples, options
+        self._log = ProfileLog(experiment, run_name, root)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """Every profile so far: a row per step, layer and quantity."""
+        return self._log.history
+
+    @property
+    def run_id(self) -> str | None:
+        """The MLflow run last written to."""
+        return self._log.run_id
+
+    def _on_training_start(self) -> None:
+        find_layers(self.model.policy, self._layers)  # a wrong name fails now, not thousands of steps in
+        self._window = -(-self._n_samples // self.model.n_envs)
+        self._observations: deque[Any] = deque(maxlen=self._window)
+        self._starts: deque[np.ndarray] = deque(maxlen=self._window)
+        self._last_step: int | None = None
+
+    def _on_step(self) -> bool:
+        if not isinstance(self.model, OnPolicyAlgorithm):
+            self._observations.append(copy.deepcopy(self.locals["new_obs"]))
+            self._starts.append(
+                self.locals["dones"].copy()
+            )  # after an ending, it is the next episode's first
+        return True
+
+    def _on_rollout_end(self) -> None:
+        if isinstance(self.model, OnPolicyAlgorithm):
+            self._keep_rollout(self.model.rollout_buffer)
+        is_due = self._last_step is None or self.model.num_timesteps - self._last_step >= self._every
+        if is_due and len(self._starts) == self._window:
+            self._last_step = self.model.num_timesteps
+            self._log_profile()
+
+    def _keep_rollout(self, buffer: Any) -> None:
+        latest = slice(-self._window, None)
+        if isinstance(buffer.observations, dict):
+            parts = {key: values[latest].copy() for key, values in buffer.observations.items()}
+            steps = zip(*parts.values(), strict=True)
+            self._observations.extend(dict(zip(parts, step, strict=True)) for step in steps)
+        else:
+            self._observations.extend(buffer.observations[latest].copy())
+        self._starts.extend(buffer.episode_starts[latest].copy())
+
+    def _on_training_end(self) -> None:
+        if self._starts and self._last_step != self.model.num_timesteps:
+            self._log_profile()
+        self._log.close()
+
+    def _log_profile(self) -> None:
+        rewards = [episode["r"] for episode in self.model.ep_info_buffer or ()]
+        metrics = {"episode_reward": float(np.mean(rewards))} if rewards else {}
+        self._log.add(self.model.num_timesteps, self._profile, metrics)
+
+    def _profile(self) -> Profile:
+        recording = record_rollout(self.model, list(self._observations), list(self._starts), self._layers)
+        return profile_layers(recording, **self._options)

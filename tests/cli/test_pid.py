@@ -1,0 +1,100 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import infoatoms as ia
+from infoatoms.cli import app
+
+X = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3)), columns=["h0", "h1", "h2"])
+TABLE = X.assign(label=np.where(X["h0"] * X["h1"] > 0, "same", "other"), trial=np.arange(400) // 50)
+ARGUMENTS = ["--sources", "h*", "--target", "label", "--n-surrogates", "40"]
+WRITERS = {
+    "t.csv": lambda path: TABLE.to_csv(path, index=False),
+    "excel.csv": lambda path: TABLE.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig"),
+    "t.tsv": lambda path: TABLE.to_csv(path, sep="\t"),
+    "t.parquet": TABLE.to_parquet,
+    "t.npz": lambda path: np.savez(path, h=X, label=TABLE["label"].tolist()),
+}
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_a_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    WRITERS["t.csv"]("t.csv")
+
+
+def pid(*arguments, file="t.csv"):
+    return CliRunner().invoke(app, ["pid", file, *ARGUMENTS, *arguments], catch_exceptions=False)
+
+
+def expected(**options):
+    return ia.analyze(X, TABLE["label"], n_surrogates=40, **options)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_prints_what_analyze_gives(name):
+    WRITERS[name](name)
+    assert json.loads(pid("--json", file=name).stdout) == expected().to_dict()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options"),
+    [
+        ("--order all --bins 2 --measure mmi", {"order": None, "bins": 2, "measure": "mmi"}),
+        ("--edges -1,0,1 --interval 0.9 --seed 3", {"edges": [-1, 0, 1], "interval": 0.9, "seed": 3}),
+        ("--episodes trial", {"episodes": TABLE["trial"]}),
+    ],
+)
+def test_options_reach_analyze(arguments, options):
+    assert pid(*arguments.split()).stdout == f"{expected(**options)}\n"
+
+
+def test_results_are_written_as_json_csv_and_a_plot(tmp_path):
+    TABLE.rename(columns={"h0": "=h0"}).to_csv("t.csv", index=False)
+    printed = pid(
+        "--sources",
+        "=h0",
+        *["--json", "--out", "r.json", "--out", "r.csv", "--out", "r.png", "--subsets-out", "s.csv"],
+    )
+    result = json.loads(printed.stdout)
+    assert json.loads((tmp_path / "r.json").read_text()) == result
+    assert pd.read_csv("r.csv", index_col=0).loc["synergy"].to_dict() == pytest.approx(result["synergy"])
+    assert pd.read_csv("s.csv").set_index("sources")["synergy"].idxmax() == "h1 & =h0"
+    assert (tmp_path / "r.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_dropped_rows_are_reported_beside_clean_json():
+    pd.concat([TABLE, TABLE[:2].assign(h1=np.nan)]).to_csv("t.csv")
+    printed = pid("--json", "--drop-missing")
+    assert "Left out 2 of 402 rows" in printed.stderr
+    assert json.loads(printed.stdout) == expected().to_dict()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--out ./t.csv", "overwrite your data"),
+        ("--out r.xlsx", "must end in"),
+        ("--order two", "whole number"),
+        ("--order 4", "pass --order all"),
+        ("--edges a,b", "edges as numbers"),
+    ],
+)
+def test_a_mistake_is_explained_in_the_commands_own_terms(arguments, message):
+    with pytest.raises(ia.InputError, match=message):
+        pid(*arguments.split())
+
+
+def test_the_command_loads_no_framework_and_fails_without_a_traceback():
+    command = [sys.executable, "-X", "importtime", "-m", "infoatoms", "pid", "t.csv", *ARGUMENTS]
+    done = subprocess.run([*command, "--order", "4"], capture_output=True, text=True)
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert "numpy" in loaded
+    assert not loaded & {"torch", "mlflow", "prefect", "matplotlib"}
