@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from infoatoms.arena.description import Vector
+from infoatoms.arena.description import Arena, Item, Vector
 
 BOX, WEDGE, BALL = range(3)
 
@@ -52,3 +52,28 @@ KINDS = {
     "DeathZone": Kind(DEATH_ZONE, BOX, TAGS.index("badGoal"), (1, 0.5, 1), (40, 10, 40)),
     "HotZone": Kind(HOT_ZONE, BOX, NO_TAG, (1, 0.5, 1), (40, 10, 40)),
 }
+
+
+def spawn_order(arena: Arena) -> list[Item]:
+    """A listed agent is placed first; without one, an agent is placed at random after everything else."""
+    for index, item in enumerate(arena.items):
+        if item.name == "Agent":
+            return [item, *arena.items[:index], *arena.items[index + 1 :]]
+    return [*arena.items, Item("Agent")]
+
+
+def rotation(item: Item) -> float:
+    return 0.0 if _is_goal(item) else item.rotation  # a ball has no front
+
+
+def is_random(arena: Arena) -> bool:
+    """Whether anything that matters is drawn afresh at each reset."""
+    for item in spawn_order(arena):
+        sizes = () if item.name == "Agent" else item.size[:1] if _is_goal(item) else item.size
+        if min(item.position[0], item.position[2], rotation(item), *sizes) < 0:
+            return True
+    return False
+
+
+def _is_goal(item: Item) -> bool:
+    return item.name in KINDS and KINDS[item.name].role in (GOOD_GOAL, MULTI_GOAL, BAD_GOAL)

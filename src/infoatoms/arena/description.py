@@ -36,8 +36,7 @@ class Arena:
     pass_mark: float = 0.0
     # Settings that only the Unity player acts on, as (key, file and line).
     player_only: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
-    # The file's own words for this arena, so that the player gets keys that mean nothing here.
-    source: object = field(default=None, compare=False, repr=False)
+    source: str = ""  # the arena's own YAML if it has such settings, so that the player gets them
     name: str = field(default="", compare=False, repr=False)
 
 

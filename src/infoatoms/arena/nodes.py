@@ -34,6 +34,10 @@ class Value:
     def is_empty(self) -> bool:
         return self.node.tag == PLAIN + "null"
 
+    @property
+    def is_collection(self) -> bool:
+        return isinstance(self.node, yaml.CollectionNode)
+
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.origin}: {cause}")
 
@@ -52,6 +56,9 @@ class Value:
             elif own.setdefault(key.text(), value) is not value:
                 raise key.error(f"{value.label} appears twice in {self.label}. Rename or remove one.")
         return {key: value for key, value in (merged | own).items() if not value.is_empty}
+
+    def as_yaml(self) -> str:
+        return yaml.serialize(self.node)
 
     def entries(self) -> list[Value]:
         if not isinstance(self.node, yaml.SequenceNode):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from infoatoms.arena.description import ARENA_SIZE, RANDOM, Arena, Item, Task, Vector
 from infoatoms.arena.nodes import Value, compose
+from infoatoms.arena.support import warn
 from infoatoms.errors import InputError
 
 MAX_BYTES = 4_000_000
@@ -44,14 +45,16 @@ def parse_task(text: str, file: str) -> Task:
     _check_size(len(text), file)
     root = compose(text, file)
     fields = root.fields()
-    file_wide = _player_only(fields, FILE_KEYS)
+    for key, origin in _player_only(fields, FILE_KEYS):
+        if not fields[key].is_collection:  # a list or mapping up here only holds anchors
+            warn(f"{origin}: `{key}` has no effect. Arenas are played one after another, in order.")
     listed = fields.get("arenas")
     if listed is None or not listed.node.value:
         raise (listed or root).error("there are no arenas. Put at least one under `arenas`, as `0: !Arena`.")
     name = Path(file).stem
-    arenas = [_arena(value, f"{name}/{number}", file_wide) for number, value in _numbered(listed)]
+    arenas = [_arena(value, f"{name}/{number}") for number, value in _numbered(listed)]
     # Unity moves on both at an ending and at the trainer's reset, so files made for it list each arena twice.
-    if arenas[::2] == arenas[1::2] and not any(arena.player_only for arena in arenas):
+    if arenas[::2] == arenas[1::2]:
         arenas = arenas[::2]
     return Task(name, tuple(arenas))
 
@@ -75,9 +78,9 @@ def _numbered(arenas: Value) -> list[tuple[int, Value]]:
     return sorted(numbered, key=lambda entry: entry[0])
 
 
-def _arena(value: Value, name: str, file_wide: list[tuple[str, str]]) -> Arena:
+def _arena(value: Value, name: str) -> Arena:
     fields = value.fields()
-    player_only = file_wide + _player_only(fields, ARENA_KEYS)
+    player_only = _player_only(fields, ARENA_KEYS)
     items: list[Item] = []
     for entry in fields["items"].entries() if "items" in fields else []:
         item_fields = entry.fields()
@@ -92,7 +95,7 @@ def _arena(value: Value, name: str, file_wide: list[tuple[str, str]]) -> Arena:
         time_limit=limit.number() if limit else DEFAULT_TIME_LIMIT,
         pass_mark=pass_mark.number() if pass_mark else 0.0,
         player_only=tuple(player_only),
-        source=value.node if player_only else None,
+        source=value.as_yaml() if player_only else "",
         name=name,
     )
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from infoatoms.arena import engine
+from infoatoms.arena.catalogue import spawn_order
 from infoatoms.arena.description import Item
 from infoatoms.arena.layout import ObservationLayout, ray_angles
-from infoatoms.arena.state import build_simulation, spawn_order
+from infoatoms.arena.state import build_simulation
 from infoatoms.arena.support import check_supported, warn_dropped
 from infoatoms.arena.tasks import TaskSpec, load_task
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 
-from infoatoms.arena.catalogue import AGENT, BALL, KINDS
-from infoatoms.arena.description import Arena, Item, Task
+from infoatoms.arena.catalogue import KINDS, is_random, rotation, spawn_order
+from infoatoms.arena.description import Item, Task
 
 Record: TypeAlias = Any  # one row of a record array
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -73,14 +73,6 @@ class Simulation(NamedTuple):
     queue: np.ndarray  # scratch
 
 
-def spawn_order(arena: Arena) -> list[Item]:
-    """A listed agent is placed first; without one, an agent is placed at random after everything else."""
-    for index, item in enumerate(arena.items):
-        if item.name == "Agent":
-            return [item, *arena.items[:index], *arena.items[index + 1 :]]
-    return [*arena.items, Item("Agent")]
-
-
 def build_simulation(task: Task, n_envs: int, ray_degrees: np.ndarray) -> Simulation:
     arenas = np.zeros(len(task.arenas), ARENA)
     items: list[Item] = []
@@ -88,7 +80,7 @@ def build_simulation(task: Task, n_envs: int, ray_degrees: np.ndarray) -> Simula
         ordered = spawn_order(arena)
         row["first"], row["n_items"] = len(items), len(ordered)
         row["tick_reward"] = -1 / (5 * arena.time_limit) if arena.time_limit else 0
-        row["is_random"] = any(map(_is_random, ordered))
+        row["is_random"] = is_random(arena)
         items += ordered
     most = int(arenas["n_items"].max())
     radians = np.radians(ray_degrees)
@@ -108,15 +100,4 @@ def build_simulation(task: Task, n_envs: int, ray_degrees: np.ndarray) -> Simula
 def _item_row(item: Item) -> tuple[Any, ...]:
     kind = KINDS[item.name]
     sizes = (item.size, kind.smallest, kind.largest)
-    return (item.position, *sizes, _rotation(item), kind.mass, kind.role, kind.shape, kind.tag, 0)
-
-
-def _rotation(item: Item) -> float:
-    kind = KINDS[item.name]
-    return 0.0 if kind.shape == BALL and kind.role != AGENT else item.rotation  # a ball has no front
-
-
-def _is_random(item: Item) -> bool:
-    kind = KINDS[item.name]
-    sizes = () if kind.role == AGENT else item.size[:1] if kind.shape == BALL else item.size
-    return min(item.position[0], item.position[2], _rotation(item), *sizes) < 0
+    return (item.position, *sizes, rotation(item), kind.mass, kind.role, kind.shape, kind.tag, 0)

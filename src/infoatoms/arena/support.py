@@ -35,18 +35,13 @@ def check_supported(task: Task) -> None:
             f"It simulates {', '.join(KINDS)}."
         )
     for key, origin in ignored.items():
-        warnings.warn(
-            f"{origin}: `{key}` has no effect in the simulator, which follows Animal-AI 2.2.3. "
-            f"To use it, {USE_UNITY}.",
-            ArenaWarning,
-            stacklevel=2,
-        )
+        warn(f"{origin}: `{key}` has no effect in this simulator of Animal-AI 2.2.3. To use it, {USE_UNITY}.")
 
 
 def warn_dropped(item: Item, arena_name: str) -> None:
     reason = "an arena has one agent" if item.name == "Agent" else "it overlaps an earlier item or the agent"
-    warnings.warn(
-        f"{item.origin or arena_name}: Animal-AI's spawn rules drop this {item.name}, because {reason}.",
-        ArenaWarning,
-        stacklevel=2,
-    )
+    warn(f"{item.origin or arena_name}: Animal-AI's spawn rules drop this {item.name}, because {reason}.")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, ArenaWarning, stacklevel=2)

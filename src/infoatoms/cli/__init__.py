@@ -13,6 +13,7 @@ from infoatoms.errors import InfoatomsError
 COMMANDS = {
     "run": "experiments:run",
     "pid": "pid:pid",
+    "arena": "arena:arena",
     "report": "experiments:report",
     "track": "experiments:track",
     "ui": "servers:ui",

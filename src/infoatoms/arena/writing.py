@@ -1,0 +1,76 @@
+"""Tasks as arena files for the Unity player."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from infoatoms.arena.description import RANDOM, Arena, Item
+from infoatoms.arena.nodes import Loader
+from infoatoms.arena.tasks import TaskSpec, load_task
+from infoatoms.errors import InputError
+from infoatoms.files import atomic_path
+
+CURRENT_NAMES = {"Cardbox1": "LightBlock", "Cardbox2": "HeavyBlock"}
+
+
+def write_task(task: TaskSpec, folder: str | Path) -> list[Path]:
+    """Write `<name>-<k>.yml` for each arena and `<name>-all.yml` for them all. Nothing is overwritten."""
+    task = load_task(task)
+    texts = {f"{task.name}-{index}.yml": file_text([arena]) for index, arena in enumerate(task.arenas)}
+    texts[f"{task.name}-all.yml"] = file_text(task.arenas)
+    files = {Path(folder) / name: text.encode() for name, text in texts.items()}
+    for path, content in files.items():
+        if path.exists() and path.read_bytes() != content:
+            raise InputError(f"{path} exists with other content. Move it away, or choose another folder.")
+    for path, content in files.items():
+        with atomic_path(path) as scratch:
+            scratch.write_bytes(content)
+    return list(files)
+
+
+def file_text(arenas: Sequence[Arena]) -> str:
+    """An arena file in the spellings of current players."""
+    numbered = {index: _arena_node(arena) for index, arena in enumerate(arenas)}
+    return yaml.serialize(_tagged("!ArenaConfig", {"arenas": numbered}), width=200)
+
+
+class _Representer(yaml.representer.SafeRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_data(self, data: Any) -> yaml.Node:
+        if isinstance(data, float) and data.is_integer():
+            data = int(data)  # 250, not 250.0: a player may read it as an integer
+        return data if isinstance(data, yaml.Node) else super().represent_data(data)
+
+
+def _tagged(tag: str, fields: dict[str, Any], inline: bool = False) -> yaml.Node:
+    return _Representer(sort_keys=False).represent_mapping(tag, fields, flow_style=inline)
+
+
+def _arena_node(arena: Arena) -> yaml.Node:
+    if arena.source:
+        return yaml.compose(arena.source, Loader)
+    items = [_item_node(item) for item in arena.items]
+    return _tagged("!Arena", {"timeLimit": arena.time_limit, "passMark": arena.pass_mark, "items": items})
+
+
+def _item_node(item: Item) -> yaml.Node:
+    def vector(tag: str, axes: str, values: Sequence[float]) -> list[yaml.Node]:
+        return [_tagged(tag, dict(zip(axes, values, strict=True)), inline=True)]
+
+    fields: dict[str, Any] = {
+        "name": CURRENT_NAMES.get(item.name, item.name),
+        "positions": vector("!Vector3", "xyz", item.position),
+    }
+    if item.rotation != RANDOM:
+        fields["rotations"] = [item.rotation]
+    if item.size != (RANDOM,) * 3:
+        fields["sizes"] = vector("!Vector3", "xyz", item.size)
+    if item.colour:
+        fields["colors"] = vector("!RGB", "rgb", item.colour)
+    return _tagged("!Item", fields)
