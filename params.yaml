@@ -152,6 +152,24 @@ studies:
 # Run only when named.
 extra_studies:
   # Beyond the papers; docs/beyond-the-papers.md gives each design.
+  transfer:
+    kind: transfer       # an agent study, run as listed and in reverse
+    seeds: 20
+    train:
+      stages: [{task: xor2, stop_at: solved}, {task: xor3, stop_at: solved}]
+      max_steps: 2000000 # in each stage
+    record:
+      checkpoints: [threshold, end]
+
+  initial-synergy:
+    kind: initial-synergy   # an agent study, with a figure of its own
+    seeds: 100
+    train:
+      stages: [{task: xor2, stop_at: solved}]
+      max_steps: 1000000
+    record:
+      checkpoints: [initial]
+
   recurrent:
     kind: recurrent
     seeds: 5

@@ -17,7 +17,8 @@ TABLE_SUFFIX = ".table.parquet"
 MAX_SEEDS = 10_000
 
 # Names become folders, MLflow keys and spreadsheet cells, so they are held to what is safe in all three.
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
 
 def _without_repeats(values: list[Any]) -> list[Any]:
@@ -46,6 +47,8 @@ class Study(Section):
     steps_module: ClassVar[str]
     # A module whose summarize(study, folder) adds files to the results folder, from the tables in it.
     summary_module: ClassVar[str | None] = None
+    # The module whose exhibits(results) draws the study, where that is not report/<kind>.
+    report_module: ClassVar[str | None] = None
     # Raise a step's number when a change to the code changes its results: stored units are then redone.
     revisions: ClassVar[dict[Step, int]] = {"train": 1, "record": 1, "measure": 1}
     seeds_per_unit: ClassVar[int] = 1

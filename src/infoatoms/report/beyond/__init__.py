@@ -1,0 +1,1 @@
+"""Figures of the studies that go beyond the papers."""

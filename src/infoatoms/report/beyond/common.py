@@ -1,0 +1,53 @@
+"""What the figures of these studies share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+
+from infoatoms.report.exhibits import COLOURS, MEASURE_NAMES
+from infoatoms.studies.results import StudyResults
+from infoatoms.studies.summary import main_method
+
+ATOM_COLOURS = {"synergy": COLOURS[3], "redundancy": COLOURS[0], "unique": COLOURS[2]}
+SAMPLES = {
+    "balanced": ("corrected", "bias-corrected, on the balanced sample"),
+    "greedy": ("plugin", "uncorrected, on one greedy episode per arena"),
+}
+
+
+def where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
+    """The rows with these values; a list allows any of its own."""
+    for column, values in wanted.items():
+        table = table[table[column].isin(values if isinstance(values, list) else [values])]
+    return table
+
+
+def with_runs(results: StudyResults, name: str, *columns: str) -> pd.DataFrame:
+    """A table, with these columns of the `runs` table for each row's condition."""
+    conditions = results.table("runs")[["condition", *columns]].drop_duplicates()
+    return results.table(name).merge(conditions, on="condition")
+
+
+def synergy_by_method(results: StudyResults) -> dict[str, tuple[str, pd.DataFrame]]:
+    """For each sample of an agent study, the balanced one first: how synergy was estimated, and its rows."""
+    main = main_method(results.metrics)
+    synergy = where(results.metrics, quantity="synergy", measure=main["measure"], order=main["order"])
+    methods = {}
+    for sample, (estimator, words) in SAMPLES.items():
+        if len(rows := where(synergy, sample=sample, estimator=estimator)):
+            methods[sample] = f"{MEASURE_NAMES[main['measure']]}, order {main['order']}, {words}", rows
+    return methods
+
+
+def shared_legend(figure: Any, title: str = "") -> None:
+    """One legend above the panels, with each label once."""
+    entries = {
+        label: handle
+        for axis in figure.axes
+        for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(
+        entries.values(), entries, title=title, loc="outside upper center", ncols=len(entries), frameon=False
+    )

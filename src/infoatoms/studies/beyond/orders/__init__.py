@@ -1,0 +1,1 @@
+"""The order at which synergy is concentrated, as networks grow wider."""

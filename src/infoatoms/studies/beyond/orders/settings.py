@@ -1,0 +1,57 @@
+"""Settings of a study of order and width: a logic-gate study, repeated at several widths."""
+
+from __future__ import annotations
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from infoatoms.studies.base import Study, distinct
+from infoatoms.studies.gates.settings import GateStudy, Measuring, Training
+
+
+class ScaledTraining(Training):
+    scales: Annotated[list[Annotated[int, Field(ge=1)]], distinct] = Field([1, 2, 4, 8], min_length=1)
+
+    def at_scale(self, scale: int) -> Training:
+        """The same training, with every hidden layer `scale` times as wide."""
+        widths = [width * scale for width in self.widths]
+        return Training.model_validate(self.model_dump(exclude={"scales"}) | {"widths": widths})
+
+    @model_validator(mode="after")
+    def _widest_is_allowed(self) -> Self:
+        self.at_scale(max(self.scales))
+        return self
+
+
+class NumberedOrders(Measuring):
+    orders: Annotated[list[Annotated[int, Field(ge=2)]], distinct] = Field(  # type: ignore[assignment]
+        [2, 3, 4, 5, 6, 7, 8], min_length=2
+    )
+
+
+class OrderStudy(Study):
+    steps_module: ClassVar[str] = "infoatoms.studies.beyond.orders.steps"
+    report_module: ClassVar[str] = "infoatoms.report.beyond.orders"
+    seeds_per_unit: ClassVar[int] = 8
+
+    kind: Literal["orders"] = "orders"
+    train: ScaledTraining = ScaledTraining()
+    measure: NumberedOrders = NumberedOrders()
+
+    @model_validator(mode="after")
+    def _orders_fit(self) -> Self:
+        # Or the narrowest networks would have their centre taken over fewer orders than the rest.
+        narrowest = min(self.train.widths) * min(self.train.scales)
+        if (highest := max(self.measure.orders)) > narrowest:
+            raise ValueError(f"order {highest} needs more units than the narrowest layer has, {narrowest}")
+        return self
+
+    def parts(self) -> dict[str, GateStudy]:
+        return {
+            f"x{scale}": GateStudy(train=self.train.at_scale(scale), measure=self.measure)
+            for scale in self.train.scales
+        }
+
+    def relative_cost(self) -> float:
+        return self.train.epochs * sum(self.train.scales) / 3000

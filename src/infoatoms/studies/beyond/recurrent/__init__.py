@@ -1,0 +1,1 @@
+"""Synergy between input and memory, in recurrent agents on a delayed-cue gate."""

@@ -1,0 +1,1 @@
+"""Transfer between two tasks in both directions, with performance on both afterwards."""

@@ -1,0 +1,36 @@
+"""Settings of a transfer study: an agent study of two stages, run forward and backward."""
+
+from __future__ import annotations
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from infoatoms.studies.agents.settings import AgentStudy, Stage, Training
+
+
+class TwoStages(Training):
+    stages: list[Stage] = Field(
+        [{"task": "xor2"}, {"task": "xor3"}],  # type: ignore[list-item]
+        min_length=2,
+        max_length=2,
+        validate_default=True,
+    )
+
+
+class TransferStudy(AgentStudy):
+    steps_module: ClassVar[str] = "infoatoms.studies.beyond.transfer.steps"
+    report_module: ClassVar[str] = "infoatoms.report.beyond.transfer"
+
+    kind: Literal["transfer"] = "transfer"  # type: ignore[assignment]
+    train: TwoStages = TwoStages()
+
+    def parts(self) -> dict[str, AgentStudy]:
+        backward = self.train.model_copy(update={"stages": self.train.stages[::-1]})
+        return {
+            direction: AgentStudy(train=training, record=self.record, measure=self.measure)
+            for direction, training in {"forward": self.train, "backward": backward}.items()
+        }
+
+    def relative_cost(self) -> float:
+        return 2 * super().relative_cost()

@@ -1,0 +1,90 @@
+"""The steps of a logic-gate study and of the word-repetition study, each with the other's analysis added."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from infoatoms.information import decompose
+from infoatoms.recordings import Recording
+from infoatoms.studies.base import Job
+from infoatoms.studies.beyond.estimates import estimate_rows
+from infoatoms.studies.beyond.parts import part_condition, run_parts, write_tables
+from infoatoms.studies.beyond.two_papers.settings import NETWORKS, SUBJECTS, Beliefs, TwoPapersStudy
+from infoatoms.studies.claims.statistics import rank_correlation
+from infoatoms.studies.gates.steps import MAIN_BINNING
+from infoatoms.studies.tables import metrics_table
+from infoatoms.studies.word_repetition.groups import GROUPS
+
+DAMAGE_FILE = "damage.parquet"
+BELIEF_FACTORS = ("target", "repeated")
+
+
+def train(job: Job[TwoPapersStudy]) -> None:
+    write_tables(job, run_parts(job, "train", job.study.parts()))
+
+
+def record(job: Job[TwoPapersStudy]) -> None:
+    from infoatoms.studies.beyond.two_papers.lesions import lesion_networks
+
+    run_parts(job, "record", job.study.parts())
+    damage = lesion_networks(job.checkpoints / NETWORKS, job.study.train.networks, job.seeds)
+    pd.concat(damage).to_parquet(job.out / DAMAGE_FILE, index=False)
+
+
+def measure(job: Job[TwoPapersStudy]) -> None:
+    metrics = run_parts(job, "measure", job.study.parts())["metrics"]
+    pairs = pd.read_parquet(job.activations / DAMAGE_FILE).merge(pd.concat(_pair_redundancy(job)))
+    pairs["condition"] = [part_condition(NETWORKS, condition) for condition in pairs["condition"]]
+    beliefs = [
+        {**row, "condition": part_condition(SUBJECTS, group.name)}
+        for group in GROUPS
+        for row in belief_atoms(
+            Recording.load(job.activations / SUBJECTS / f"{group.name}.parquet"), job.study.measure.beliefs
+        )
+    ]
+    tables = {"pairs": pairs, "layers": layer_summaries(pairs), "beliefs": metrics_table(beliefs)}
+    write_tables(job, {"metrics": metrics, **tables})
+
+
+def layer_summaries(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each layer's means over its pairs, and the `agreement` of their redundancy with their excess damage.
+
+    That is a rank correlation, or 0 where either is the same for every pair, as nothing is then predicted.
+    """
+    layers = pairs.drop(columns=["first", "second"]).groupby(
+        ["seed", "condition", "source", "binning"], sort=False
+    )
+    agreement = [rank_correlation(*layer[["redundancy", "excess"]].to_numpy().T) for _, layer in layers]
+    return layers.mean().assign(agreement=np.nan_to_num(agreement)).reset_index()
+
+
+def _pair_redundancy(job: Job[TwoPapersStudy]) -> Iterator[pd.DataFrame]:
+    """What each pair of units in each trained network shares about its output, by the first measure."""
+    training, settings = job.study.train.networks, job.study.measure.networks
+    binnings = {MAIN_BINNING: settings.binning, **settings.control_binnings}
+    for gate in training.gates:
+        trained = Recording.load(job.activations / NETWORKS / f"{gate}.parquet").where(epoch=training.epochs)
+        for (condition, seed), network in trained.groups("condition", "seed"):
+            output = np.argmax(network["logits"], axis=1)
+            for layer in (name for name in network if name.startswith("layer")):
+                for name, binning in binnings.items():
+                    result = decompose(binning.symbols(network[layer]), output, measure=settings.measures[0])
+                    where = {"seed": seed, "condition": condition, "source": layer, "binning": name}
+                    pairs = dict(zip(("first", "second"), result.subsets.T, strict=True))
+                    yield pd.DataFrame({**where, **pairs, "redundancy": result.per_subset("redundancy")})
+
+
+def belief_atoms(group: Recording, settings: Beliefs) -> Iterator[dict[str, object]]:
+    """At each epoch, what a subject's beliefs about the two words carry about the word that it was given."""
+    for (seed, epoch), trials in group.groups("seed", "epoch"):
+        target, repeated = (trials[f"belief_{factor}"] for factor in BELIEF_FACTORS)
+        symbols = settings.binning.symbols(np.hstack([target, repeated]))
+        factors = np.split(np.arange(symbols.shape[1]), [target.shape[1]])
+        where = {"seed": seed, "epoch": epoch, "source": "beliefs", "target": "word"}
+        for row in estimate_rows(
+            symbols, trials["true_target"], groups=factors, n_surrogates=settings.surrogates, seed=seed
+        ):
+            yield where | row
