@@ -19,3 +19,14 @@ def reference():
     if not REFERENCE.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no reference data at {REFERENCE}")
     return REFERENCE
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_tool_state(tmp_path_factory):
+    """Keeps the tests away from the developer's own servers, and from Prefect's and DVC's shared folders."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL"):
+            patch.delenv(name, raising=False)
+        for name in ("PREFECT_HOME", "DVC_SITE_CACHE_DIR"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        yield

@@ -47,7 +47,7 @@ class Architecture:
     activation: str = "relu"
 
     def network(self) -> nn.Sequential:
-        """One network, without dropout. `layer1`, `layer2`... are its activations, and `logits` its output."""
+        """One network, without dropout. `layer1`, `layer2`... are its activations; `logits` is last."""
         modules: OrderedDict[str, nn.Module] = OrderedDict()
         for depth, (fan_in, width) in enumerate(pairwise((self.inputs, *self.hidden)), start=1):
             modules[f"linear{depth}"] = nn.Linear(fan_in, width)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Binning(Section):
-    """The default is the thesis's "3 bins from 0 to 5", which makes four symbols, as exact zero has its own."""
+    """The default is the thesis's "3 bins from 0 to 5": four symbols, since exact zero has its own."""
 
     method: Literal["edges", "uniform", "quantile", "distinct"] = "edges"
     edges: list[float] = Field([0.0, 2.5, 5.0], min_length=1, max_length=255)  # right-closed; for "edges"

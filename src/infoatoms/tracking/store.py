@@ -34,8 +34,8 @@ def reporting_failure() -> Iterator[None]:
         yield
     except (MlflowException, sqlite3.Error) as error:
         raise TrackingError(
-            f"MLflow is not up to date: {str(error)[:300]}\nThe results are stored. Start the tracking server "
-            "or, if mlruns/ is damaged, move it away; then `infoatoms track` logs them."
+            f"MLflow is not up to date: {str(error)[:300]}\nThe results are stored. Start the "
+            "tracking server or, if mlruns/ is damaged, move it away; then `infoatoms track` logs them."
         ) from error
 
 
@@ -67,6 +67,7 @@ class Tracker:
 def open_tracker(root: Path) -> Tracker:
     """The store for the workspace at `root`, created or repaired as needed."""
     logging.getLogger("mlflow").setLevel(logging.WARNING)
+    logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # it raises what it logs, too
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     if uri := os.environ.get("MLFLOW_TRACKING_URI"):
         # MLflow's own seven retries would keep a run waiting four minutes for a server that is down.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,7 @@ def _decompose(network: Recording, binning: Binning, settings: Measuring) -> Ite
     """Each layer as the sources, with the next layer and with the output as the target."""
     symbols = {name: binning.symbols(values) for name, values in network.items() if name.startswith("layer")}
     symbols = {"input": network["input"], **symbols, "output": np.argmax(network["logits"], axis=1)}
-    names = list(symbols)
-    for source, following in zip(names, names[1:], strict=False):
+    for source, following in pairwise(symbols):
         for target in dict.fromkeys([following, "output"]):
             for order in settings.orders:
                 if order != "full" and order > symbols[source].shape[1]:

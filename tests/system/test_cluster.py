@@ -1,0 +1,49 @@
+import pandas as pd
+import pytest
+from distributed import Client
+
+from tests.support import free_port, metrics_of, shell, stored_units, tiny, wait_until, write_params
+
+pytestmark = pytest.mark.system
+STUDIES = {"tiny": tiny(seeds=31, train={"dropouts": [0.5], "epochs": 4000})}
+
+
+def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(tmp_path, start):
+    port = free_port()
+    address, loopback = (
+        f"tcp://127.0.0.1:{port}",
+        ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"],
+    )
+    start(tmp_path, "dask", "scheduler", "--port", port, "--no-dashboard", *loopback)
+    workers = {}
+    for name in ("first", "second"):
+        home = tmp_path / name
+        home.mkdir()
+        options = ["--nthreads", 1, "--no-nanny", "--no-dashboard", *loopback]
+        workers[home] = start(home, "dask", "worker", address, *options, TMPDIR=home, OMP_NUM_THREADS=1)
+    with Client(address, timeout=120) as client:
+        client.wait_for_workers(2, timeout=120)
+
+    lab = write_params(tmp_path / "lab", STUDIES, execution={"dask_scheduler": address})
+    driver = start(lab, "infoatoms", "run", PREFECT_HOME=tmp_path / "prefect")
+
+    def training():
+        return [worker for home, worker in workers.items() if list(home.glob("infoatoms-*"))]
+
+    wait_until(training, 300)
+    training()[0].kill()
+    assert driver.wait(900) == 0
+    assert len(stored_units(lab)) == 4 * 3
+
+    local = write_params(tmp_path / "local", STUDIES)
+    shell(local, "infoatoms", "run")
+    pd.testing.assert_frame_equal(metrics_of(lab), metrics_of(local), check_exact=True)
+
+
+def test_an_absent_scheduler_is_named(tmp_path):
+    address = f"tcp://127.0.0.1:{free_port()}"
+    done = shell(
+        write_params(tmp_path, execution={"dask_scheduler": address}), "infoatoms", "run", check=False
+    )
+    assert done.returncode == 1
+    assert f"No Dask scheduler answers at {address}" in done.stdout

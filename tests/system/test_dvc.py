@@ -1,0 +1,114 @@
+import json
+import re
+import shutil
+
+import psutil
+import pytest
+
+from tests.support import (
+    REPOSITORY,
+    commit_all,
+    metrics_of,
+    mlflow_contents,
+    shell,
+    stored_units,
+    tiny,
+    wait_until,
+    write_params,
+)
+
+pytestmark = pytest.mark.system
+STUDIES = {"tiny": tiny(), "other": tiny(seeds=1, train={"dropouts": [0.0]})}
+
+
+def new_lab(parent, studies):
+    shell(parent, "infoatoms", "init", "lab")
+    return write_params(parent / "lab", studies)
+
+
+@pytest.fixture(scope="module")
+def reproduced(tmp_path_factory):
+    lab = new_lab(tmp_path_factory.mktemp("dvc"), STUDIES)
+    # The repository's own pipeline, with a stand-in for each source folder that it depends on.
+    pipeline = shutil.copy(REPOSITORY / "dvc.yaml", lab)
+    for source in re.findall(r"- (src/\S+)", (lab / pipeline).read_text()):
+        (lab / source).mkdir(parents=True, exist_ok=True)
+        (lab / source / "code.py").write_text("")
+    assert len(repro(lab)) == 8
+    commit_all(lab)
+    return lab
+
+
+@pytest.fixture
+def lab(reproduced, tmp_path):
+    return shutil.copytree(reproduced, tmp_path / "lab")
+
+
+def repro(lab):
+    return set(re.findall(r"Running stage '(.*)'", shell(lab, "dvc", "repro").stdout))
+
+
+def test_with_nothing_changed_nothing_runs(lab):
+    assert repro(lab) == set()
+
+
+def test_changing_a_plot_only_redraws(lab):
+    (lab / "src/infoatoms/report/code.py").write_text("# changed")
+    assert repro(lab) == {"report"}
+
+
+def test_new_bins_retrain_nothing_and_going_back_leaves_mlflow_complete(lab):
+    trained, logged, before = (
+        stored_units(lab, ["checkpoints", "activations"]),
+        mlflow_contents(lab),
+        metrics_of(lab),
+    )
+    write_params(lab, {**STUDIES, "tiny": tiny(measure={"binning": {"edges": [0.0, 0.1, 0.3]}})})
+    assert repro(lab) == {"plan", "measure@tiny", "report"}
+    assert stored_units(lab, ["checkpoints", "activations"]) == trained
+    changes = json.loads(shell(lab, "dvc", "metrics", "diff", "--json").stdout)["results/summary.json"]
+    assert changes
+    assert all(name.startswith("tiny.") for name in changes)
+
+    shutil.rmtree(lab / "mlruns")
+    write_params(lab, STUDIES)
+    repro(lab)
+    assert metrics_of(lab).equals(before)
+    assert mlflow_contents(lab) == logged
+
+
+def test_an_experiment_reruns_only_the_study_that_it_changes(lab):
+    output = shell(lab, "dvc", "exp", "run", "-S", "studies.other.train.epochs=50").stdout
+    stages = set(re.findall(r"Running stage '(.*)'", output))
+    assert stages == {"plan", "train@other", "record@other", "measure@other", "report"}
+    assert metrics_of(lab, "other")["training_step"].max() == 50
+
+
+def test_push_and_pull_carry_the_units_to_another_clone(lab, tmp_path):
+    shell(lab, "dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    commit_all(lab)
+    shell(lab, "dvc", "push")
+    shell(tmp_path, "git", "clone", "--quiet", lab, "clone")
+    clone = tmp_path / "clone"
+    shell(clone, "dvc", "pull")
+    pulled = stored_units(clone)
+    assert pulled.keys() == stored_units(lab).keys()
+    shell(clone, "infoatoms", "run")
+    assert stored_units(clone) == pulled
+    assert metrics_of(clone).equals(metrics_of(lab))
+
+
+def test_a_killed_repro_resumes(tmp_path, start):
+    lab = new_lab(tmp_path, {"tiny": tiny(seeds=21, train={"dropouts": [0.5], "epochs": 4000})})
+    process = start(lab, "dvc", "repro")
+    wait_until(lambda: stored_units(lab))
+    for victim in [process, *process.children(recursive=True)]:
+        try:
+            victim.kill()
+        except psutil.NoSuchProcess:
+            continue
+    process.wait()
+    finished = stored_units(lab)
+    assert "train@tiny" in repro(lab)
+    assert finished.items() < stored_units(lab).items()
+    assert metrics_of(lab)["seed"].nunique() == 21
