@@ -9,6 +9,9 @@ import numpy as np
 from infoatoms.errors import InputError
 
 MAX_JOINT_STATES = 1_000_000
+MAX_LEVELS = 4096  # of one factor, whose transition matrices grow as the square
+MAX_NUMBER = 1e100  # so that sums and products of weights stay finite
+MAX_BYTES = 16 * 2**30  # for a simulation's working arrays, and again for its history
 MAX_TABLE_SIZE = 100_000_000  # joint states times joint outcomes: 800 MB for one subject
 
 Axis = tuple[str, int | None]  # what it counts, and its length if that is known
@@ -57,10 +60,21 @@ def check_size(levels: Sequence[int], outcomes: Sequence[int]) -> None:
             f"Factors with {' x '.join(map(str, levels))} levels make {n_states:,} joint states; the limit "
             f"is {MAX_JOINT_STATES:,}. Use fewer factors or levels."
         )
+    if max(levels) > MAX_LEVELS:
+        raise InputError(
+            f"A factor has {max(levels):,} levels; the limit is {MAX_LEVELS:,}. Split it in two."
+        )
     if n_states * n_outcomes > MAX_TABLE_SIZE:
         raise InputError(
             f"{n_states:,} joint states times {n_outcomes:,} joint outcomes make {n_states * n_outcomes:,} "
             f"combinations; the limit is {MAX_TABLE_SIZE:,}. Use fewer modalities, factors or levels."
+        )
+
+
+def check_memory(task: str, size: int, remedy: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{task} would take {size / 2**30:,.0f} GiB; the limit is {MAX_BYTES >> 30} GiB. {remedy}"
         )
 
 
@@ -77,8 +91,11 @@ def checked_numbers(name: str, array: np.ndarray, axes: Sequence[Axis], signed: 
     """A read-only float copy of an array of the right shape, finite and, unless `signed`, not negative."""
     check_shape(name, array, axes)
     copy = np.array(array, dtype=float, order="C")
-    wrong = ~np.isfinite(copy) if signed else ~np.isfinite(copy) | (copy < 0)
-    expected = "a finite number" if signed else "a finite number that is not negative"
+    lowest = -MAX_NUMBER if signed else 0
+    wrong, expected = (
+        ~((copy >= lowest) & (copy <= MAX_NUMBER)),
+        f"a number from {lowest:g} to {MAX_NUMBER:g}",
+    )
     _refuse_first(name, copy, wrong, (meaning for meaning, _ in axes), expected)
     copy.flags.writeable = False
     return copy

@@ -1,6 +1,5 @@
 """A block of subjects going through trials together: the scheme of active inference, step by step."""
 
-import math
 from collections.abc import Collection
 
 import numpy as np
@@ -12,11 +11,12 @@ from .kernels.learning import learn_likelihood, learn_transitions, normalise_cou
 from .kernels.perception import allocate_batch, pass_messages, reset_beliefs
 from .kernels.planning import (
     allocate_prospects,
-    survey_states,
+    tabulate_likelihood,
     value_policies,
     weigh_initial_novelty,
-    weigh_policies,
+    weigh_likelihood_novelty,
 )
+from .kernels.selection import prune_policies, weigh_policies
 from .kernels.world import Events, advance_world, choose_actions
 from .model import Model
 
@@ -38,11 +38,17 @@ class Cohort:
         self.batch = allocate_batch(model.n_levels, model.n_epochs)
 
         n, _, n_states = counts.likelihood.shape
-        epochs, n_policies, n_levels = model.n_epochs, len(model.policy_prior), len(self.uniform)
         self.prospects = allocate_prospects(n, n_states, model.n_outcomes)
-        self.initial_novelty = np.zeros((n, n_levels))
+        self.initial_novelty = np.zeros_like(counts.initial)
+        self.joint_outcomes = np.indices(model.n_outcomes).reshape(len(model.modalities), -1).T.copy()
         self._survey(likelihood_changed=True)
+        self._allocate_trial(n, traces)
 
+    def _allocate_trial(self, n: int, traces: Collection[str]) -> None:
+        model = self.model
+        epochs, n_policies, n_levels = model.n_epochs, len(model.policy_prior), len(self.uniform)
+        self.equal_odds, self.live = np.ones((n, n_policies)), np.empty((n, n_policies), bool)
+        self.pairs = np.empty((n * n_policies, 2), np.int64)
         self.policy_beliefs = np.empty((n, n_policies, epochs, n_levels))
         self.beliefs = np.empty((n, epochs, n_levels))
         self.log_evidence, self.values, self.posterior = np.empty((3, epochs, n, n_policies))
@@ -65,10 +71,9 @@ class Cohort:
         rates = np.full(len(self.beliefs), self.model.settings.precision_rate)
         for now in range(self.model.n_epochs):
             advance_world(self.layout, self.world, now, events)
-            live = self._live_policies(now)
-            pairs = np.column_stack(live.nonzero())
+            pairs = self._prune(now)
             self._perceive(now, pairs, events)
-            self._plan(now, pairs, live, rates)
+            self._plan(now, pairs, rates)
             if now < len(self.options):
                 self._act(now, events)
         np.einsum("nk,nkjs->njs", self.posterior[-1], self.policy_beliefs, out=self.beliefs)
@@ -78,13 +83,12 @@ class Cohort:
         if measure:  # the paper's table used the counts from after the trial
             self._measure_as_published(events)
 
-    def _live_policies(self, now: int) -> np.ndarray:
-        if now == 0:
-            return np.ones(self.posterior[0].shape, bool)
-        posterior = self.posterior[now - 1]
-        return posterior > posterior.max(axis=1, keepdims=True) * math.exp(
-            -self.model.settings.pruning_window
-        )
+    def _prune(self, now: int) -> np.ndarray:
+        """The (subject, policy) pairs still live. A pruned policy keeps a posterior of 0, so stays out."""
+        posterior = self.posterior[now - 1] if now else self.equal_odds
+        return self.pairs[
+            : prune_policies(posterior, self.model.settings.pruning_window, self.live, self.pairs)
+        ]
 
     def _perceive(self, now: int, pairs: np.ndarray, events: Events) -> None:
         settings, (n, n_policies, _, n_levels) = self.model.settings, self.policy_beliefs.shape
@@ -95,13 +99,13 @@ class Cohort:
             beliefs, self.log_evidence[now], self.policy_signals,
         )  # fmt: skip
 
-    def _plan(self, now: int, pairs: np.ndarray, live: np.ndarray, rates: np.ndarray) -> None:
+    def _plan(self, now: int, pairs: np.ndarray, rates: np.ndarray) -> None:
         value_policies(
             self.layout.levels, self.prospects, self.initial_novelty, self.log_preferences, pairs,
             self.policy_beliefs, now, self.values[now],
         )  # fmt: skip
         weigh_policies(
-            self.log_policy_prior, self.model.settings.precision_rate, live, self.log_evidence[now],
+            self.log_policy_prior, self.model.settings.precision_rate, self.live, self.log_evidence[now],
             self.values[now], rates, self.posterior_updates[now], self.precision_updates[now],
             self.total_evidence[now],
         )  # fmt: skip
@@ -131,11 +135,13 @@ class Cohort:
 
     def _survey(self, likelihood_changed: bool) -> None:
         """Bring the prospects up to date with the counts."""
-        layout, counts, curious = self.layout, self.counts, bool(self.model.likelihood_counts)
+        layout, counts = self.layout, self.counts
         if likelihood_changed:
-            survey_states(
-                layout.outcomes, counts.likelihood, curious, self.parameters.likelihood, self.prospects
+            tabulate_likelihood(
+                layout.outcomes, self.joint_outcomes, self.parameters.likelihood, self.prospects
             )
+        if likelihood_changed and self.model.likelihood_counts:
+            weigh_likelihood_novelty(layout.outcomes, counts.likelihood, self.prospects.novelty)
         if self.model.initial_counts:
             weigh_initial_novelty(layout.levels, counts.initial, self.initial_novelty)
 

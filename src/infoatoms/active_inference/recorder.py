@@ -8,13 +8,13 @@ import numpy as np
 
 from infoatoms.errors import InputError
 
+from .checks import check_memory
 from .cohort import Cohort
 from .kernels.arrays import ITERATIONS
 from .kernels.world import Events
 from .model import Model
 
 TRACES = ("beliefs", "policies", "signals", "counts")
-MAX_HISTORY_BYTES = 16 * 2**30
 
 
 class _Column(NamedTuple):
@@ -70,12 +70,9 @@ class Recorder:
             raise InputError(f"There is no trace {unknown.pop()!r}. Choose from {list(TRACES)}.")
         self.columns = {name: c for name, c in _columns(model).items() if c.trace in {None, *self.traces}}
         per_trial = sum(math.prod(c.shape) * np.dtype(c.dtype).itemsize for c in self.columns.values())
-        if (size := subjects * trials * per_trial) > MAX_HISTORY_BYTES:
-            raise InputError(
-                f"Keeping {trials:,} trials of {subjects:,} subjects would take {size / 2**30:,.0f} GiB; the "
-                f"limit is {MAX_HISTORY_BYTES // 2**30} GiB. Ask for fewer traces, or set keep_last."
-            )
-        self.arrays = {
+        task = f"Keeping {trials:,} trials of {subjects:,} subjects"
+        check_memory(task, subjects * trials * per_trial, "Ask for fewer traces, or set keep_last.")
+        self.arrays: dict[str, np.ndarray] = {
             name: np.empty((subjects, trials, *c.shape), c.dtype) for name, c in self.columns.items()
         }
 

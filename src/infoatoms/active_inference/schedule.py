@@ -107,7 +107,8 @@ def trial_events(schedule: Schedule, seeds: Sequence[Seed]) -> Iterator[Events]:
     generators = [seed if isinstance(seed, RandomState) else RandomState(seed) for seed in seeds]
     for start in range(0, schedule.states.shape[1], _TRIALS_PER_REFILL):
         states, outcomes, actions = (array[:, start : start + _TRIALS_PER_REFILL] for array in schedule)
-        needed = sum((array == DRAWN).sum(axis=(1, 2, 3)) for array in (states, outcomes, actions[..., :1]))
+        draws = (states == DRAWN, outcomes == DRAWN, actions[..., :1] == DRAWN)
+        needed = np.sum([drawn.sum(axis=(1, 2, 3)) for drawn in draws], axis=0)
         uniforms, used = np.empty((len(seeds), needed.max())), np.zeros(len(seeds), np.int64)
         for row, generator, count in zip(uniforms, generators, needed, strict=True):
             row[:count] = generator.random_sample(count)

@@ -11,14 +11,18 @@ from numpy.typing import ArrayLike
 
 from infoatoms.errors import InputError
 
+from .checks import check_memory
 from .cohort import Cohort
 from .history import History
 from .kernels.arrays import Counts
+from .kernels.lanes import WIDTH
+from .kernels.perception import batch_rows
 from .model import Model
 from .packing import pack_counts
 from .recorder import Recorder
 from .schedule import Schedule, Seed, checked_seeds, make_schedule, trial_events
 
+_CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 _BLOCK_SUBJECTS = 64
 _BLOCK_NUMBERS = 2**21  # a block of a large model holds fewer subjects, to keep its tables near 16 MB
 _WORK_PER_THREAD = 2_000  # subjects times policies times joint states; with less, threads queue for Python
@@ -66,9 +70,10 @@ def simulate(
         ):
             raise InputError(f"{name} is {count!r}; expected a whole number of at least 1.")
     shared = _shared_model(model, len(seeds))
+    _check_working_memory(shared, len(seeds))
     schedule = make_schedule(shared, (len(seeds), trials), states, outcomes, actions)
     kept = range(max(trials - (keep_last or trials), 0), trials)
-    recorder = Recorder(shared, len(seeds), len(kept), traces)
+    recorder = Recorder(shared, len(seeds), kept.stop - kept.start, traces)
     counts = _starting_counts(model, len(seeds))
     stopping = threading.Event()
 
@@ -113,6 +118,13 @@ def _agree(name: str, first: object, second: object) -> bool:
     return np.array_equal(np.asarray(first), np.asarray(second))
 
 
+def _check_working_memory(model: Model, subjects: int) -> None:
+    counts = sum(array.nbytes for array in (*model.likelihood, *model.transitions))
+    batch = 8 * WIDTH * sum(batch_rows(model.n_levels, model.n_epochs).values())
+    task = f"Simulating {subjects:,} subjects over {model.n_epochs} epochs of this model"
+    check_memory(task, subjects * counts + batch, "Use fewer seeds at a time, or fewer levels or epochs.")
+
+
 def _starting_counts(model: Model | Sequence[Model], subjects: int) -> Counts:
     each = (
         [pack_counts(model)] * subjects if isinstance(model, Model) else [pack_counts(one) for one in model]
@@ -124,7 +136,7 @@ def _divide(model: Model, subjects: int, threads: int | None) -> tuple[list[slic
     """Equal blocks of subjects, and the number of threads to run them on."""
     n_states, n_policies = math.prod(model.n_levels), len(model.policy_prior)
     worthwhile = max(1, subjects * n_policies * n_states // _WORK_PER_THREAD)
-    threads = min(threads or numba.config.NUMBA_NUM_THREADS, worthwhile, subjects)
+    threads = min(threads or _CORES, worthwhile, subjects)
     numbers = n_states * math.prod(model.n_outcomes) + n_policies * model.n_epochs * sum(model.n_levels)
     largest = min(_BLOCK_SUBJECTS, max(1, _BLOCK_NUMBERS // numbers))
     size = math.ceil(subjects / (threads * math.ceil(subjects / (threads * largest))))

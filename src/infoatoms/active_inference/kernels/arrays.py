@@ -6,7 +6,7 @@ on one *entry* axis, by factor, action, next state and current state.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -15,10 +15,11 @@ TINY = 1e-16  # the floor under the logarithms of belief updating
 FLOOR = math.exp(-16)  # the floor under those of information gain and of the free-energy terms
 ITERATIONS = 16  # of message passing, and of precision updating, in each epoch
 
-_OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
 kernel = njit(nogil=True, **_OPTIONS)
 # Helpers allocate nothing, so they skip reference counting, which would cost more than their loops.
-helper = njit(_nrt=False, forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)
+_INLINED: dict[str, Any] = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
+helper = njit(**_INLINED, **_OPTIONS)
 
 
 class Layout(NamedTuple):
@@ -51,6 +52,13 @@ def dot(left: np.ndarray, right: np.ndarray) -> float:
     for i in range(len(left)):
         total += left[i] * right[i]
     return total
+
+
+@helper
+def fill_lane(table: np.ndarray, start: int, lane: int, values: np.ndarray) -> None:
+    rows = table[start:]
+    for i in range(len(values)):
+        rows[i, lane] = values[i]
 
 
 @helper

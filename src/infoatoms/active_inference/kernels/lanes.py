@@ -2,7 +2,8 @@
 
 Message passing is thousands of loops over a handful of states, too short for the compiler to vectorise.
 With one (subject, policy) pair in each lane, the same loops serve eight problems. LLVM maps the type to
-whatever vector registers the processor has; `exp` and `log` go to the C library, lane by lane.
+whatever vector registers the processor has. `exp` and `log` are the C library's: four lanes a call where
+glibc's vector functions can run, and otherwise one.
 """
 
 import functools
@@ -11,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -22,6 +23,7 @@ Lanes = Any  # exists only inside compiled code
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _TABLE = types.float64[:, ::1]
+_instruction: Any = intrinsic  # untyped, as callers do not pass the first parameter, the typing context
 
 
 class LanesType(types.Type):
@@ -50,7 +52,7 @@ def _row_address(context: Any, builder: Any, table: Any, row: Any) -> Any:
     return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(WIDTH))]), _VECTOR.as_pointer())
 
 
-@intrinsic
+@_instruction
 def load(typing: Any, table: Any, row: Any) -> Any:
     """One row of a C-ordered (rows, WIDTH) array."""
 
@@ -60,7 +62,7 @@ def load(typing: Any, table: Any, row: Any) -> Any:
     return _LANES(_TABLE, types.intp), generate
 
 
-@intrinsic
+@_instruction
 def store(typing: Any, table: Any, row: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _row_address(context, builder, *arguments[:2]), align=8)
@@ -68,7 +70,7 @@ def store(typing: Any, table: Any, row: Any, value: Any) -> Any:
     return types.void(_TABLE, types.intp, _LANES), generate
 
 
-@intrinsic
+@_instruction
 def spread(typing: Any, number: Any) -> Any:
     """The same number in every lane."""
 
@@ -79,7 +81,7 @@ def spread(typing: Any, number: Any) -> Any:
     return _LANES(types.float64), generate
 
 
-@intrinsic
+@_instruction
 def add_lanes(typing: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes = [builder.extract_element(arguments[0], ir.IntType(32)(lane)) for lane in range(WIDTH)]
@@ -98,13 +100,36 @@ def _define_operator(function: Callable[..., Any], instruction: str) -> None:
         return getattr(builder, instruction)(*arguments, flags=["contract"])
 
 
-def _define_function(name: str) -> Any:
-    @intrinsic
+def _load_vector_library() -> bool:
+    try:
+        binding.load_library_permanently("libmvec.so.1")
+    except RuntimeError:
+        return False
+    return True
+
+
+_HAS_VECTOR_LIBRARY = _load_vector_library()
+
+
+def _call(builder: Any, name: str, value: Any) -> Any:
+    kind = ir.FunctionType(value.type, [value.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+
+
+def _pick(builder: Any, first: Any, second: Any, lanes: range) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
+
+
+def _define_function(name: str, avx2_symbol: str | None = None) -> Any:
+    @_instruction
     def apply(typing: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            kind = ir.FunctionType(_VECTOR, [_VECTOR])
-            declared = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64")
-            return builder.call(declared, arguments)
+            (lanes,), features = arguments, context.codegen().magic_tuple()[2].split(",")
+            if not (avx2_symbol and _HAS_VECTOR_LIBRARY and "+avx2" in features):
+                return _call(builder, f"llvm.{name}.v{WIDTH}f64", lanes)
+            halves = (_pick(builder, lanes, lanes, half) for half in (range(4), range(4, WIDTH)))
+            low, high = (_call(builder, avx2_symbol, half) for half in halves)
+            return _pick(builder, low, high, range(WIDTH))
 
         return _LANES(_LANES), generate
 
@@ -116,5 +141,5 @@ _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
 sqrt = _define_function("sqrt")
-exp = _define_function("exp")
-log = _define_function("log")
+exp = _define_function("exp", "_ZGVdN4v_exp")
+log = _define_function("log", "_ZGVdN4v_log")

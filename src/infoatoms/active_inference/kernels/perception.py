@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import ITERATIONS, TINY, Layout, Parameters, helper, kernel, weigh_states
+from .arrays import ITERATIONS, TINY, Layout, Parameters, fill_lane, helper, kernel, weigh_states
 from .lanes import WIDTH, Lanes, aligned_rows, exp, load, log, spread, sqrt, store
 
 PAUSE = math.exp(-8)  # iterations 3 and 4 are skipped once the score improves by no more than this
@@ -134,13 +134,6 @@ def _iterate(
 
 
 @helper
-def _fill_lane(table: np.ndarray, start: int, lane: int, values: np.ndarray) -> None:
-    rows = table[start:]
-    for i in range(len(values)):
-        rows[i, lane] = values[i]
-
-
-@helper
 def _read_lane(table: np.ndarray, lane: int, values: np.ndarray) -> None:
     for i in range(len(values)):
         values[i] = table[i, lane]
@@ -153,7 +146,7 @@ def _fill_matrices(layout: Layout, policy: int, matrices: np.ndarray, lane: int,
         for f in range(len(layout.levels) - 1):
             size = (layout.levels[f + 1] - layout.levels[f]) ** 2
             start = layout.entries[f] + layout.policies[j, policy, f] * size
-            _fill_lane(table, row, lane, matrices[start : start + size])
+            fill_lane(table, row, lane, matrices[start : start + size])
             row += size
 
 
@@ -208,10 +201,10 @@ def pass_messages(
                     weigh_states(
                         layout.outcomes, parameters.likelihood[subject], outcomes[subject, j], evidence[j]
                     )
-                _fill_lane(batch.evidence, j * n_states, lane, evidence[j])
+                fill_lane(batch.evidence, j * n_states, lane, evidence[j])
             weighed = subject
-            _fill_lane(batch.beliefs, 0, lane, beliefs[subject, policy])
-            _fill_lane(batch.initial, 0, lane, parameters.initial[subject])
+            fill_lane(batch.beliefs, 0, lane, beliefs[subject, policy])
+            fill_lane(batch.initial, 0, lane, parameters.initial[subject])
             _fill_matrices(layout, policy, parameters.forward[subject], lane, batch.forward)
             _fill_matrices(layout, policy, parameters.backward[subject], lane, batch.backward)
         for i in range(ITERATIONS):
@@ -226,10 +219,10 @@ def pass_messages(
             log_evidence[group[lane, 0], group[lane, 1]] = scores[ITERATIONS - 1, lane]
 
 
-def allocate_batch(shape: tuple[int, ...], epochs: int) -> Batch:
-    """Room for a model whose factors have `shape` levels."""
+def batch_rows(shape: tuple[int, ...], epochs: int) -> dict[str, int]:
+    """The length of each of a batch's arrays, for a model whose factors have `shape` levels."""
     n_levels, matrices = sum(shape), (epochs - 1) * sum(n * n for n in shape)
-    rows = {
+    return {
         "beliefs": epochs * n_levels,
         "errors": epochs * n_levels,
         "initial": n_levels,
@@ -239,4 +232,7 @@ def allocate_batch(shape: tuple[int, ...], epochs: int) -> Batch:
         "tails": sum(math.prod(shape[f + 1 :]) for f in range(len(shape))),
         "proposal": max(shape),
     }
-    return Batch(**{name: aligned_rows(count) for name, count in rows.items()})
+
+
+def allocate_batch(shape: tuple[int, ...], epochs: int) -> Batch:
+    return Batch(**{name: aligned_rows(count) for name, count in batch_rows(shape, epochs).items()})

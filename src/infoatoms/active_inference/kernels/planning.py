@@ -1,11 +1,11 @@
-"""Expected free energy, and the posterior over policies with its precision."""
+"""Expected free energy: what each policy promises in preferred outcomes, information and novelty."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import FLOOR, ITERATIONS, TINY, dot, helper, kernel, multiply_out
+from .arrays import FLOOR, TINY, dot, fill_lane, helper, kernel, multiply_out, weigh_states
 from .lanes import WIDTH, add_lanes, aligned_rows, load, log, spread
 
 
@@ -32,58 +32,61 @@ def allocate_prospects(subjects: int, n_states: int, n_outcomes: tuple[int, ...]
 @helper
 def _novelty(count: float, total: float) -> float:
     """How much one more observation would teach about a probability of count / total."""
-    return 0.5 * (1 / (count + TINY) - 1 / total)
-
-
-@helper
-def _floored_total(counts: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(counts)):
-        total += counts[i] + TINY
-    return total
+    return 0.5 * (total - (count + TINY)) / (total * (count + TINY))
 
 
 @kernel
 def weigh_initial_novelty(levels: np.ndarray, counts: np.ndarray, novelty: np.ndarray) -> None:
     for subject in range(len(counts)):
         for f in range(len(levels) - 1):
-            total = _floored_total(counts[subject, levels[f] : levels[f + 1]])
+            total = 0.0
+            for s in range(levels[f], levels[f + 1]):
+                total += counts[subject, s] + TINY
             for s in range(levels[f], levels[f + 1]):
                 novelty[subject, s] = _novelty(counts[subject, s], total)
 
 
+@helper
+def _fill_column(table: np.ndarray, column: int, values: np.ndarray) -> None:
+    fill_lane(table, column // WIDTH * len(values), column % WIDTH, values)
+
+
 @kernel
-def survey_states(
-    starts: np.ndarray, counts: np.ndarray, curious: bool, likelihood: np.ndarray, prospects: Prospects
+def weigh_likelihood_novelty(starts: np.ndarray, counts: np.ndarray, novelty: np.ndarray) -> None:
+    totals, weights = np.empty(counts.shape[2]), np.empty(counts.shape[2])
+    for subject in range(len(counts)):
+        for g in range(len(starts) - 1):
+            for s in range(len(totals)):
+                totals[s] = 0.0
+            for o in range(starts[g], starts[g + 1]):
+                for s in range(len(totals)):
+                    totals[s] += counts[subject, o, s] + TINY
+            for o in range(starts[g], starts[g + 1]):
+                for s in range(len(totals)):
+                    count = counts[subject, o, s]
+                    weights[s] = _novelty(count, totals[s]) if count > 0 else 0.0
+                _fill_column(novelty[subject], o, weights)
+
+
+@kernel
+def tabulate_likelihood(
+    starts: np.ndarray, joint_outcomes: np.ndarray, likelihood: np.ndarray, prospects: Prospects
 ) -> None:
-    """Fill in the prospects, from the (subject, outcome, joint state) likelihood and its counts."""
+    """Fill in all prospects but novelty. `joint_outcomes` has a row for each, and a column per modality."""
     n_states = likelihood.shape[2]
-    joint = np.empty(prospects.joint_likelihood.shape[1] // n_states * WIDTH)
+    chances = np.empty(n_states)
     for subject in range(len(likelihood)):
+        for o in range(likelihood.shape[1]):
+            _fill_column(prospects.likelihood[subject], o, likelihood[subject, o])
+        joint = prospects.joint_likelihood[subject]
+        for i in range(len(joint_outcomes)):
+            weigh_states(starts, likelihood[subject], joint_outcomes[i], chances)
+            _fill_column(joint, i, chances)
         for s in range(n_states):
-            joint[0], size = 1.0, 1
-            for g in range(len(starts) - 1):
-                total = _floored_total(counts[subject, starts[g] : starts[g + 1], s])
-                for o in range(starts[g + 1] - 1, starts[g] - 1, -1):
-                    chance, count, row = (
-                        likelihood[subject, o, s],
-                        counts[subject, o, s],
-                        o // WIDTH * n_states + s,
-                    )
-                    prospects.likelihood[subject, row, o % WIDTH] = chance
-                    prospects.novelty[subject, row, o % WIDTH] = (
-                        _novelty(count, total) if curious and count else 0
-                    )
-                    block = joint[(o - starts[g]) * size :]
-                    for i in range(size):
-                        block[i] = chance * joint[i]
-                size *= starts[g + 1] - starts[g]
-            expected = 0.0
-            for i in range(size):
-                prospects.joint_likelihood[subject, i // WIDTH * n_states + s, i % WIDTH] = joint[i]
-                if joint[i] > 0:
-                    expected += joint[i] * math.log(joint[i] + FLOOR)
-            prospects.negative_ambiguity[subject, s] = expected
+            total = spread(0.0)
+            for row in range(s, len(joint), n_states):
+                total = total + load(joint, row) * log(load(joint, row) + spread(FLOOR))
+            prospects.negative_ambiguity[subject, s] = add_lanes(total)
 
 
 @helper
@@ -143,53 +146,3 @@ def value_policies(
             value += _expected_worth(likelihood[subject], novelty[subject], log_preferences[j], belief)
             value += _information_gain(joint[subject], negative_ambiguity[subject], belief, kept)
         values[subject, policy] = value
-
-
-@helper
-def _softmax(live: np.ndarray, values: np.ndarray) -> None:
-    largest, total = -math.inf, 0.0
-    for k in range(len(live)):
-        if live[k] and values[k] > largest:
-            largest = values[k]
-    for k in range(len(live)):
-        values[k] = math.exp(values[k] - largest) if live[k] else 0.0
-        total += values[k]
-    for k in range(len(live)):
-        values[k] /= total
-
-
-@kernel
-def weigh_policies(
-    log_prior: np.ndarray,
-    prior_rate: float,
-    live: np.ndarray,
-    log_evidence: np.ndarray,
-    values: np.ndarray,
-    rates: np.ndarray,
-    posteriors: np.ndarray,
-    precisions: np.ndarray,
-    total_evidence: np.ndarray,
-) -> None:
-    """Update each subject's policy posterior and its precision's rate together.
-
-    Every step is kept: `posteriors` is (subject, iteration, policy) and `precisions` (subject, iteration).
-    """
-    prior = np.empty(len(log_prior))
-    for subject in range(len(live)):
-        evidence, value = log_evidence[subject], values[subject]
-        for i in range(ITERATIONS):
-            posterior = posteriors[subject, i]
-            for k in range(len(prior)):
-                prior[k] = log_prior[k] + value[k] / rates[subject]
-                posterior[k] = prior[k] + evidence[k]
-            _softmax(live[subject], prior)
-            _softmax(live[subject], posterior)
-            error = rates[subject] - prior_rate
-            for k in range(len(prior)):
-                error += (posterior[k] - prior[k]) * value[k]
-            rates[subject] -= error / 2
-            precisions[subject, i] = 1 / rates[subject]
-        total_evidence[subject] = 0.0
-        for k in range(len(prior)):
-            divergence = math.log((posterior[k] + TINY) / (prior[k] + TINY))
-            total_evidence[subject] += posterior[k] * (evidence[k] - divergence)

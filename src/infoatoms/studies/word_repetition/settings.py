@@ -29,22 +29,22 @@ class Lesion(Section):
 class DoseResponse(Section):
     """The precisions to cross. Each axis also gets an intact level; two empty lists skip the sweep."""
 
-    extrinsic: list[Precision] = Field([4.0, 2.0, 1.0, 0.4, 0.2], max_length=50)
-    intrinsic: list[Precision] = Field([2.0, 1.0, 0.5, 0.25, 0.1], max_length=50)
+    extrinsic: list[Precision] = Field(default=[4.0, 2.0, 1.0, 0.4, 0.2], max_length=50)
+    intrinsic: list[Precision] = Field(default=[2.0, 1.0, 0.5, 0.25, 0.1], max_length=50)
 
 
 class Learning(Section):
-    trials: int = Field(500, ge=1, le=MAX_TRIALS)
+    trials: int = Field(default=500, ge=1, le=MAX_TRIALS)
     likelihood_counts: StartingCounts = StartingCounts(plausible=1 + 1 / 32, implausible=1 / 32)
     transition_counts: StartingCounts = StartingCounts(plausible=10, implausible=0)
     learn_initial_states: bool = False
-    preference_for_right: float = Field(0.5, ge=-100, le=100)
-    preference_for_wrong: float = Field(-0.5, ge=-100, le=100)
-    action_precision: float = Field(16, ge=0, le=1e6)
+    preference_for_right: float = Field(default=0.5, ge=-100, le=100)
+    preference_for_wrong: float = Field(default=-0.5, ge=-100, le=100)
+    action_precision: float = Field(default=16, ge=0, le=1e6)
 
 
 class Testing(Section):
-    trials: int = Field(10, ge=1, le=MAX_TRIALS)
+    trials: int = Field(default=10, ge=1, le=MAX_TRIALS)
     learn_after_disconnection: bool = True
     lesioned_model: Literal["idealised", "learned"] = "idealised"
     extrinsic_lesion: Lesion = Lesion(precision=0.4, offset=0.5)
@@ -64,8 +64,8 @@ class WordRepetitionStudy(Study):
     seeds_per_unit: ClassVar[int] = 50
 
     kind: Literal["word-repetition"] = "word-repetition"
-    seeds: int = Field(50, ge=1, le=MAX_SEEDS)
-    first_seed: int = Field(1, ge=0, lt=2**31)
+    seeds: int = Field(default=50, ge=1, le=MAX_SEEDS)
+    first_seed: int = Field(default=1, ge=0, lt=2**31)
     train: Learning = Learning()
     record: Testing = Testing()
     measure: Scoring = Scoring()
