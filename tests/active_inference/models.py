@@ -1,0 +1,30 @@
+"""Small models for the tests."""
+
+import numpy as np
+
+from infoatoms.active_inference import Model
+
+
+def random_model(seed=0, levels=(3, 2), outcomes=(3, 2), epochs=3, policies=3, counts=True, **options):
+    rng = np.random.default_rng(seed)
+
+    def columns(*shape):
+        weights = rng.gamma(0.7, size=shape) + 0.01
+        return weights / weights.sum(axis=0)
+
+    world = {
+        "likelihood": [columns(n, *levels) for n in outcomes],
+        "transitions": [columns(n, n, 2) for n in levels],
+        "initial_states": [columns(n) for n in levels],
+    }
+    if counts:
+        names = ("likelihood_counts", "transition_counts", "initial_counts")
+        for name, arrays in zip(names, world.values(), strict=True):
+            options.setdefault(name, [20 * array + rng.uniform(1, 2, array.shape) for array in arrays])
+    return Model(
+        **world,
+        preferences=[rng.normal(size=(n, epochs)) for n in outcomes],
+        policies=rng.integers(2, size=(epochs - 1, policies, len(levels))),
+        policy_prior=rng.uniform(0.5, 2, policies),
+        **options,
+    )
