@@ -26,10 +26,10 @@ from infoatoms.information.tables import as_blocks, column_names, require_same_l
 def analyze(
     sources: Any, target: Any, order: int | None = 2, measure: str = "imin", **options: Any
 ) -> Analysis:
-    """Estimate synergy, redundancy, unique and mutual information, in bits, from real-valued or discrete samples.
+    """Estimate synergy, redundancy, unique and mutual information, in bits, from a sample of any values.
 
-    It bins the data, corrects the bias of a finite sample, and tests each quantity against surrogates in which
-    the target is reordered. Rows are taken as independent unless `episodes` is given.
+    It bins the data, corrects the bias of a finite sample, and tests each quantity against surrogates in
+    which the target is reordered. Rows are taken as independent unless `episodes` is given.
 
     Args:
         sources: (samples, variables) values.
@@ -40,8 +40,8 @@ def analyze(
             at most 16 values stay as they are, and other columns get two to four quantile bins.
         target_edges, target_bins: the target's binning. By default labels stay as they are.
         discrete: take both sides as symbols, whatever their number of values.
-        surrogates: "permutation"; "shift" (the default with episodes) or "blocks" (of `block_length`) within
-            episodes; or your own row orders, as an array or a function of a NumPy generator.
+        surrogates: "permutation"; within episodes, "shift" (their default), "circular" or "blocks" (of
+            `block_length`); or your own row orders, as an array or a function of a NumPy generator.
         n_surrogates: how many to draw (default 200).
         interval: a confidence level such as 0.95, to get intervals.
         seed: fixes everything random.

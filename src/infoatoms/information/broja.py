@@ -2,7 +2,8 @@
 
 The largest H(T | A, B) among distributions that keep p(a, t) and p(b, t) is found through its dual,
 
-    minimise -sum p(a, t) x(a, t) - sum p(b, t) y(b, t)  where  sum_t exp(x(a, t) + y(b, t)) <= 1 for all a, b,
+    minimise -sum p(a, t) x(a, t) - sum p(b, t) y(b, t)
+    subject to sum_t exp(x(a, t) + y(b, t)) <= 1 for all a, b,
 
 an exponential cone program with half the variables of the primal.
 """

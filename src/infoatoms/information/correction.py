@@ -27,10 +27,14 @@ _MOST_THINNESS = 2.0
 
 
 class Corrected(NamedTuple):
-    """Atoms after the first two remedies, and the first-order bias of each subset's mutual information."""
+    """Atoms after the first two remedies, and the first-order bias of each subset's mutual information.
+
+    `extrapolated` is what the second remedy added.
+    """
 
     atoms: np.ndarray
     thinness: np.ndarray
+    extrapolated: np.ndarray
 
 
 def assign_blocks(rows: np.ndarray) -> np.ndarray:
@@ -50,15 +54,16 @@ def correct(
     )
     halved = sum(_spread(problem.atoms("digamma", pairing, half)) for half in halves) / n_halves
     gains = np.array([[_SMOOTH_GAIN if name in _SMOOTH_MEASURES else _TIE_GAIN] for name in problem.measures])
-    atoms = problem.average("sparse", pairing) + _spread(full) - gains * (halved - _spread(full))
-    return Corrected(atoms, plugin[:, -1, MUTUAL] - full[:, -1, MUTUAL])
+    extrapolated = gains * (_spread(full) - halved)
+    atoms = problem.average("sparse", pairing) + _spread(full) + extrapolated
+    return Corrected(atoms, plugin[:, -1, MUTUAL] - full[:, -1, MUTUAL], extrapolated)
 
 
-def remove_residue(data: Corrected, null: Corrected) -> np.ndarray:
+def remove_residue(data: Corrected, null_atoms: np.ndarray, null_thinness: np.ndarray) -> np.ndarray:
     """Apply the third remedy, given the surrogates' mean after the first two."""
     ratio = np.ones(len(data.atoms))
-    np.divide(data.thinness, null.thinness, out=ratio, where=null.thinness > NEGLIGIBLE_BITS)
-    return data.atoms - ratio.clip(0, _MOST_THINNESS)[:, None, None] * null.atoms
+    np.divide(data.thinness, null_thinness, out=ratio, where=null_thinness > NEGLIGIBLE_BITS)
+    return data.atoms - ratio.clip(0, _MOST_THINNESS)[:, None, None] * null_atoms
 
 
 def split_differences(problem: Problem, blocks: np.ndarray) -> Iterator[np.ndarray]:

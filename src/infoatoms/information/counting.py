@@ -10,8 +10,8 @@ from infoatoms.information.states import LARGEST_CODE, kernel, renumber
 
 # The columns of a subset's row of results. Each member's unique information follows from UNIQUE on.
 MUTUAL, SYNERGY, REDUNDANCY, UNIQUE = range(4)
-# The rows. AVERAGE is no measure: it puts a mean over groups where they take a minimum or maximum, which leaves
-# the part of their atoms that is linear in entropies. Bias correction treats that part separately.
+# The rows. AVERAGE is no measure: it puts a mean over groups where they take a minimum or maximum, which
+# leaves the part of their atoms that is linear in entropies. Bias correction treats that part separately.
 IMIN, MMI, AVERAGE = range(3)
 
 

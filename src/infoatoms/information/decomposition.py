@@ -28,7 +28,7 @@ def decompose(
     sample_subsets: int | None = None,
     seed: int = 0,
 ) -> Decomposition:
-    """Split what each subset of sources tells about a target into synergy, redundancy and unique parts, in bits.
+    """Split the bits that each subset of sources tells about a target into synergy, redundancy and unique.
 
     The result is exact for the rows given, taken as the whole distribution. On a sample it is biased, mostly
     upward: use `analyze` there.
@@ -56,7 +56,7 @@ def decompose_measures(
     measures: Sequence[str] = ("imin", "mmi"),
     **options: Any,
 ) -> dict[str, Decomposition]:
-    """`decompose`, with its options, under several measures at once. I_min and MMI share one counting pass."""
+    """`decompose`, with its options, under several measures. I_min and MMI share one counting pass."""
     measures = check_measures(measures)
     if GAUSSIAN in measures:
         problem: Problem = gaussian_problem(sources, target, order, **options)

@@ -68,7 +68,7 @@ def class_model(
 
 
 def covariance_of(scores: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
-    """The covariance of (variables, samples) scores with themselves or others; their scale needs no centring."""
+    """The covariance of (variables, samples) normal scores with themselves or with others."""
     others = scores if others is None else others
     n_samples = scores.shape[1]
     return (scores @ others.T - np.outer(scores.sum(axis=1), others.sum(axis=1)) / n_samples) / (

@@ -46,7 +46,7 @@ class GaussianProblem(Problem):
         return out[:, MMI:]
 
     def model(self, estimator: Estimator = "plugin", pairing: Any = None, keep: Any = None) -> GaussianModel:
-        """The fitted covariances. Every estimator but the plug-in removes the Gaussian entropy's known bias."""
+        """The fitted covariances. Any estimator but the plug-in removes the entropies' known bias."""
         scores = self.scores if keep is None else self.scores.compress(keep, axis=1)
         covariance = self._covariance if keep is None else covariance_of(scores)
         unbiased = estimator != "plugin"
@@ -111,6 +111,6 @@ def _require_room(selection: Selection, n_columns: int, n_classes: int, fewest: 
         )
     if selection.width > MAX_WIDTH or (n_classes + 1) * n_columns**2 > MAX_COVARIANCE_ENTRIES:
         raise InputError(
-            f"'gaussian' is limited to {MAX_WIDTH} columns in a subset and {MAX_COVARIANCE_ENTRIES:,} covariance "
-            f"entries; {n_columns:,} columns, {selection.width} at a time, are too many. Pass fewer of them."
+            f"'gaussian' is limited to {MAX_WIDTH} columns in a subset and {MAX_COVARIANCE_ENTRIES:,} "
+            f"covariance entries; {n_columns:,} columns, {selection.width} at a time, are too many. Pass fewer."
         )

@@ -27,15 +27,16 @@ def infer(
     binning: str,
     seed: int,
 ) -> dict[str, Analysis]:
-    """An analysis for each of the problem's measures. With episodes, halves of the sample keep time unbroken."""
+    """An analysis for each measure. With episodes, halves of the sample keep time unbroken."""
     rng = np.random.default_rng(seed)
     blocks = assign_blocks(rng.permutation(problem.n_samples) if episodes is None else episodes.rows)
     n_halves, n_corrected = (4, 4) if problem.n_samples >= _LARGE_SAMPLE else (N_BLOCKS, 20)
     plugin = problem.atoms()
-    null_means, null = _run_surrogates(problem, surrogates, blocks, n_corrected, rng)
-    corrected = problem.decompositions(remove_residue(correct(problem, plugin, blocks, n_halves), null))
+    null_means, *null = _run_surrogates(problem, surrogates, blocks, n_corrected, rng)
+    data = correct(problem, plugin, blocks, n_halves)
+    corrected = problem.decompositions(remove_residue(data, *null))
     uncorrected = problem.decompositions(plugin)
-    margins = None if confidence is None else _margins(problem, blocks, confidence)
+    margins = None if confidence is None else _margins(problem, blocks, data, confidence)
     analyses = {}
     for row, measure in enumerate(problem.measures):
         estimates = {
@@ -62,8 +63,8 @@ def infer(
 
 def _run_surrogates(
     problem: Problem, surrogates: Surrogates, blocks: np.ndarray, n_corrected: int, rng: np.random.Generator
-) -> tuple[np.ndarray, Corrected]:
-    """Each surrogate's plug-in atoms, averaged over subsets, and the surrogates' mean corrected atoms.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each surrogate's plug-in atoms, averaged over subsets, then their mean corrected atoms and thinness.
 
     Only the first few are corrected, and their mean correction is applied to the mean of all.
     """
@@ -77,17 +78,21 @@ def _run_surrogates(
             corrected = correct(problem, plugin, blocks, 2, pairing)
             atoms += (corrected.atoms - plugin[:, :-1]) / n_corrected
             thinness = thinness + corrected.thinness / n_corrected
-    return np.array(means), Corrected(atoms, thinness)
+    return np.array(means), atoms, thinness
 
 
-def _margins(problem: Problem, blocks: np.ndarray, confidence: float) -> dict[str, np.ndarray]:
-    """Half the width of each quantity's interval, for each measure."""
+def _margins(
+    problem: Problem, blocks: np.ndarray, data: Corrected, confidence: float
+) -> dict[str, np.ndarray]:
+    """Half the width of each quantity's interval, for each measure. The extrapolation counts as uncertain."""
     from scipy.special import stdtrit
 
     differences = np.array([atoms.mean(axis=0) for atoms in split_differences(problem, blocks)])
-    factor = stdtrit(len(differences), (1 + confidence) / 2)
+    factor, step = stdtrit(len(differences), (1 + confidence) / 2), data.extrapolated.mean(axis=0)
     return {
-        name: factor * np.sqrt(np.mean(quantity_of(differences, name) ** 2, axis=0)) for name in QUANTITIES
+        name: factor
+        * np.sqrt(np.mean(quantity_of(differences, name) ** 2, axis=0) + quantity_of(step, name) ** 2)
+        for name in QUANTITIES
     }
 
 

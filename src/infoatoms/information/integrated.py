@@ -1,4 +1,4 @@
-"""Integrated information decomposition (ΦID) under MMI, for pairs of units over time (Mediano et al. 2019)."""
+"""Integrated information decomposition (ΦID) under MMI, for pairs of units (Mediano et al. 2019)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -16,7 +16,7 @@ _OUTCOMES_PER_CHUNK = 4096
 
 
 def imin_redundancy(outcomes: Outcomes) -> np.ndarray:
-    """The least specific information among a node's groups, averaged over the target (Williams and Beer 2010)."""
+    """The least specific information among a node's groups, averaged over t (Williams and Beer 2010)."""
     nodes = nodes_of(outcomes.n_sources)
     return sum(nodes.lowest(chunk).sum(axis=1) for chunk in _chunks(outcomes.shares))
 
@@ -27,7 +27,7 @@ def mmi_redundancy(outcomes: Outcomes) -> np.ndarray:
 
 
 def sx_redundancy(outcomes: Outcomes) -> np.ndarray:
-    """The mean of log P(t | E) / P(t), E being that some group of the node shows its value (Makkeh et al. 2021)."""
+    """The mean of log P(t | E) / P(t), E being that some group shows its value (Makkeh et al. 2021)."""
     weights, target = union_weights(outcomes.n_sources), outcomes.target
     return sum(
         np.log2((weights @ marginals[target:]) / (weights @ marginals[:target] * marginals[target]))

@@ -66,7 +66,7 @@ def nodes_of(n_sources: int) -> Nodes:
 
 @cache
 def union_weights(n_sources: int) -> np.ndarray:
-    """(nodes, groups) inclusion-exclusion weights: P(some group of a node matches) from P(a group matches)."""
+    """(nodes, groups) weights of inclusion and exclusion, for the union of events on a node's groups."""
     nodes = nodes_of(n_sources).groups
     weights = np.zeros((len(nodes), 1 << n_sources))
     for row, node in zip(weights, nodes, strict=True):

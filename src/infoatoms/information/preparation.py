@@ -64,13 +64,13 @@ def require_samples(n_samples: int) -> None:
 
 
 def require_repeats(sources: Symbols, classes: np.ndarray, selection: Selection) -> None:
-    """Refuse a sample in which most rows show a state of the target, or of a subset, that no other row shows."""
+    """Refuse a sample in which most rows have a state of the target, or of a subset, to themselves."""
     n_samples = len(classes)
     if (once := _seen_once(classes)) > MOST_SEEN_ONCE * n_samples:
         raise TooFewSamplesError(
-            f"{once:,} of the {n_samples:,} samples have a target state that is seen only once, so any source "
-            "would seem to predict it. Use fewer target columns or fewer target bins, record more samples, "
-            "or use the measure 'gaussian' on real values."
+            f"{once:,} of the {n_samples:,} samples have a target state that is seen only once, so any "
+            "source would seem to predict it. Use fewer target columns or a lower target_bins, record more "
+            "samples, or use the measure 'gaussian' on real values."
         )
     subsets = selection.subsets[:: -(-len(selection.subsets) // _SUBSETS_CHECKED)]
     if np.log2(sources.sizes[subsets]).sum(axis=1).max() <= np.log2(MOST_SEEN_ONCE * n_samples):
@@ -78,9 +78,9 @@ def require_repeats(sources: Symbols, classes: np.ndarray, selection: Selection)
     once = round(np.mean([_seen_once(sources.joint(subset)[0]) for subset in subsets]))
     if once > MOST_SEEN_ONCE * n_samples:
         raise TooFewSamplesError(
-            f"In a subset of {subsets.shape[1]} sources, {once:,} of the {n_samples:,} samples have a joint state "
-            "that is seen only once, so it would seem to predict any target. Lower the order, use fewer bins "
-            "or smaller groups, record more samples, or use the measure 'gaussian' on real values."
+            f"In a subset of {subsets.shape[1]} sources, {once:,} of the {n_samples:,} samples have a joint "
+            "state that is seen only once, so it would seem to predict any target. Lower the order, use "
+            "fewer bins or smaller groups, record more samples, or use the measure 'gaussian' on real values."
         )
 
 

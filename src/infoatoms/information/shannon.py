@@ -64,7 +64,7 @@ def specific_information(sources: Any, target: Any) -> dict[Any, float]:
 
 
 def kl_divergence(p: Any, q: Any) -> float:
-    """D(p || q) = sum p log2 p / q, of two tables of probabilities or counts; infinite if q is 0 where p is not.
+    """D(p || q) = sum p log2 p / q, of two tables of probabilities or counts. It may be infinite.
 
     >>> kl_divergence([1, 0], [0.5, 0.5])
     1.0

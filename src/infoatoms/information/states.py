@@ -34,7 +34,7 @@ def alphabet_sizes(codes: np.ndarray) -> np.ndarray:
 
 @kernel
 def renumber(codes: np.ndarray) -> int:
-    """Replace any integers, in place, by 0, 1, ... in order of first appearance; return how many there are."""
+    """Replace any integers, in place, by 0, 1, ... in order of first appearance; return their number."""
     bits = 2
     while (1 << bits) < 3 * len(codes):
         bits += 1

@@ -89,7 +89,7 @@ def choose_subsets(
     order = n_sources if order is None else require_count(order, "order", 2)
     if order > n_sources:
         raise InputError(
-            f"order={order} is above the number of sources, {n_sources}; lower it, or pass order=None for all."
+            f"order={order} is above the number of sources, {n_sources}; lower it, or pass order=None."
         )
     total = comb(n_sources, order)
     wanted = (

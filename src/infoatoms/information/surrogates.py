@@ -9,7 +9,7 @@ from infoatoms.errors import InputError
 from infoatoms.information.symbols import as_symbols
 from infoatoms.information.tables import require_count, require_same_length
 
-SURROGATES = ("permutation", "shift", "blocks")
+SURROGATES = ("permutation", "shift", "circular", "blocks")
 MAX_SURROGATES = 1_000_000
 _BLOCKS_PER_EPISODE = 5
 
@@ -40,7 +40,7 @@ class Episodes(NamedTuple):
 
 
 def as_episodes(ids: Any, n_samples: int) -> Episodes:
-    """Group rows by their episode's id; episodes may be interleaved. Without ids, all rows are one episode."""
+    """Group rows by episode, which may be interleaved. Without ids, all rows are one episode."""
     if ids is None:
         return Episodes(np.arange(n_samples), np.array([n_samples]))
     numbers, _ = as_symbols(ids, "episodes").joint()
@@ -86,8 +86,8 @@ def choose_surrogates(
         return Surrogates("episode", count, _swapping(episodes))
     if kind == "blocks":
         return Surrogates("blocks", count, _shuffling_blocks(episodes, block_length))
-    shift = _shifting(episodes)
-    return Surrogates("shift", count, lambda rng: episodes.pairing(shift(rng)))
+    shift = _shifting(episodes, mirrored=kind != "circular")
+    return Surrogates(kind or "shift", count, lambda rng: episodes.pairing(shift(rng)))
 
 
 def _constant_within(episodes: Episodes, target: np.ndarray) -> bool:
@@ -100,15 +100,23 @@ def _swapping(episodes: Episodes) -> Draw:
     return lambda rng: episodes.pairing(rng.permutation(starts).repeat(episodes.lengths))
 
 
-def _shifting(episodes: Episodes) -> Draw:
-    """Places after turning each episode by its own amount. Zero is among them, as an exact test requires."""
-    lengths, places = episodes.lengths, np.arange(len(episodes.rows))
-    own_length, own_end = lengths.repeat(lengths), np.cumsum(lengths).repeat(lengths)
+def _shifting(episodes: Episodes, mirrored: bool) -> Draw:
+    """Places after moving each episode in time by its own amount, zero included.
+
+    What runs off the end comes round from the start, across a seam that lacks the series' autocorrelation. On
+    short episodes that doubles the false alarms. Running back from the end instead errs as much the other
+    way, so with `mirrored` each episode does one or the other at random.
+    """
+    lengths, steps = episodes.lengths, episodes.steps
+    length, start = lengths.repeat(lengths), episodes.starts.repeat(lengths)
 
     def draw(rng: np.random.Generator) -> np.ndarray:
-        moved = places + rng.integers(lengths).repeat(lengths)
-        moved -= own_length * (moved >= own_end)
-        return moved
+        moved = steps + rng.integers(2 * lengths).repeat(lengths)
+        moved -= 2 * length * (moved >= 2 * length)
+        reflect = (mirrored & (rng.random(len(lengths)) < 0.5)).repeat(lengths)
+        return start + np.where(
+            moved < length, moved, np.where(reflect, 2 * length - 1 - moved, moved - length)
+        )
 
     return draw
 
@@ -121,7 +129,7 @@ def _shuffling_blocks(episodes: Episodes, block_length: int | None) -> Draw:
         spans = np.array(require_count(block_length, "block_length", 1))
     firsts = np.flatnonzero(episodes.steps % spans == 0)
     sizes = np.diff(firsts, append=len(episodes.rows))
-    owners, shift = np.searchsorted(episodes.starts, firsts, "right"), _shifting(episodes)
+    owners, shift = np.searchsorted(episodes.starts, firsts, "right"), _shifting(episodes, mirrored=True)
 
     def draw(rng: np.random.Generator) -> np.ndarray:
         order = np.lexsort((rng.random(len(firsts)), owners))
@@ -140,6 +148,6 @@ def _checked(order: Any, n_samples: int) -> np.ndarray:
     ):
         raise InputError(
             f"Each of your surrogates must be an order of the target's rows, holding each of 0 to "
-            f"{n_samples - 1} once, as rng.permutation({n_samples}) does; pass row numbers, not target values."
+            f"{n_samples - 1} once, as rng.permutation({n_samples}) does. Pass row numbers, not values."
         )
     return order

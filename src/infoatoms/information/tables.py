@@ -23,7 +23,7 @@ def as_matrix(data: Any, name: str) -> np.ndarray:
     array = data if type(data) is np.ndarray else _as_array(data, name)
     if array.ndim not in (1, 2):
         raise InputError(
-            f"{name} has shape {array.shape}; pass a (samples, variables) array, or a vector for one variable."
+            f"{name} has shape {array.shape}; pass (samples, variables), or a vector for one variable."
         )
     if array.size == 0:
         raise InputError(f"{name} has no {'columns' if len(array) else 'rows'}; pass at least one.")
