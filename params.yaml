@@ -235,6 +235,39 @@ claims:
   #    minus: [{checkpoint: initial}]
   #    expect: above
 
+# `infoatoms sweep` crosses each group's architectures with the analyses. The first choice in each list is
+# the thesis's. `sample` combinations are tried, spread evenly; null tries them all.
+sweep:
+  analyses:
+    sample: 24           # of 48
+    method: [edges, uniform, quantile]
+    bins: [4, 3, 8]      # symbols per unit
+    range: [[0, 5], [0, 1]]   # of the edges; the other methods fit theirs to the layer
+    measure: [imin, mmi]
+    order: [2, full]
+  groups:
+    gates:
+      studies: [logic-gates]
+      seeds: 10
+      architectures:
+        sample: 24       # of 48
+        width: [10, 5, 20]
+        depth: [2, 3]
+        activation: [relu, tanh]
+        dropout: [0.5, 0.2]   # each is trained beside no dropout
+        optimiser: [adam, rmsprop]
+    agents:
+      studies: [unq2, xor2, xor2-to-xor3]
+      seeds: 5
+      architectures:
+        sample: 6        # of 8
+        width: [10, 20]
+        depth: [2, 3]
+        activation: [relu, tanh]
+  adversary:             # for `infoatoms sweep --against CLAIM`
+    trials: 12           # settings to try beyond the sweep's
+    fresh_seeds: 20
+
 # The studies of `infoatoms run --quick`, and what it changes in each.
 quick:
   logic-gates: {seeds: 3}

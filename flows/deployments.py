@@ -9,7 +9,7 @@ import infoatoms.pipeline  # noqa: F401 (turns Prefect's analytics off, which mu
 from prefect import serve
 from prefect.types.entrypoint import EntrypointType
 
-from infoatoms.pipeline.flows import evaluate, reproduce, train
+from infoatoms.pipeline.flows import evaluate, reproduce, sweep, train
 
 # Each is started as `prefect deployment run FLOW/NAME`. The parameters are defaults that -p overrides.
 DEPLOYMENTS = [
@@ -17,6 +17,7 @@ DEPLOYMENTS = [
     (evaluate, "local", {}),
     (reproduce, "local", {}),
     (reproduce, "quick", {"quick": True}),
+    (sweep, "local", {}),
 ]
 
 if __name__ == "__main__":

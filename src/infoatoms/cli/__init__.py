@@ -14,6 +14,7 @@ COMMANDS = {
     "run": "experiments:run",
     "pid": "pid:pid",
     "arena": "arena:arena",
+    "sweep": "sweep:sweep",
     "report": "experiments:report",
     "track": "experiments:track",
     "ui": "servers:ui",

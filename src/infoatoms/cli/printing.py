@@ -26,9 +26,9 @@ def print_table(frame: pd.DataFrame, title: str) -> None:
 
 
 def print_publication(publication: Publication) -> None:
-    print_table(
-        summary_table(publication.results), "Means at the last checkpoint (bits; free-energy terms in nats)"
-    )
+    if publication.results:
+        title = "Means at the last checkpoint (bits; free-energy terms in nats)"
+        print_table(summary_table(publication.results), title)
     if publication.tracking_problem:
         print(f"Warning: {publication.tracking_problem}")
     elif publication.run_links:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+import pandas as pd
 from prefect import flow, get_run_logger, task
 from prefect.artifacts import create_link_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
@@ -16,6 +17,7 @@ from infoatoms.errors import InfoatomsError
 from infoatoms.pipeline.compute import OnEnd, attempt
 from infoatoms.pipeline.publish import Publication
 from infoatoms.pipeline.run import Run, open_run
+from infoatoms.pipeline.sweep import run_sweep
 from infoatoms.pipeline.workers import worker_count
 from infoatoms.studies.base import Step
 from infoatoms.studies.summary import summary_table
@@ -62,6 +64,21 @@ def reproduce(
     evaluate(studies, quick, seeds, params, out)
 
 
+@flow(name="sweep")
+def sweep(
+    groups: list[str] | None = None,
+    against: list[str] | None = None,
+    params: str | None = None,
+    out: str = ".",
+) -> None:
+    """Test the claims across architectures and analyses, and try to overturn those in `against`."""
+    with flow_run(params, out) as run:
+        publication = run_sweep(run, groups or (), against or ())
+    overview = pd.concat(group.overview() for group in publication.sweeps).round(3)
+    create_table_artifact(overview.to_dict("records"), key="sweep", description="Share of settings")
+    show_in_prefect(replace(publication, results=[]))
+
+
 @contextmanager
 def flow_run(params: str | None, out: str) -> Iterator[Run]:
     """A run in which each unit of work is a Prefect task."""
@@ -101,8 +118,9 @@ def _run_as_tasks(
 
 
 def show_in_prefect(publication: Publication) -> None:
-    table = summary_table(publication.results).round(3).astype(object).fillna("")
-    create_table_artifact(table.to_dict("records"), key="summary", description="Means at the last checkpoint")
+    if publication.results:
+        rows = summary_table(publication.results).round(3).astype(object).fillna("").to_dict("records")
+        create_table_artifact(rows, key="summary", description="Means at the last checkpoint")
     for name, link in publication.run_links.items():
         create_link_artifact(link, link_text=f"{name} in MLflow", description=f"MLflow run of {name}")
     get_run_logger().info("Report: %s", publication.report)

@@ -15,6 +15,7 @@ from infoatoms.studies.claims.settings import Claims
 from infoatoms.studies.claims.stored import claims_digest, write_claims
 from infoatoms.studies.params import Params
 from infoatoms.studies.results import StudyResults, collect
+from infoatoms.studies.robustness.stored import GroupResults, stored_groups, sweep_digest, sweep_folder
 from infoatoms.studies.sealed import verified_seal
 from infoatoms.studies.summary import write_summary
 from infoatoms.studies.units import Unit, Workspace
@@ -26,6 +27,7 @@ class Publication:
     report: Path
     run_links: dict[str, str] = field(default_factory=dict)  # each study's page in the MLflow UI
     tracking_problem: str | None = None
+    sweeps: list[GroupResults] = field(default_factory=list)
 
 
 def collect_all(workspace: Workspace, units: Sequence[Unit], quick: bool) -> list[StudyResults]:
@@ -47,6 +49,12 @@ def judge_claims(workspace: Workspace, results: Sequence[StudyResults], settings
     save_exhibits(workspace, workspace.results / "claims", exhibits(entries), digest)
 
 
+def draw_sweep(workspace: Workspace, sweeps: Sequence[GroupResults]) -> None:
+    from infoatoms.report.sweep import exhibits
+
+    save_exhibits(workspace, sweep_folder(workspace), exhibits(sweeps), sweep_digest(sweeps))
+
+
 def results_in_view(workspace: Workspace, params: Params) -> list[StudyResults]:
     """The stored results of the studies in params.yaml, in its order."""
     results = []
@@ -57,8 +65,6 @@ def results_in_view(workspace: Workspace, params: Params) -> list[StudyResults]:
             console.print(
                 f"Left out {folder}, whose files have changed. `infoatoms run {folder.name}` restores it."
             )
-    if not results:
-        raise InfoatomsError(f"There are no results in {workspace.results}. Start with `infoatoms run`.")
     return results
 
 
@@ -67,33 +73,48 @@ def publish(workspace: Workspace, params: Params, pool: Executor, track: bool = 
 
     The caller holds the workspace's `results` lock.
     """
-    results = results_in_view(workspace, params)
+    results, sweeps = results_in_view(workspace, params), stored_groups(workspace, params)
+    if not results and not sweeps:
+        raise InfoatomsError(f"There are no results in {workspace.results}. Start with `infoatoms run`.")
     drawings = start_drawing(workspace, results, pool)
     if not has_exhibits(
         workspace.results / "claims", claims_digest(workspace, results, params.outline.claims)
     ):
         drawings.append(pool.submit(judge_claims, workspace, results, params.outline.claims))
+    if sweep_folder(workspace).exists() and not has_exhibits(sweep_folder(workspace), sweep_digest(sweeps)):
+        drawings.append(pool.submit(draw_sweep, workspace, sweeps))
     # Logging cannot be split, so it runs here while the workers draw.
-    links, problem = _track(workspace, results, drawings) if track else ({}, None)
+    links, problem = _track(workspace, results, sweeps, drawings) if track else ({}, None)
     for drawing in drawings:
         drawing.result()
     write_summary(workspace, results)
-    return Publication(results, write_report(workspace, results), links, problem)
+    return Publication(results, write_report(workspace, results), links, problem, sweeps)
 
 
 def _track(
-    workspace: Workspace, results: Sequence[StudyResults], drawings: Sequence[Future[None]]
+    workspace: Workspace,
+    results: Sequence[StudyResults],
+    sweeps: Sequence[GroupResults],
+    drawings: Sequence[Future[None]],
 ) -> tuple[dict[str, str], str | None]:
     from infoatoms.tracking.store import TrackingError, reporting_failure
     from infoatoms.tracking.studies import StudyLogger
+    from infoatoms.tracking.sweep import log_sweeps
 
     try:
         with reporting_failure(), progress_bars() as progress:
-            logger = StudyLogger(workspace)
-            parents = [logger.log(each) for each in progress.track(results, description="MLflow")]
+            loggers = [StudyLogger(workspace.root, each.study.kind) for each in results]
+            logged = [
+                (logger, logger.log(each), each)
+                for logger, each in progress.track(
+                    list(zip(loggers, results, strict=True)), description="MLflow"
+                )
+            ]
+            sweep_links = log_sweeps(workspace, sweeps)
             wait(drawings)
-            for parent, each in zip(parents, results, strict=True):
+            for logger, parent, each in logged:
                 logger.attach_figures(parent, each)
     except TrackingError as error:
         return {}, str(error)
-    return {each.name: logger.link(parent) for parent, each in zip(parents, results, strict=True)}, None
+    links = {each.name: logger.link(parent) for logger, parent, each in logged}
+    return links | sweep_links, None

@@ -16,6 +16,7 @@ from infoatoms.errors import InputError
 from infoatoms.studies.base import NAME_PATTERN, Name, Section, Study
 from infoatoms.studies.claims.settings import Claims
 from infoatoms.studies.kinds import KINDS, study_class
+from infoatoms.studies.robustness.settings import Sweep
 
 TEMPLATE = Path(str(files("infoatoms") / "template"))
 MAX_BYTES = 1_000_000
@@ -41,6 +42,7 @@ class Outline(Section):
     extra_studies: dict[Name, dict[str, Any]] = Field(default_factory=dict)
     quick: dict[Name, dict[str, Any]] = Field(default_factory=dict)
     claims: Claims = Claims()
+    sweep: Sweep = Sweep()
 
 
 @dataclass(frozen=True)

@@ -62,12 +62,12 @@ class StudyResults:
         return pd.read_parquet(self.folder / f"{name}.parquet")
 
 
-def unit_tables(workspace: Workspace, units: list[Unit]) -> dict[str, pd.DataFrame]:
-    """The tables of finished units, joined by name."""
+def unit_tables(workspace: Workspace, units: list[Unit], names: str = "*") -> dict[str, pd.DataFrame]:
+    """The tables of finished units whose `names` match, joined by name."""
     parts = defaultdict(list)
     for unit in units:
         for step in STEPS:
-            for path in sorted(workspace.folder(unit, step).glob(f"*{TABLE_SUFFIX}")):
+            for path in sorted(workspace.folder(unit, step).glob(f"{names}{TABLE_SUFFIX}")):
                 parts[path.name.removesuffix(TABLE_SUFFIX)].append(pd.read_parquet(path))
     return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
 

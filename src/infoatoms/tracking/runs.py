@@ -11,7 +11,7 @@ from typing import Any
 from mlflow.entities import Metric, Param, Run
 
 from infoatoms import __version__
-from infoatoms.tracking.store import open_tracker
+from infoatoms.tracking.store import UI_VIEW, open_tracker
 
 KEY_TAG = "infoatoms.key"
 
@@ -58,8 +58,17 @@ class RunLog:
     def finish(self, run: Run, status: str = "FINISHED") -> None:
         self.client.set_terminated(run.info.run_id, status)
 
+    def close_abandoned(self, parents: Mapping[str, Run], current_key: str) -> None:
+        """Their logging was interrupted, and the settings have changed since, so it will not be resumed."""
+        for key, parent in parents.items():
+            if key != current_key and parent.info.status == "RUNNING":
+                for run in [*self.find(**{"mlflow.parentRunId": parent.info.run_id}).values(), parent]:
+                    if run.info.status == "RUNNING":
+                        self.finish(run, "KILLED")
+
     def link(self, run: Run) -> str:
-        return f"{self.tracker.ui_address}/#/experiments/{self.experiment_id}/runs/{run.info.run_id}"
+        page = f"experiments/{self.experiment_id}/runs/{run.info.run_id}"
+        return f"{self.tracker.ui_address}/#/{page}?{UI_VIEW}"
 
     @cached_property
     def _git_tags(self) -> dict[str, str]:

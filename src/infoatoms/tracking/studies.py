@@ -10,10 +10,8 @@ from mlflow.entities import Run
 from infoatoms.studies.results import StudyResults
 from infoatoms.studies.sealed import fingerprint, verified_seal
 from infoatoms.studies.summary import main_method
-from infoatoms.studies.units import Workspace
 from infoatoms.tracking.runs import RunLog, is_finished
 
-EXPERIMENT = "infoatoms"
 FIGURES_TAG = "infoatoms.figures"
 POINT = ["name", "value", "training_step"]
 
@@ -45,16 +43,13 @@ def _metric_name(row: Any, main: dict[str, str]) -> str:
 
 
 class StudyLogger(RunLog):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace.root, EXPERIMENT)
+    """Each kind of study has an experiment: its runs share their metrics, and fit the UI's first page."""
 
     def log(self, results: StudyResults) -> Run:
         """Log whatever MLflow lacks of these results, and return their parent run."""
         key = fingerprint([results.name, results.digest])
         parents = self.find(study=results.name, level="study")
-        for other_key, other in parents.items():
-            if other_key != key and other.info.status == "RUNNING":
-                self._close_abandoned(other)
+        self.close_abandoned(parents, key)
         if is_finished(parents.get(key)):
             return parents[key]
         units = results.description["units"]
@@ -105,13 +100,6 @@ class StudyLogger(RunLog):
                 run, {**parameters, **settings}, own[POINT].itertuples(index=False), present, "checkpoints"
             )
             self.finish(run)
-
-    def _close_abandoned(self, parent: Run) -> None:
-        """Logging was interrupted, and the settings have changed since, so it will not be resumed."""
-        for child in self.find(**{"mlflow.parentRunId": parent.info.run_id}).values():
-            if child.info.status == "RUNNING":
-                self.finish(child, "KILLED")
-        self.finish(parent, "KILLED")
 
     def attach_figures(self, parent: Run, results: StudyResults) -> None:
         folder = results.folder / "figures"

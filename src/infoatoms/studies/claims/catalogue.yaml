@@ -424,7 +424,8 @@ recurrent:
     says: At the last cue, cue and memory hold more synergy about the action in XOR agents than in UNQ agents.
     cites: thesis 7, future work
     where: &cue-memory
-      {study: recurrent, checkpoint: final, moment: last cue, source: cue-memory, target: action, quantity: synergy}
+      {study: recurrent, table: episode, estimator: corrected, checkpoint: final, moment: last cue,
+       source: cue-memory, target: action, quantity: synergy}
     plus: [{gate: xor}]
     minus: [{gate: unq}]
     expect: above
@@ -552,7 +553,7 @@ two papers:
 
   lesions-lower-belief-redundancy:
     says: Lesions lower the redundancy of the two word beliefs about the word that was given.
-    where: &belief-bits {study: two-papers, table: beliefs, epoch: 3, quantity: redundancy}
+    where: &belief-bits {study: two-papers, table: beliefs, estimator: corrected, epoch: 3, quantity: redundancy}
     plus: [{lesion: [A, B, AB]}]
     minus: [{lesion: control}]
     expect: below

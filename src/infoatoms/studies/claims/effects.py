@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -25,13 +26,19 @@ SPARSE = "too sparse a sample"
 Rows = dict[str, np.ndarray]
 
 
+@dataclass(frozen=True)
+class Rules:
+    level: float
+    min_seeds: int = MIN_SEEDS
+    resamples: int = RESAMPLES
+
+
 def estimate(
     claim: Claim,
     evidence: Evidence,
-    level: float,
+    rules: Rules,
     control: Selection | None = None,
     method: Selection | None = None,
-    resamples: int = RESAMPLES,
 ) -> Effect:
     """The claim's effect, or NotEstimableError.
 
@@ -54,13 +61,13 @@ def estimate(
     _require_signal(terms, in_each=claim.expect == "same" or bool(claim.partner))
     hypothesis = Hypothesis(claim.expect, claim.baseline, claim.margin)
     if claim.within:
-        values = _by_seed([_correlations(terms[0], terms[1], cells)], "no variation to rank")
+        values = _by_seed([_correlations(terms[0], terms[1], cells)], "no variation to rank", rules.min_seeds)
     elif claim.partner:
-        return correlation(*_across_seeds(claim, terms), hypothesis, level, resamples)
+        return correlation(*_across_seeds(claim, terms), hypothesis, rules.level, rules.resamples)
     else:
         cause = f"fewer than two values of {claim.slope_over}" if claim.slope_over else SPARSE
-        values = _by_seed([_reduced(rows, claim.slope_over) for rows in terms], cause)
-    return contrast(values, claim.signs, hypothesis, level, resamples)
+        values = _by_seed([_reduced(rows, claim.slope_over) for rows in terms], cause, rules.min_seeds)
+    return contrast(values, claim.signs, hypothesis, rules.level, rules.resamples)
 
 
 def _laid_over(selection: Selection, control: Selection) -> Selection:
@@ -83,9 +90,9 @@ def _across_seeds(claim: Claim, terms: Sequence[Rows]) -> tuple[np.ndarray, np.n
             inside = np.array([key[1:] == stratum for key in keys[at]])
             part = {name: column[inside] for name, column in rows.items()}
             columns.append(_reduced(part, claim.slope_over if at < len(claim.signs) else None))
-    values = _by_seed(columns, SPARSE)
+    values = _by_seed(columns, SPARSE, MIN_SEEDS)
     values = values[~np.isnan(values).any(axis=1)]
-    _require_seeds(len(values))
+    _require_seeds(len(values), MIN_SEEDS)
     values = values.reshape(len(values), len(strata), len(terms)).swapaxes(0, 1)
     x, y = values[..., :-1] @ claim.signs, values[..., -1]
     if not (varies := ~np.isnan(rank_correlation(x, y))).any():
@@ -93,9 +100,9 @@ def _across_seeds(claim: Claim, terms: Sequence[Rows]) -> tuple[np.ndarray, np.n
     return x[varies], y[varies]
 
 
-def _require_seeds(count: int) -> None:
-    if count < MIN_SEEDS:
-        raise NotEstimableError(f"too few seeds to judge: {count}, where {MIN_SEEDS} are needed")
+def _require_seeds(count: int, needed: int) -> None:
+    if count < needed:
+        raise NotEstimableError(f"too few seeds to judge: {count}, where {needed} are needed")
 
 
 def _require_signal(terms: Sequence[Rows], in_each: bool) -> None:
@@ -110,14 +117,14 @@ def _require_signal(terms: Sequence[Rows], in_each: bool) -> None:
         raise NotEstimableError("one of the quantities compared is always zero")
 
 
-def _by_seed(terms: Sequence[dict[int, float]], cause: str) -> np.ndarray:
+def _by_seed(terms: Sequence[dict[int, float]], cause: str, needed: int) -> np.ndarray:
     """(seeds, terms), with NaN where a seed has no value."""
     for term in terms:
         lost = int(np.isnan(list(term.values())).sum())
         # The seeds that remain once most are lost are no fair sample.
-        if 2 * lost > len(term) or len(term) - lost < MIN_SEEDS <= len(term):
+        if 2 * lost > len(term) or len(term) - lost < needed <= len(term):
             raise NotEstimableError(f"{cause} in {lost} of {len(term)} seeds")
-        _require_seeds(len(term) - lost)
+        _require_seeds(len(term) - lost, needed)
     seeds = sorted({seed for term in terms for seed in term})
     values = np.array([[term.get(seed, np.nan) for term in terms] for seed in seeds])
     return values[~np.isnan(values).all(axis=1)]

@@ -21,6 +21,11 @@ class Hypothesis:
     baseline: float = 0.0
     margin: float | None = None
 
+    def admits(self, value: float) -> bool:
+        """Whether an effect of this size is what the claim predicts. A tie is no difference."""
+        gap = value - self.baseline
+        return {"above": gap, "below": -gap, "same": (self.margin or 0) - abs(gap)}[self.expect] > NEGLIGIBLE
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -30,6 +35,7 @@ class Effect:
     interval: tuple[float, float]
     standardised: float | None  # in standard deviations between seeds (Cohen's d), from the baseline
     n_seeds: int  # behind the term that has fewest
+    as_predicted: bool
     p_for: float
     p_against: float
 
@@ -60,7 +66,7 @@ def contrast(
 
     interval = _bootstrap(len(values), lambda seeds: np.nanmean(values[seeds], -2) @ signs, level, resamples)
     standardised = (value - hypothesis.baseline) / (error * math.sqrt(n))
-    return Effect(value, interval, standardised, n, *_p_values(tails, hypothesis))
+    return Effect(value, interval, standardised, n, hypothesis.admits(value), *_p_values(tails, hypothesis))
 
 
 def correlation(
@@ -82,7 +88,7 @@ def correlation(
         return np.nanmean(rank_correlation(x[:, seeds], y[:, seeds]), axis=0)
 
     interval = _bootstrap(n, resampled, level, resamples)
-    return Effect(value, interval, None, n, *_p_values(tails, hypothesis))
+    return Effect(value, interval, None, n, hypothesis.admits(value), *_p_values(tails, hypothesis))
 
 
 def rank_correlation(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -117,11 +123,10 @@ def _p_values(tails: Callable[[float], tuple[float, float]], hypothesis: Hypothe
 
 
 def _without_variation(value: float, n: int, hypothesis: Hypothesis) -> Effect:
-    """Every seed gives the same number, so this is a sign test. A tie counts against a claimed difference."""
-    gap = value - hypothesis.baseline
-    lead = {"above": gap, "below": -gap, "same": (hypothesis.margin or 0) - abs(gap)}[hypothesis.expect]
-    p_values = (2 * 0.5**n, 1.0) if lead > NEGLIGIBLE else (1.0, 2 * 0.5**n)
-    return Effect(value, (value, value), None, n, *p_values)
+    """Every seed gives the same number, so this is a sign test."""
+    holds = hypothesis.admits(value)
+    p_values = (2 * 0.5**n, 1.0) if holds else (1.0, 2 * 0.5**n)
+    return Effect(value, (value, value), None, n, holds, *p_values)
 
 
 def _bootstrap(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from infoatoms.files import write_json
-from infoatoms.studies.claims.settings import Claims
+from infoatoms.studies.claims.settings import CATALOGUE, Claims
 from infoatoms.studies.results import StudyResults
 from infoatoms.studies.sealed import file_hash, fingerprint
 from infoatoms.studies.units import Workspace
@@ -19,11 +19,15 @@ def claims_file(workspace: Workspace) -> Path:
 
 def claims_digest(workspace: Workspace, results: Sequence[StudyResults], settings: Claims) -> str:
     """Changes with the results, the claims, the code that judges them, and the stored verdicts."""
-    files = [*sorted(Path(__file__).parent.glob("*.*")), claims_file(workspace)]
-    hashes = [file_hash(path) for path in files if path.is_file()]
-    return fingerprint(
-        [{each.name: each.digest for each in results}, settings.model_dump(mode="json"), hashes]
-    )
+    files = [file_hash(path) for path in (CATALOGUE, claims_file(workspace)) if path.is_file()]
+    digests = {each.name: each.digest for each in results}
+    return fingerprint([digests, settings.model_dump(mode="json"), judging_code(), files])
+
+
+def judging_code(*more_packages: str) -> str:
+    """A hash of this package's source, and of those named beside it."""
+    folders = [CATALOGUE.parents[1] / name for name in ("claims", *more_packages)]
+    return fingerprint([file_hash(path) for folder in folders for path in sorted(folder.glob("*.py"))])
 
 
 def write_claims(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from infoatoms.studies.claims.effects import estimate
+from infoatoms.studies.claims.effects import Rules, estimate
 from infoatoms.studies.claims.evidence import Evidence, NotEstimableError
 from infoatoms.studies.claims.settings import Claim
 from infoatoms.studies.claims.statistics import Effect, holm
@@ -54,10 +54,10 @@ class Finding:
         }
 
 
-def examine(claim: Claim, evidence: Evidence, level: float, **options: Any) -> Finding:
+def examine(claim: Claim, evidence: Evidence, rules: Rules, **options: Any) -> Finding:
     """One analysis of a claim. The options are those of `estimate`."""
     try:
-        effect = estimate(claim, evidence, level, **options)
+        effect = estimate(claim, evidence, rules, **options)
     except NotEstimableError as error:
         return Finding(obstacle=str(error))
     constant = effect.interval[0] == effect.interval[1]
@@ -75,7 +75,7 @@ def judge(
     """
     entries = []
     for family, claims in families.items():
-        own = [examine(claim, evidence, level) for claim in claims.values()]
+        own = [examine(claim, evidence, Rules(level)) for claim in claims.values()]
         controls = [_under_controls(claim, evidence, level) for claim in claims.values()]
         controlled = [_jointly(each, alone) for each, alone in zip(controls, own, strict=True)]
         own_p, controlled_p = (holm([each.p_value for each in findings]) for findings in (own, controlled))
@@ -104,7 +104,9 @@ def _under_controls(claim: Claim, evidence: Evidence, level: float) -> dict[str,
     if evidence.lacking(claim.studies):
         return {}
     controls = evidence.sources[claim.studies[0]].controls if claim.controls is None else claim.controls
-    return {name: examine(claim, evidence, level, control=control) for name, control in controls.items()}
+    return {
+        name: examine(claim, evidence, Rules(level), control=control) for name, control in controls.items()
+    }
 
 
 def _jointly(controls: Mapping[str, Finding], uncontrolled: Finding) -> Finding:

@@ -1,0 +1,86 @@
+"""The `sweep` section of params.yaml. In each list of choices, the first is the paper's own."""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, Field, model_validator
+
+from infoatoms.studies.base import MAX_SEEDS, Name, Section, distinct
+
+MAX_COMBINATIONS = 20_000  # in one space, and trials in one group
+
+T = TypeVar("T")
+Choices = Annotated[list[T], distinct, Field(min_length=1, max_length=100)]
+
+
+def _as_range(ends: list[float]) -> tuple[float, ...]:
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise ValueError("a range is [low, high], with low below high")
+    return tuple(ends)
+
+
+class Space(Section):
+    sample: int | None = Field(None, ge=1)  # how many combinations to try, spread evenly; None for all
+
+    @property
+    def choices(self) -> dict[str, list]:
+        return {name: values for name, values in self if name != "sample" and values is not None}
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.choices.values()))
+
+    @model_validator(mode="after")
+    def _can_be_listed(self) -> Self:
+        if self.size > MAX_COMBINATIONS:
+            raise ValueError(f"{self.size:,} combinations are more than {MAX_COMBINATIONS:,}. List fewer")
+        return self
+
+
+class Architectures(Space):
+    """What is left out stays as the study has it."""
+
+    width: Choices[int] | None = None
+    depth: Choices[Annotated[int, Field(ge=1, le=32)]] | None = None
+    activation: Choices[str] | None = None
+    dropout: Choices[Annotated[float, Field(gt=0)]] | None = None  # gates: trained beside no dropout
+    optimiser: Choices[str] | None = None  # gates
+
+
+class Analyses(Space):
+    method: Choices[Literal["edges", "uniform", "quantile"]] = Field(["edges"])
+    bins: Choices[Annotated[int, Field(ge=2, le=256)]] = Field([4])  # symbols per unit
+    range: Choices[Annotated[list[float], AfterValidator(_as_range)]] = Field([[0, 5]], validate_default=True)
+    measure: Choices[Literal["imin", "mmi"]] = Field(["imin"])
+    order: Choices[Annotated[int, Field(ge=2)] | Literal["full"]] = Field([2])
+
+
+class Group(Section):
+    """Studies that are swept together. Every claim that needs no other study is judged in each trial."""
+
+    studies: Choices[Name]
+    seeds: int = Field(10, ge=3, le=MAX_SEEDS)
+    architectures: Architectures = Architectures()
+
+
+class Adversary(Section):
+    trials: int = Field(12, ge=0, le=1000)  # settings to try beyond those of the sweep
+    fresh_seeds: int = Field(20, ge=5, le=MAX_SEEDS)
+
+
+class Sweep(Section):
+    analyses: Analyses = Analyses()
+    groups: dict[Name, Group] = Field(default_factory=dict)
+    adversary: Adversary = Adversary()
+
+    @model_validator(mode="after")
+    def _groups_can_run(self) -> Self:
+        for at, (name, group) in enumerate(self.groups.items()):
+            if name.lower() in ["figures", *map(str.lower, list(self.groups)[:at])]:
+                raise ValueError(f"the group name {name} is taken. Choose another")
+            spaces = group.architectures, self.analyses
+            if math.prod(min(space.size, space.sample or space.size) for space in spaces) > MAX_COMBINATIONS:
+                raise ValueError(f"{name} has more than {MAX_COMBINATIONS:,} trials. Lower a `sample`")
+        return self

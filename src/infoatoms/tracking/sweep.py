@@ -1,0 +1,64 @@
+"""A sweep in MLflow: a parent run for each group, and a child run for each trial."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mlflow.entities import Run
+
+from infoatoms.studies.robustness.stored import IMPORTANCE, SHARES, TRIALS, GroupResults
+from infoatoms.studies.sealed import fingerprint
+from infoatoms.studies.units import Workspace
+from infoatoms.tracking.runs import RunLog, is_finished
+
+EXPERIMENT = "infoatoms-sweep"
+
+
+def log_sweeps(workspace: Workspace, groups: Sequence[GroupResults]) -> dict[str, str]:
+    """Returns each group's page in the MLflow UI."""
+    if not groups:
+        return {}
+    logger = SweepLogger(workspace.root, EXPERIMENT)
+    return {f"sweep of {group.name}": logger.link(logger.log(group)) for group in groups}
+
+
+class SweepLogger(RunLog):
+    def log(self, group: GroupResults) -> Run:
+        """Log whatever MLflow lacks of the group's trials, and return their parent run."""
+        key = fingerprint([group.name, group.description["trials_digest"]])
+        parents = self.find(group=group.name, level="sweep")
+        self.close_abandoned(parents, key)
+        if is_finished(parents.get(key)):
+            return parents[key]
+        parent = parents.get(key) or self.start(key, group.name, {"group": group.name, "level": "sweep"})
+        self._log_trials(group, parent, key)
+        files = [group.folder / name for name in (TRIALS, SHARES, IMPORTANCE)]
+        self.fill(parent, {"seeds": group.description["studies"], "trials": len(group.settings)}, files=files)
+        self.finish(parent)
+        return parent
+
+    def _log_trials(self, group: GroupResults, parent: Run, parent_key: str) -> None:
+        lineage = {"mlflow.parentRunId": parent.info.run_id}
+        existing = self.find(**lineage)
+        for number, rows in group.trials.groupby("trial"):
+            key = fingerprint([parent_key, int(number)])
+            if is_finished(existing.get(key)):
+                continue
+            tags = {**lineage, "group": group.name, "level": "trial"}
+            run = existing.get(key) or self.start(key, f"{group.name} trial {number}", tags)
+            points = [
+                (f"effect/{row.claim}", row.effect, 0) for row in rows.dropna(subset="effect").itertuples()
+            ]
+            for verdict in ("supported", "contradicted"):
+                points.append((f"claims/{verdict}", int((rows["verdict"] == verdict).sum()), 0))
+            self.fill(run, _parameters(group.settings[number], group.description["factors"]), points)
+            self.finish(run)
+
+
+def _parameters(setting: Mapping[str, Any], factors: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+    """An axis of the parallel coordinates must be all numbers or all text, so order 2 is "order 2"."""
+    return {
+        name: f"{name} {level}" if len({isinstance(each, str) for each in factors[name]}) > 1 else level
+        for name, level in setting.items()
+    }

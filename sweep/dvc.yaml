@@ -1,0 +1,16 @@
+# The robustness sweep. A plain `dvc repro` leaves it out: run `dvc repro sweep/dvc.yaml`.
+# Its units of work are stored beside those of the main pipeline, and shared with it.
+stages:
+  sweep:
+    desc: Judge the claims in every setting of `sweep` in params.yaml.
+    wdir: ..
+    cmd: infoatoms sweep
+    params:
+      - sweep
+    deps:
+      - params.yaml
+      - src/infoatoms/studies
+      - src/infoatoms/report/sweep.py
+    outs:
+      - results/sweep:
+          persist: true
