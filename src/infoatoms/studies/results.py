@@ -19,8 +19,8 @@ from infoatoms.studies.units import Unit, Workspace
 
 
 @dataclass(frozen=True)
-class StudyResults:
-    """A study's stored results."""
+class StoredResults:
+    """A sealed folder under results/."""
 
     folder: Path
 
@@ -31,6 +31,10 @@ class StudyResults:
     @property
     def name(self) -> str:
         return self.folder.name
+
+
+class StudyResults(StoredResults):
+    """A study's stored results."""
 
     @property
     def quick(self) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,8 @@ from typing import Any
 import pandas as pd
 
 from infoatoms.studies.params import Params
-from infoatoms.studies.sealed import fingerprint, read_seal, verified_seal
+from infoatoms.studies.results import StoredResults
+from infoatoms.studies.sealed import fingerprint, verified_seal
 from infoatoms.studies.units import Workspace
 
 TRIALS, SHARES, IMPORTANCE, ATTACKS = "trials.parquet", "shares.csv", "importance.csv", "adversary.json"
@@ -22,17 +22,8 @@ def sweep_folder(workspace: Workspace) -> Path:
     return workspace.results / "sweep"
 
 
-@dataclass(frozen=True)
-class GroupResults:
-    folder: Path
-
-    @cached_property
-    def description(self) -> dict[str, Any]:
-        return read_seal(self.folder)
-
-    @property
-    def name(self) -> str:
-        return self.folder.name
+class GroupResults(StoredResults):
+    """One group's stored trials."""
 
     @property
     def settings(self) -> list[dict[str, Any]]:
