@@ -1,0 +1,47 @@
+"""The vector arithmetic under the trainer, against NumPy."""
+
+import numba
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from infoatoms.agents.kernels.lanes import LANES, aligned_zeros, at, load, padded, store
+from infoatoms.agents.kernels.maths import exp, log, multiply, transpose
+
+
+@numba.njit
+def exp_and_log(values, exps, logs):
+    for i in range(0, len(values), LANES):
+        store(at(exps, 0), i, exp(load(at(values, 0), i)))
+        store(at(logs, 0), i, log(load(at(exps, 0), i)))
+
+
+@numba.njit
+def product_and_transpose(out, left, right, offsets, flipped):
+    (rows, inner), columns = left.shape, right.shape[1]
+    multiply(
+        at(out, 0), at(left, 0), (inner, np.int64(1)), at(right, 0), (rows, inner, columns), at(offsets, 0)
+    )
+    transpose(at(out, 0), len(out), columns, at(flipped, 0))
+
+
+def test_exp_and_log_are_accurate_to_float32_and_keep_nan():
+    values = np.linspace(-60, 80, 1000 * LANES, dtype=np.float32)
+    values[7] = np.nan
+    exps, logs = np.empty_like(values), np.empty_like(values)
+    exp_and_log(values, exps, logs)
+    np.testing.assert_allclose(exps, np.exp(values.astype(float)), rtol=2e-7)
+    np.testing.assert_allclose(logs, np.log(exps.astype(float)), rtol=2e-7, atol=1e-7)
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.integers(1, 4))
+def test_products_of_any_shape_match_numpy_and_leave_padding_alone(rows, inner, blocks):
+    rng, columns = np.random.default_rng(rows), blocks * LANES
+    left, right, offsets = (
+        rng.random(shape, np.float32) for shape in [(rows, inner), (inner, columns), rows]
+    )
+    out, flipped = aligned_zeros(padded(rows), columns), aligned_zeros(columns, padded(rows))
+    product_and_transpose(out, left, right, offsets, flipped)
+    np.testing.assert_allclose(out[:rows], left @ right + offsets[:, None], rtol=1e-5)
+    assert not out[rows:].any()
+    np.testing.assert_array_equal(flipped, out.T)
