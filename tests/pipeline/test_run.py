@@ -27,7 +27,7 @@ def lab(first_run, tmp_path):
 
 def runs_in(folder):
     client = MlflowClient(local_store_uri(folder))
-    runs = client.search_runs([client.get_experiment_by_name("infoatoms").experiment_id])
+    runs = client.search_runs([client.get_experiment_by_name("gates").experiment_id])
     return client, {run.info.run_name: run for run in runs}
 
 

@@ -1,13 +1,24 @@
 import os
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import shell, tiny, write_params
+from tests.support import (
+    free_port,
+    listening_addresses,
+    metrics_of,
+    press_ctrl_c,
+    shell,
+    tiny,
+    wait_until,
+    write_params,
+)
 
 pytestmark = pytest.mark.system
-METRIC = "synergy/imin_order_2/layer1_to_layer2"
+METRIC = "synergy/imin_order_2/layer1_to_output"
+CHARTS = "[...document.querySelectorAll('.js-plotly-plot')].map(chart => chart.data ?? [])"
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +30,7 @@ def lab(tmp_path_factory):
 
 
 @pytest.fixture
-def page():
+def page(tmp_path):
     """A page that records, in `page.outside`, every request for something that is not on this machine."""
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no chromium on the PATH")
@@ -36,6 +47,7 @@ def page():
 
         page.route(lambda url: url.startswith("http") and not url.startswith("http://127.0.0.1:"), refuse)
         yield page
+        page.screenshot(path=tmp_path / "last.png")
         browser.close()
 
 
@@ -47,3 +59,49 @@ def test_the_report_shows_every_figure_offline(lab, page):
     assert min(widths) > 300
     expect(page.get_by_role("heading", name="Figure 5.4").first).to_be_visible()
     assert page.outside == []
+
+
+def test_synergy_can_be_compared_across_dropout_and_checkpoints_in_mlflow(lab, page, start, tmp_path):
+    port = free_port()
+    ui = start(lab, "infoatoms", "ui", "--port", port, "--no-browser")
+    wait_until(lambda: "MLflow is at" in ui.log.read_text())
+    assert listening_addresses(ui) == {"127.0.0.1"}
+    runs_page = re.search(r"gates: (\S+)", ui.log.read_text()).group(1)
+
+    page.goto(runs_page)
+    search = page.get_by_placeholder("metrics.rmse")
+    search.fill('tags.study = "tiny"')
+    search.press("Enter")
+    page.get_by_text("5 matching runs").wait_for()
+    page.get_by_role("gridcell", name="tiny").get_by_role("button").first.click()
+    page.get_by_role("link", name="xor-p0.5 seed 1").wait_for()
+    page.get_by_role("checkbox", name="Select all runs").click()
+    page.get_by_role("button", name="Compare", exact=True).click()
+
+    page.get_by_role("tab", name="Box Plot").click()
+    for axis, choice in [("X-axis:", "dropout"), ("Y-axis:", METRIC)]:
+        page.get_by_role("combobox", name=axis).click()
+        page.get_by_role("option", name=choice, exact=True).click()
+    stored = metrics_of(lab).query("quantity == 'synergy' and source == 'layer1'")
+    page.wait_for_function(f"() => ({CHARTS})[0]?.length == 2")
+    for box in page.evaluate(CHARTS)[0]:
+        final = stored[(stored["condition"] == f"xor-p{box['name']}") & (stored["checkpoint"] == "final")]
+        assert sorted(box["y"]) == pytest.approx(sorted(final["value"]))
+    page.screenshot(path=tmp_path / "dropout.png")
+
+    page.goto(f"{runs_page}&compareRunsMode=CHART")
+    page.get_by_placeholder("Search metric charts").fill(METRIC)
+    page.wait_for_function(f"() => ({CHARTS}).length == 1 && ({CHARTS})[0].some(line => line.x?.length > 1)")
+    lines = [line for line in page.evaluate(CHARTS)[0] if line["x"]]
+    assert [line["x"] for line in lines] == [sorted(stored["training_step"].unique())] * 4
+    page.screenshot(path=tmp_path / "checkpoints.png")
+
+    page.goto(runs_page)
+    page.get_by_role("link", name="tiny", exact=True).click()
+    page.get_by_role("tab", name="Artifacts").click()
+    page.get_by_text("figures", exact=True).click()
+    page.get_by_text("synergy-xor-imin.png").click()
+    page.wait_for_function("() => [...document.images].some(image => image.naturalWidth > 500)")
+    page.screenshot(path=tmp_path / "figure.png")
+    assert page.outside == []
+    press_ctrl_c(ui)

@@ -29,7 +29,7 @@ def test_results_wait_for_a_tracking_server_that_is_down(tmp_path, start):
         shell(lab, "infoatoms", "track", MLFLOW_TRACKING_URI=address)
 
     client = MlflowClient(address)
-    runs = client.search_runs([client.get_experiment_by_name("infoatoms").experiment_id])
+    runs = client.search_runs([client.get_experiment_by_name("gates").experiment_id])
     assert [run.info.status for run in runs] == ["FINISHED"] * 5
     assert len(list(home.rglob("*.safetensors"))) == 4
     assert list(home.rglob("synergy-xor-imin.png"))

@@ -19,7 +19,7 @@ def results_in(workspace, **changes):
 def interrupted(tmp_path_factory):
     """Logging that stopped when a network's points were written, and its run not yet closed."""
     workspace = Workspace(tmp_path_factory.mktemp("interrupted"))
-    logger = StudyLogger(workspace)
+    logger = StudyLogger(workspace.root, "gates")
 
     def interrupt(run):
         raise KeyboardInterrupt
@@ -33,7 +33,7 @@ def interrupted(tmp_path_factory):
 
 def test_interrupted_logging_resumes_without_repeating_a_point(interrupted, tmp_path):
     workspace = Workspace(shutil.copytree(interrupted, tmp_path / "lab"))
-    StudyLogger(workspace).log(results_in(workspace))
+    StudyLogger(workspace.root, "gates").log(results_in(workspace))
     _parent, *children = mlflow_contents(workspace.root)
     assert len(children) == 4
     assert len({child[1:] for child in children}) == 1
@@ -42,6 +42,6 @@ def test_interrupted_logging_resumes_without_repeating_a_point(interrupted, tmp_
 
 def test_interrupted_logging_of_abandoned_settings_is_closed(interrupted, tmp_path):
     workspace = Workspace(shutil.copytree(interrupted, tmp_path / "lab"))
-    StudyLogger(workspace).log(results_in(workspace, seeds=1))
+    StudyLogger(workspace.root, "gates").log(results_in(workspace, seeds=1))
     statuses = [status for _, status, *_ in mlflow_contents(workspace.root)]
     assert sorted(statuses) == ["FINISHED"] * 3 + ["KILLED"] * 2

@@ -22,8 +22,7 @@ def ui(
     import webbrowser
 
     from infoatoms.pipeline.servers import HOST, mlflow_ui
-    from infoatoms.tracking.store import open_tracker, reporting_failure
-    from infoatoms.tracking.studies import EXPERIMENT
+    from infoatoms.tracking.store import UI_VIEW, open_tracker, reporting_failure
 
     if not (out / "mlruns" / "mlflow.db").exists() and "MLFLOW_TRACKING_URI" not in os.environ:
         raise InfoatomsError(
@@ -32,13 +31,22 @@ def ui(
         )
     with reporting_failure():
         tracker = open_tracker(out)
-        experiment = tracker.client.get_experiment_by_name(EXPERIMENT)
-    page = f"/#/experiments/{experiment.experiment_id}/runs" if experiment else "/#/experiments"
+        experiments = sorted(tracker.client.search_experiments(), key=lambda each: each.creation_time)
+    pages = {
+        each.name: f"/#/experiments/{each.experiment_id}/runs?{UI_VIEW}"
+        for each in experiments
+        if each.name != "Default"
+    }
 
     def announce(address: str) -> None:
-        print(f"MLflow is at {address}{page}", flush=True)
+        for name, page in pages.items():
+            print(f"{name}: {address}{page}")
+        print(
+            f'MLflow is at {address}. If it shows no runs, switch from "GenAI" to "Model training".',
+            flush=True,
+        )
         if browser:
-            webbrowser.open(address + page)
+            webbrowser.open(address + next(iter(pages.values()), ""))
 
     if tracker.client.tracking_uri.startswith("http"):
         announce(tracker.ui_address)

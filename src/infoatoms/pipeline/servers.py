@@ -73,7 +73,8 @@ def mlflow_ui(store_uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
     arguments = ["-m", "mlflow", "ui", "--backend-store-uri", store_uri, "--workers", "1"]
     arguments += ["--uvicorn-opts", "--log-level warning"]
     # Background jobs would take nine more processes and 2 GB, for features that are not used here.
-    with server(arguments, port, {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}) as process:
+    settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
+    with server(arguments, port, settings) as process:
         yield process
 
 

@@ -20,7 +20,8 @@ from infoatoms.errors import InfoatomsError
 from infoatoms.files import atomic_path
 
 UI_PORT = 5000
-# Without this tag the UI asks what kind of experiment it is, and opens on its pages for language models.
+UI_VIEW = "workflowType=machine_learning"
+# Without this tag, and that view in its address, the UI opens on its pages for language models.
 EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 
