@@ -43,7 +43,7 @@ def _by_order(rows: pd.DataFrame, centres: pd.DataFrame, measure: str, binning: 
                 axis.errorbar(
                     line["order"], line["mean"], line["sem"], c=colour, marker="o", ms=4, label=width
                 )
-            axis.set(xlabel="Order", ylabel="Synergy (bits)", xticks=data["order"].unique())
+            axis.set(xlabel="Order", ylabel="Synergy (bits)", xticks=data["order"].unique(), ylim=(0, None))
             axis.set_title(f"{task}: {layer}", fontsize=10)
         _centres(row[-1], where(centres, gate=gate, dropout=dropout))
     shared_legend(figure, "Width")

@@ -18,7 +18,7 @@ AGENTS = {"recurrent": ("LSTM", COLOURS[6]), "feedforward": ("feed-forward", COL
 
 def exhibits(results: StudyResults) -> Iterator[Exhibit]:
     curves = with_runs(results, "curves", "gate", "agent")
-    atoms = where(with_runs(results, "metrics", "gate"), estimator="corrected", quantity=list(ATOM_COLOURS))
+    atoms = where(with_runs(results, "episode", "gate"), estimator="corrected", quantity=list(ATOM_COLOURS))
     for at, ((target, measure), rows) in enumerate(atoms.groupby(["target", "measure"], sort=False)):
         yield _over_an_episode(rows, curves, target, measure, folded=at > 0)
     final = where(with_runs(results, "accuracy", "gate", "agent"), checkpoint="final")

@@ -11,7 +11,7 @@ from infoatoms.report.beyond.common import synergy_by_method, where
 from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, panels
 from infoatoms.studies.results import StudyResults
 
-STAGES = {"threshold": "After the first stage", "end": "After the second"}
+STAGES = {"threshold": "After stage 1", "end": "After stage 2"}
 AGENT = ["condition", "seed", "checkpoint"]
 
 
@@ -57,8 +57,10 @@ def _transfer(
 
 def _success(axis: Any, agents: pd.DataFrame, tasks: list[str]) -> None:
     means = mean_and_sem(agents.melt("checkpoint", tasks, var_name="task"), ["task", "checkpoint"])
-    for colour, (task, line) in zip(COLOURS, means.groupby("task", sort=False), strict=False):
-        places = line["checkpoint"].map(list(STAGES).index)
-        axis.errorbar(places, line["mean"], line["sem"], color=colour, marker="o", label=task)
+    for at, (task, line) in enumerate(means.groupby("task", sort=False)):
+        places = line["checkpoint"].map(list(STAGES).index) + 0.03 * at  # nudged apart, as they may coincide
+        axis.errorbar(
+            places, line["mean"], line["sem"], color=COLOURS[at % len(COLOURS)], marker="o", label=task
+        )
     axis.set(ylabel="Share of inputs solved", ylim=(-0.03, 1.05), xmargin=0.3)
     axis.set_xticks(range(len(STAGES)), STAGES.values())

@@ -9,6 +9,8 @@ from pydantic import Field, model_validator
 from infoatoms.studies.base import Study, distinct
 from infoatoms.studies.gates.settings import GateStudy, Measuring, Training
 
+MAX_WIDTH = 1024  # that of a logic-gate study
+
 
 class ScaledTraining(Training):
     scales: Annotated[list[Annotated[int, Field(ge=1)]], distinct] = Field([1, 2, 4, 8], min_length=1)
@@ -20,7 +22,10 @@ class ScaledTraining(Training):
 
     @model_validator(mode="after")
     def _widest_is_allowed(self) -> Self:
-        self.at_scale(max(self.scales))
+        if (widest := max(self.widths) * max(self.scales)) > MAX_WIDTH:
+            raise ValueError(
+                f"widths times scales make a layer of {widest} units, above the limit of {MAX_WIDTH}"
+            )
         return self
 
 

@@ -12,6 +12,7 @@ from infoatoms.studies.gates.settings import TruthTable
 
 RECURRENT, FEEDFORWARD = "recurrent", "feedforward"
 CHECKPOINTS = ("initial", "final")
+LAST_CUE = "last cue"
 
 
 class Hyperparameters(Section):
@@ -46,7 +47,7 @@ class Training(Section):
         >>> Training().moments([0, 1, 1, 0])
         ['cue', 'blank', 'last cue', 'blank', 'go']
         """
-        cues = ["cue"] * (len(truth_table).bit_length() - 2) + ["last cue"]
+        cues = ["cue"] * (len(truth_table).bit_length() - 2) + [LAST_CUE]
         return [moment for cue in cues for moment in [cue, *["blank"] * self.delay]] + ["go"]
 
 

@@ -10,15 +10,16 @@ import numpy as np
 
 from infoatoms.recordings import Recording
 from infoatoms.studies.base import Job
-from infoatoms.studies.beyond.estimates import estimate_rows
 from infoatoms.studies.beyond.recurrent.settings import (
     CHECKPOINTS,
+    LAST_CUE,
     RECURRENT,
     Measuring,
     RecurrentStudy,
     condition_name,
     recording_file,
 )
+from infoatoms.studies.estimates import estimates
 from infoatoms.studies.tables import metrics_table
 
 
@@ -35,6 +36,7 @@ def record(job: Job[RecurrentStudy]) -> None:
 
 
 def measure(job: Job[RecurrentStudy]) -> None:
+    """The table `episode` has every step, and `metrics` the one at which the last cue meets the memory."""
     rows = []
     for (gate, table), checkpoint in product(job.study.train.gates.items(), CHECKPOINTS):
         file = recording_file(condition_name(gate, RECURRENT), checkpoint)
@@ -42,7 +44,9 @@ def measure(job: Job[RecurrentStudy]) -> None:
         for (step,), part in recording.groups("step"):
             where = {**recording.metadata, "step": step, "moment": moments[step]}
             rows += [where | row for row in decompose_step(part, job.study.measure, *job.seeds)]
-    job.write_table("metrics", metrics_table(rows))
+    episode = metrics_table(rows)
+    job.write_table("episode", episode)
+    job.write_table("metrics", episode[episode["moment"] == LAST_CUE])
 
 
 def decompose_step(step: Recording, settings: Measuring, seed: int) -> Iterator[dict[str, Any]]:
@@ -57,6 +61,7 @@ def decompose_step(step: Recording, settings: Measuring, seed: int) -> Iterator[
         "memory-memory": list(combinations(range(width), 2)),
     }
     for (source, subsets), target in product(pairs.items(), ("action", "answer")):
-        options = {"subsets": subsets, "n_surrogates": settings.surrogates, "seed": seed}
-        for row in estimate_rows(symbols, step[target], settings.measures, **options):
-            yield {"source": source, "target": target, **row}
+        for row in estimates(
+            symbols, step[target], settings.measures, settings.surrogates, seed, subsets=subsets
+        ):
+            yield {"source": source, "target": target, "order": "2", **row}

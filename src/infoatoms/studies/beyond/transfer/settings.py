@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from infoatoms.studies.agents.settings import AgentStudy, Stage, Training
 
@@ -24,6 +24,12 @@ class TransferStudy(AgentStudy):
 
     kind: Literal["transfer"] = "transfer"  # type: ignore[assignment]
     train: TwoStages = TwoStages()
+
+    @model_validator(mode="after")
+    def _records_both_stages(self) -> Self:
+        if not {"threshold", "end"} <= set(self.record.checkpoints):
+            raise ValueError("record.checkpoints needs `threshold` and `end`, which close the two stages")
+        return self
 
     def parts(self) -> dict[str, AgentStudy]:
         backward = self.train.model_copy(update={"stages": self.train.stages[::-1]})

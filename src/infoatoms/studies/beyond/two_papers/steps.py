@@ -10,10 +10,10 @@ import pandas as pd
 from infoatoms.information import decompose
 from infoatoms.recordings import Recording
 from infoatoms.studies.base import Job
-from infoatoms.studies.beyond.estimates import estimate_rows
 from infoatoms.studies.beyond.parts import part_condition, run_parts, write_tables
 from infoatoms.studies.beyond.two_papers.settings import NETWORKS, SUBJECTS, Beliefs, TwoPapersStudy
 from infoatoms.studies.claims.statistics import rank_correlation
+from infoatoms.studies.estimates import estimates
 from infoatoms.studies.gates.steps import MAIN_BINNING
 from infoatoms.studies.tables import metrics_table
 from infoatoms.studies.word_repetition.groups import GROUPS
@@ -83,8 +83,7 @@ def belief_atoms(group: Recording, settings: Beliefs) -> Iterator[dict[str, obje
         target, repeated = (trials[f"belief_{factor}"] for factor in BELIEF_FACTORS)
         symbols = settings.binning.symbols(np.hstack([target, repeated]))
         factors = np.split(np.arange(symbols.shape[1]), [target.shape[1]])
-        where = {"seed": seed, "epoch": epoch, "source": "beliefs", "target": "word"}
-        for row in estimate_rows(
-            symbols, trials["true_target"], groups=factors, n_surrogates=settings.surrogates, seed=seed
-        ):
+        where = {"seed": seed, "epoch": epoch, "source": "beliefs", "target": "word", "order": "2"}
+        word = trials["true_target"]
+        for row in estimates(symbols, word, ["imin"], settings.surrogates, seed, groups=factors):
             yield where | row
