@@ -121,6 +121,16 @@ def test_weights_set_from_outside_are_the_ones_trained():
     np.testing.assert_allclose(weights(model.learn(128)), weights(donor), atol=1e-6)
 
 
+def test_a_copy_of_a_model_trains_like_the_original():
+    model = build().learn(128)
+    model.set_logger(Logger(None, []))
+    results = []
+    for each in (copy.deepcopy(model), model):
+        each.set_random_seed(1)
+        results.append(weights(each.learn(256)))
+    np.testing.assert_array_equal(*results)
+
+
 def test_a_callback_with_nothing_to_do_between_steps_runs_once_a_rollout():
     seen = Rollouts()
     build().learn(3 * 128, seen)

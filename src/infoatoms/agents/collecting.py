@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from stable_baselines3.common.buffers import RolloutBuffer
-from stable_baselines3.common.vec_env import VecEnv
 
 from infoatoms.agents.kernels import rollout
 from infoatoms.agents.kernels.acting import build_actor
@@ -19,10 +18,13 @@ if TYPE_CHECKING:
     from infoatoms.agents.updating import Learner
 
 
-def simulator_of(env: VecEnv) -> Simulator:
-    """The simulator behind an environment, if stepping it directly skips no wrapper or override."""
-    require(type(env) is ArenaVecEnv, f"the environment is a {type(env).__name__}, not a bare ArenaVecEnv")
-    return env.simulator  # type: ignore[attr-defined]
+def simulator_of(env: Any, model: Any, buffer: RolloutBuffer) -> Simulator:
+    """The simulator behind an environment, if stepping it directly skips no wrapper, override or check."""
+    require(type(env) is ArenaVecEnv, f"the environment is a {type(env).__name__}, not an ArenaVecEnv")
+    shapes = {np.shape(model._last_obs), (buffer.n_envs, *buffer.obs_shape), (env.num_envs, env.layout.size)}
+    is_ready = len(shapes) == 1 and model.action_space == env.action_space and env.reset_infos[-1]
+    require(is_ready, "the model has not reset this environment")
+    return env.simulator
 
 
 def collect_rollout(

@@ -22,7 +22,7 @@ class StockFallbackWarning(UserWarning):
 
 
 class FusedPPO(PPO):
-    """`PPO` with the same arguments and the same algorithm, several hundred times faster on small networks.
+    """`PPO` with the same arguments and the same algorithm, compiled for small networks.
 
     The update is compiled for an `MlpPolicy` with vector observations, discrete actions and Adam. The
     rollout is compiled too if the environment is the arena simulator. Anything else goes to the stock
@@ -49,7 +49,8 @@ class FusedPPO(PPO):
         self, env: VecEnv, callback: BaseCallback, rollout_buffer: RolloutBuffer, n_rollout_steps: int
     ) -> bool:
         try:
-            simulator, anatomy = simulator_of(env), self._anatomy(rollout_buffer)
+            anatomy = self._anatomy(rollout_buffer)
+            simulator = simulator_of(env, self, rollout_buffer)
             require(n_rollout_steps == rollout_buffer.buffer_size, "n_steps is not the buffer's size")
             counting, content = sort_callbacks(callback)
         except UnsupportedError as reason:

@@ -14,7 +14,6 @@ from torch import nn
 
 from infoatoms.agents.kernels import maths
 from infoatoms.agents.kernels.acting import Actor, build_actor
-from infoatoms.agents.kernels.lanes import aligned_zeros
 from infoatoms.agents.kernels.network import build_network, split
 from infoatoms.agents.policies import ScaledObservations
 
@@ -69,6 +68,8 @@ def dissect(policy: Any) -> Anatomy:
     is_float32 = all(each is not None and each.is_cpu and each.dtype is torch.float32 for each in parameters)
     require(is_float32, "the policy's weights and biases are not all float32 on the CPU (pass device='cpu')")
     sizes = [(net[0].in_features, *(linear.out_features for linear in net[::2])) for net in (actor, critic)]
+    ends = [(net[0], net[-1]) for net in sizes]
+    require(ends == [(observations.shape[0], actions.n), (observations.shape[0], 1)], "layers were resized")
     is_scaled = type(extractor) is ScaledObservations
     scale = extractor.scale.numpy() if is_scaled else np.ones(observations.shape, np.float32)
     return Anatomy(Architecture(sizes[0], sizes[1], _activation_code(activations)), parameters, scale)
@@ -113,11 +114,3 @@ def compiled_actor(policy: Any) -> Actor:
     weights = FlatCopy(anatomy.architecture)
     weights.read(anatomy.parameters)
     return build_actor(weights.network, anatomy.input_scale)
-
-
-def padded_observations(observations: np.ndarray, scale: np.ndarray, stride: int) -> np.ndarray:
-    """The networks' input, a row for each (step, env), with zeros up to `stride` columns."""
-    rows = observations.reshape(-1, len(scale))
-    table = aligned_zeros(len(rows), stride)
-    np.multiply(rows, scale, out=table[:, : len(scale)], casting="same_kind")
-    return table

@@ -12,7 +12,7 @@ from stable_baselines3.common.utils import explained_variance
 from infoatoms.agents.kernels import update
 from infoatoms.agents.kernels.lanes import aligned_zeros, padded
 from infoatoms.agents.kernels.network import build_workspace
-from infoatoms.agents.mirror import Anatomy, Architecture, FlatCopy, padded_observations, require
+from infoatoms.agents.mirror import Anatomy, Architecture, FlatCopy, require
 from infoatoms.errors import InfoatomsError
 
 _ADAM_EXTRAS = ("weight_decay", "amsgrad", "maximize", "capturable", "differentiable")
@@ -50,10 +50,15 @@ class Learner:
         self.weights, self.mean, self.mean_square = (FlatCopy(architecture) for _ in range(3))
         self.work = build_workspace(self.weights.network, batch_size)
         self.minibatch = aligned_zeros(update.SHARE + 1, padded(batch_size))
+        self._inputs = aligned_zeros(0, padded(architecture.actor_sizes[0]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts afresh: copied views would no longer share their arrays' memory."""
+        return Learner, (self.architecture, self.batch_size)
 
     def values(self, observations: np.ndarray, scale: np.ndarray) -> np.ndarray:
         """The value of each (step, env) observation, under the weights last read."""
-        inputs = padded_observations(observations, scale, self.work.observations.shape[1])
+        inputs = self._inputs_for(observations, scale)
         values = np.empty(len(inputs), np.float32)
         update.estimate_values(self.weights.network, inputs, np.arange(len(inputs)), self.work, values)
         return values.reshape(observations.shape[:2])
@@ -83,13 +88,20 @@ class Learner:
         model._n_updates += len(epochs)
         return _logged(epochs, loss, model.rollout_buffer)
 
+    def _inputs_for(self, observations: np.ndarray, scale: np.ndarray) -> np.ndarray:
+        """The networks' input, a padded row for each observation. The next call overwrites it."""
+        rows = np.ascontiguousarray(observations, np.float32).reshape(-1, len(scale))
+        if len(self._inputs) < len(rows):
+            self._inputs = aligned_zeros(len(rows), self._inputs.shape[1])
+        update.scale_rows(rows, scale, self._inputs)
+        return self._inputs[: len(rows)]
+
     def _run_epochs(
         self, model: Any, anatomy: Anatomy, loss: update.Loss, adam: update.Adam
     ) -> tuple[list[np.ndarray], int]:
         buffer = model.rollout_buffer
         assert buffer.full, "The rollout buffer is not full."
-        stride = self.work.observations.shape[1]
-        inputs = padded_observations(_samples(buffer, "observations"), anatomy.input_scale, stride)
+        inputs = self._inputs_for(_samples(buffer, "observations"), anatomy.input_scale)
         names = "actions", "log_probs", "advantages", "returns", "values"
         targets = np.stack([_samples(buffer, name).ravel() for name in names], dtype=np.float32)
         epochs = []
@@ -102,6 +114,8 @@ class Learner:
             adam = adam._replace(steps_taken=adam.steps_taken + steps)
             epochs.append(stats[: steps + 1])
             if steps < len(stats):
+                if model.verbose:
+                    print(f"Update stopped in epoch {len(epochs)}: the KL divergence passed 1.5 * target_kl.")
                 break
         return epochs, adam.steps_taken
 

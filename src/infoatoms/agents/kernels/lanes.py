@@ -6,6 +6,7 @@ number is accepted wherever lanes are, and fills every lane. Memory is reached t
 which carry no reference counts and no bounds: callers pad rows to a multiple of `LANES`.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -47,7 +48,7 @@ def padded(count: int) -> int:
 
 def aligned_zeros(*shape: int) -> np.ndarray:
     """Float32 zeros that start on a cache line, so that no load straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     memory = np.zeros(size + LANES, np.float32)
     start = -memory.ctypes.data // memory.itemsize % LANES
     return memory[start : start + size].reshape(shape)

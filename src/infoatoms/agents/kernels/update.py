@@ -51,6 +51,14 @@ class Adam(NamedTuple):
 
 
 @kernel
+def scale_rows(rows: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
+    """Write scaled observations into the first columns of `out`."""
+    for row in range(len(rows)):
+        for column in range(len(scale)):
+            out[row, column] = rows[row, column] * scale[column]
+
+
+@kernel
 def estimate_values(
     network: Network, observations: np.ndarray, order: np.ndarray, work: Workspace, values: np.ndarray
 ) -> None:

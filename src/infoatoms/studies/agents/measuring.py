@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from infoatoms import information
 from infoatoms.arena.layout import ObservationLayout
 from infoatoms.errors import InputError
+from infoatoms.information import decompose_measures
 from infoatoms.recordings import Recording
 from infoatoms.studies.agents.settings import GREEDY, AgentStudy, Measuring
 from infoatoms.studies.base import Job
+from infoatoms.studies.estimates import estimates
 from infoatoms.studies.tables import metrics_table
-
-ESTIMATORS = {"plugin": "plugin", "corrected": "value", "chance": "chance", "p_value": "p_value"}
 
 
 class Link(NamedTuple):
@@ -52,17 +51,12 @@ def measure_recording(
     for order in settings.orders:
         for link in _links(recording, settings, None if order == "full" else order):
             place = {"source": link.source, "target": link.target, "order": str(order)}
-            values = (
-                _controlled(link, recording, settings, seed) if with_controls else _plugin(link, settings)
-            )
-            for (measure, estimator, quantity), value in values.items():
-                yield {
-                    **place,
-                    "measure": measure,
-                    "estimator": estimator,
-                    "quantity": quantity,
-                    "value": value,
-                }
+            if with_controls:
+                controls = settings.surrogates, seed, recording.episodes
+                rows = estimates(link.sources, link.targets, settings.measures, *controls, **link.selection)
+            else:
+                rows = _plugin(link, settings)
+            yield from (place | row for row in rows)
 
 
 def _links(recording: Recording, settings: Measuring, order: int | None) -> Iterator[Link]:
@@ -117,40 +111,8 @@ def _selection(n_sources: int, order: int | None, settings: Measuring) -> dict[s
     return {"order": order, "sample_subsets": settings.max_subsets if are_many else None}
 
 
-def _plugin(link: Link, settings: Measuring) -> dict[tuple[str, str, str], float]:
-    found = information.decompose_measures(
-        link.sources, link.targets, measures=settings.measures, **link.selection
-    )
-    return {
-        (measure, "plugin", quantity): value
-        for measure, decomposition in found.items()
-        for quantity, value in decomposition.to_dict().items()
-    }
-
-
-def _controlled(
-    link: Link, recording: Recording, settings: Measuring, seed: int
-) -> dict[tuple[str, str, str], float]:
-    try:
-        found = information.analyze_measures(
-            link.sources,
-            link.targets,
-            measures=settings.measures,
-            discrete=True,
-            episodes=recording.episodes,
-            n_surrogates=settings.surrogates,
-            seed=seed,
-            **link.selection,
-        )
-    except information.TooFewSamplesError:
-        return {
-            (measure, estimator, quantity): value if estimator == "plugin" else np.nan  # not estimable
-            for (measure, _, quantity), value in _plugin(link, settings).items()
-            for estimator in ESTIMATORS
-        }
-    return {
-        (measure, estimator, quantity): estimate[key]
-        for measure, analysis in found.items()
-        for quantity, estimate in analysis.to_dict().items()
-        for estimator, key in ESTIMATORS.items()
-    }
+def _plugin(link: Link, settings: Measuring) -> Iterator[dict[str, Any]]:
+    found = decompose_measures(link.sources, link.targets, measures=settings.measures, **link.selection)
+    for measure, decomposition in found.items():
+        for quantity, value in decomposition.to_dict().items():
+            yield {"measure": measure, "estimator": "plugin", "quantity": quantity, "value": value}
