@@ -50,18 +50,16 @@ def main() -> None:
     large = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000_000
     print("| Rows | Format | Program | CPU (s) | Wall (s) | Peak memory (GB) |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for n_rows, rounds in ((1000, 4), (large, 1)):
+        for n_rows, n_surrogates, rounds in ((1000, 200, 4), (large, 20, 1)):
             for path in write_tables(Path(folder) / str(n_rows), n_rows):
+                options = f"--sources x* --target label --n-surrogates {n_surrogates}".split()
                 programs = {
-                    "infoatoms pid": (
+                    f"infoatoms pid, {n_surrogates} surrogates": (
                         "-m",
                         "infoatoms",
                         "pid",
                         str(path),
-                        "--sources",
-                        "x*",
-                        "--target",
-                        "label",
+                        *options,
                     ),
                     "pandas, reading only": (
                         "-c",

@@ -2,6 +2,7 @@
 
 import copy
 import importlib.util
+from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
 
@@ -66,22 +67,28 @@ def with_nnsight(model: nn.Module, batches: Batches, layers: list[str]) -> dict:
     return gathered(per_batch, batches)
 
 
-def cases() -> dict[str, tuple[nn.Module, Batches, list[str]]]:
-    def mlp(width: int) -> nn.Module:
-        return nn.Sequential(nn.Linear(32, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
+def cases() -> dict[str, tuple[nn.Module, Batches]]:
+    """Each model has the layers `first` and `second`, and a small head."""
 
-    conv = nn.Sequential(nn.Conv2d(3, 32, 3), nn.ReLU(), nn.Conv2d(32, 64, 3, stride=2), nn.ReLU())
-    transformer = nn.Sequential(
-        *(nn.TransformerEncoderLayer(128, 4, 512, batch_first=True) for _ in range(3))
-    )
+    def model(first: nn.Module, second: nn.Module, head: nn.Module) -> nn.Module:
+        return nn.Sequential(OrderedDict(first=first, second=second, head=head))
+
+    def mlp(width: int) -> nn.Module:
+        hidden = (nn.Sequential(nn.Linear(inputs, width), nn.ReLU()) for inputs in (32, width))
+        return model(*hidden, nn.Linear(width, 10))
+
+    convolutions = (nn.Sequential(nn.Conv2d(*sizes), nn.ReLU()) for sizes in ((3, 32, 3), (32, 64, 3, 2)))
+    blocks = (nn.TransformerEncoderLayer(128, 4, 512, batch_first=True) for _ in range(2))
     return {
-        "MLP, 10 units, 200 batches of 64": (mlp(10), list(torch.randn(200, 64, 32)), ["1", "3"]),
-        "MLP, 512 units, 100 batches of 256": (mlp(512), list(torch.randn(100, 256, 32)), ["1", "3"]),
-        "CNN, 16 batches of 64 images": (conv, list(torch.randn(16, 64, 3, 32, 32)), ["1", "3"]),
+        "MLP, 10 units, 200 batches of 64": (mlp(10), list(torch.randn(200, 64, 32))),
+        "MLP, 512 units, 100 batches of 256": (mlp(512), list(torch.randn(100, 256, 32))),
+        "CNN, 16 batches of 64 images": (
+            model(*convolutions, nn.Conv2d(64, 10, 1)),
+            list(torch.randn(16, 64, 3, 32, 32)),
+        ),
         "Transformer, 8 batches of 32 x 64 steps": (
-            transformer,
+            model(*blocks, nn.Linear(128, 10)),
             list(torch.randn(8, 32, 64, 128)),
-            ["0", "2"],
         ),
     }
 
@@ -99,10 +106,11 @@ def main() -> None:
         contenders,
         *({name: run} for name, run in peers.items() if importlib.util.find_spec(name)),
     ]:
-        for title, (model, batches, layers) in cases().items():
+        for title, (model, batches) in cases().items():
             runs = {"infoatoms": ia.record, **others}
             calls = {
-                name: partial(run, copy.deepcopy(model).eval(), batches, layers) for name, run in runs.items()
+                name: partial(run, copy.deepcopy(model).eval(), batches, ["first", "second"])
+                for name, run in runs.items()
             }
             print_ratios(title, best_seconds(calls, rounds=3))
 

@@ -2,6 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import RecurrentPPO
 from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.envs import SimpleMultiObsEnv
@@ -60,3 +61,14 @@ def test_a_seed_repeats_the_play():
     model = PPO("MlpPolicy", "CartPole-v1", **small())
     first, again, other = (record_episodes(model, "CartPole-v1", n_steps=60, seed=s) for s in (1, 1, 2))
     assert first == again != other
+
+
+def test_a_recurrent_policy_keeps_its_memory_within_an_episode_only():
+    model = RecurrentPPO("MlpLstmPolicy", "CartPole-v1", seed=0, policy_kwargs={"lstm_hidden_size": 7})
+    recording = record_episodes(model, "CartPole-v1", ["features_extractor", "lstm_actor"], n_steps=80)
+    memory, starts = None, np.diff(recording.episodes, prepend=-1) > 0
+    for row, observation in enumerate(recording["features_extractor"]):
+        action, memory = model.predict(observation, memory, starts[row : row + 1], deterministic=True)
+        np.testing.assert_allclose(recording["lstm_actor"][row], memory[0].ravel(), atol=1e-6)
+        assert recording.labels["action"][row] == action
+    assert starts.sum() > 1

@@ -224,3 +224,15 @@ def test_a_model_that_is_already_compiled_is_recorded():
 def test_a_mistake_names_its_cause(arguments, message):
     with pytest.raises(InputError, match=message):
         record(**{"model": shared_relu(), "batches": X, **arguments})
+
+
+def test_masked_steps_and_ignored_targets_are_left_out():
+    model, x = Net(lambda m, x, attention_mask: m.fc(x), fc=nn.Linear(3, 2)), torch.randn(2, 3, 3)
+    mask, labels = torch.tensor([[0, 1, 1], [1, 1, 0]]), torch.tensor([[1, 2, 3], [-100, 5, 6]])
+    batch = {"x": x, "attention_mask": mask, "labels": labels}
+    recording = record(model, batch)
+    assert_close(recording["fc"], model.fc(x[[0, 0, 1], [1, 2, 1]]))
+    assert recording.labels["target"].tolist() == [2, 3, 5]
+    assert_close(record(model, batch, steps="first")["fc"], model.fc(x[[0, 1], [1, 0]]))
+    assert_close(record(model, batch, steps="last")["fc"], model.fc(x[[0, 1], [2, 1]]))
+    assert not record(model, batch, steps="mean").labels

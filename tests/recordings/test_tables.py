@@ -140,6 +140,11 @@ def test_parquet_gives_the_same_table(read, tmp_path, as_lists):
     assert_clean(read(None, "t.parquet", sources=["*"]))
 
 
+def test_numbers_in_parquet_can_be_taken_as_labels(read, tmp_path):
+    pd.DataFrame({"a": [0.5, 20], "y": [0, 1]}).to_parquet(tmp_path / "t.parquet")
+    assert read(None, "t.parquet", labels=["a"]).sources["a"].tolist() == ["0.5", "20.0"]
+
+
 def test_a_null_in_parquet_is_not_dropped(read, tmp_path):
     pd.DataFrame({"a": pd.array([1, None], dtype="Int64"), "y": [0, 1]}).to_parquet(tmp_path / "t.parquet")
     with pytest.raises(InputError, match="first in row 2"):

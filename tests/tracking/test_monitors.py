@@ -117,7 +117,9 @@ def test_the_callback_profiles_at_intervals_and_leaves_training_unchanged(client
 
     callback = MonitorCallback(every=256, n_samples=256, sample_subsets=10, **QUICK)
     np.testing.assert_array_equal(learn(callback), learn(None))
-    assert callback.history["step"].unique().tolist() == [256, 512, 640]
+    first, second, last = callback.history["step"].unique()
+    assert first < 256
+    assert (second, last) == (first + 256, 640)
     run = client.get_run(callback.run_id)
     assert run.info.status == "FINISHED"
     assert {"episode_reward", f"synergy/{callback.history['layer'][0]}"} <= run.data.metrics.keys()

@@ -1,5 +1,7 @@
 """`infoatoms pid`: `analyze` on a user's table."""
 
+import atexit
+import gc
 import json
 import re
 from pathlib import Path
@@ -70,6 +72,7 @@ def pid(
         "interval": interval,
         "seed": seed,
     }
+    _collect_garbage_rarely()
     from infoatoms.recordings import TableOptions, read_table
 
     options = TableOptions(sources, target, episodes, labels or (), drop_missing, decimal, encoding)
@@ -83,6 +86,12 @@ def pid(
     if subsets_out:
         subsets = result.corrected.to_frame()
         write_csv(subsets_out, subsets.assign(sources=[" & ".join(map(str, s)) for s in subsets["sources"]]))
+
+
+def _collect_garbage_rarely() -> None:
+    """On a small file, a quarter of the time would go on scanning the objects that imports create."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _check_outputs(file: Path, out: list[Path], subsets_out: Path | None) -> None:

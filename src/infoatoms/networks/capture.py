@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +16,7 @@ from infoatoms.networks.layers import RECURRENT, Layer
 from infoatoms.networks.layout import Layout
 from infoatoms.networks.taps import tap
 
-POOLS = {"mean": torch.mean, "max": torch.amax}
+POOLS: dict[str, Callable[..., torch.Tensor]] = {"mean": torch.mean, "max": torch.amax}
 STEP_CHOICES = ("auto", "all", "mean", "first", "last")
 
 
@@ -112,6 +112,8 @@ class Capture:
 
     def mask_for(self, activity: Activity) -> torch.Tensor | None:
         """Which of an activity's steps are real, if the pass showed any to be padding."""
+        if not activity.has_steps:
+            return None
         fitting = (mask for mask in self.layout.masks if mask.shape == activity.values.shape[:-1])
         mask = next(fitting, None)
         return None if mask is None else mask.to(activity.values.device)

@@ -15,7 +15,7 @@ from infoatoms.recordings.names import unknown_name
 
 SELECTOR = re.compile(r"(?P<path>.*?)(?P<suffix>(:(?P<part>input|heads))?(#(?P<call>[1-9]\d*))?)", re.DOTALL)
 RECURRENT = (nn.RNNBase, nn.RNNCellBase)
-CRITIC_NAMES = re.compile(r"(^|\.)(value_net|vf_features_extractor|critic\w*)(\.|$)")
+CRITIC_NAMES = re.compile(r"(^|\.)(value_net|vf_features_extractor|(lstm_)?critic\w*)(\.|$)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ def _place_in_sequence(lineage: list[nn.Module], path: str) -> int | None:
 
 
 def _default_paths(modules: dict[str, nn.Module]) -> list[str]:
-    """A model's repeated blocks; or else its activations and recurrent layers; or else its weighted ones."""
+    """A model's outermost blocks, activations and recurrent layers; without any, its layers with weights."""
     paths: list[str] = []
     for path, module in modules.items():
         parent = modules.get(path.rpartition(".")[0])

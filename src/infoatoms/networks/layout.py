@@ -6,6 +6,7 @@ that made it do, so they are watched as the model runs.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
@@ -35,17 +36,19 @@ class Layout:
 
     def __init__(self, model: nn.Module, stack: ExitStack) -> None:
         self._unit_axes: dict[tuple[int, int, int], None] = {}  # (dimensions, axis, width), the latest last
-        self.reset()
+        self.start_pass()
         for module in model.modules():
             if isinstance(module, SEQUENTIAL):
                 stack.enter_context(module.register_forward_hook(self._note_sequence, with_kwargs=True))
             elif isinstance(module, CHANNELS_FIRST + UNITS_LAST):
                 stack.enter_context(module.register_forward_hook(self._note_units))
 
-    def reset(self) -> None:
+    def start_pass(self, inputs: Any = None) -> None:
         self.masks: list[torch.Tensor] = []  # (batch, steps), true where a step is real
         self._time_first_shapes: set[tuple[int, ...]] = set()
         self._packed: PackedSequence | None = None
+        if isinstance(inputs, Mapping) and inputs.get("attention_mask") is not None:
+            self.masks.append(torch.as_tensor(inputs["attention_mask"]) != 0)
 
     def _note_units(self, module: nn.Module, _: Any, output: Any) -> None:
         is_spread = isinstance(output, torch.Tensor) and output.ndim > 2

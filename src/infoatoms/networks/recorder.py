@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from os import PathLike
 from typing import Any
 
-import torch
 from numpy.typing import ArrayLike
 
 from infoatoms.errors import InputError
 from infoatoms.networks.capture import POOLS, STEP_CHOICES, Capture
 from infoatoms.networks.layers import find_layers
 from infoatoms.networks.rows import Rows
-from infoatoms.networks.running import Runner, as_batches, as_module, evaluating, split_batch
+from infoatoms.networks.running import (
+    Runner,
+    as_batches,
+    as_episodes,
+    as_module,
+    evaluating,
+    is_recurrent_policy,
+    split_batch,
+)
 from infoatoms.networks.taps import hooks_honoured
 from infoatoms.recordings import Recording
 
@@ -79,18 +86,22 @@ def record(
         )
     module = as_module(model)
     chosen, runner = find_layers(module, layers), Runner(module)
+    by_episode = is_recurrent_policy(module) and forward is None
     with hooks_honoured(module), evaluating(module), ExitStack() as stack:
         capture = Capture(module, chosen, stack, pool, unit_axis or {})
-        rows = Rows(capture, steps, max_memory, spill_directory)
-        stack.callback(rows.close)
-        for batch in as_batches(batches, module, batch_size):
-            capture.layout.reset()
-            inputs, targets = (
-                (batch, None) if runner.is_policy and isinstance(batch, Mapping) else split_batch(batch)
-            )
-            if isinstance(inputs, Mapping) and inputs.get("attention_mask") is not None:
-                capture.layout.masks.append(torch.as_tensor(inputs["attention_mask"]) != 0)
+        rows = stack.enter_context(closing(Rows(capture, steps, max_memory, spill_directory)))
+        for batch in (
+            as_episodes(batches, episodes) if by_episode else as_batches(batches, module, batch_size)
+        ):
+            is_observation = runner.is_policy and isinstance(batch, Mapping)
+            inputs, targets = (batch, None) if is_observation else split_batch(batch)
+            capture.layout.start_pass(inputs)
             output = runner(inputs) if forward is None else forward(runner.moved(batch))
+            activities = capture.take()
+            for activity in activities.values() if by_episode else ():
+                activity.values = activity.values.flatten(
+                    0, -2
+                )  # the LSTM's steps are the other layers' rows
             actions = output if runner.is_policy and forward is None else None
-            rows.add({"target": targets, "action": actions})
+            rows.add(activities, {"target": targets, "action": actions})
         return rows.recording(episodes, {"model": type(module).__name__, "pool": pool})

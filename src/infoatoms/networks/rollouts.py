@@ -45,10 +45,11 @@ def record_episodes(
     with evaluating(as_module(model)):
         torch.manual_seed(seed)
         envs.seed(seed)
-        seen = envs.reset()
+        seen, memory = envs.reset(), None
         for _ in range(-(-n_steps // envs.num_envs)):
             observations.append(normalizer.normalize_obs(seen) if needs_normalizing else seen)  # type: ignore[union-attr]
-            seen, _, ended, _ = envs.step(model.predict(observations[-1], deterministic=deterministic)[0])
+            actions, memory = model.predict(observations[-1], memory, starts[-1], deterministic)
+            seen, _, ended, _ = envs.step(actions)
             starts.append(ended)
     return record_rollout(model, observations, starts[:-1], layers)
 

@@ -31,8 +31,7 @@ class Rows:
         self._labels: list[dict[str, np.ndarray]] = []
         self._lengths: list[np.ndarray] = []  # of the sequences, when a row is a step
 
-    def add(self, labels: dict[str, Any]) -> None:
-        activities = self._capture.take()
+    def add(self, activities: dict[str, Activity], labels: dict[str, Any]) -> None:
         given = {name: to_numpy(v) for name, v in labels.items() if v is not None and _is_column_like(v)}
         if not self._stores and self._steps == "auto" and self._all_have_steps(activities, given):
             self._steps = "all"
@@ -61,10 +60,16 @@ class Rows:
     def _per_sample(
         self, activities: dict[str, Activity], labels: dict[str, np.ndarray]
     ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        shapes = {activity.values.shape[:2] for activity in activities.values() if activity.has_steps}
+        whole = {  # a label for each step says nothing of a whole sequence
+            name: values
+            for name, values in labels.items()
+            if all(self._step_labels(values, shape) is None for shape in shapes)
+        }
         return {
             name: to_numpy(activity.per_sequence(self._steps, self._capture.mask_for(activity)))
             for name, activity in activities.items()
-        }, labels
+        }, whole
 
     def _per_step(
         self, activities: dict[str, Activity], labels: dict[str, np.ndarray]
@@ -135,7 +140,7 @@ def _is_column_like(values: Any) -> bool:
 
 
 def _label_columns(labels: dict[str, np.ndarray], n_rows: int) -> dict[str, np.ndarray]:
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name, values in labels.items():
         if len(values) == n_rows and 0 < values.size <= n_rows * MAX_LABEL_COLUMNS:
             table = values.reshape(n_rows, -1).T.copy()

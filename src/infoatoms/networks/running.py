@@ -33,6 +33,10 @@ def is_policy(module: nn.Module) -> bool:
     return policies is not None and isinstance(module, policies.BasePolicy)
 
 
+def is_recurrent_policy(module: nn.Module) -> bool:
+    return is_policy(module) and hasattr(module, "lstm_actor")
+
+
 def _first_weight(model: nn.Module) -> torch.Tensor:
     tensors = itertools.chain(model.parameters(), model.buffers())
     return next((tensor for tensor in tensors if tensor.is_floating_point()), torch.empty(0))
@@ -67,6 +71,18 @@ def as_batches(data: Any, model: nn.Module, batch_size: int) -> Iterable[Any]:
     if takes_time_first(model) or len(lengths) != 1 or (length := lengths.pop()) is None:
         return [data]  # axis 0 may not be the samples
     return (_cut(data, slice(start, start + batch_size)) for start in range(0, length, batch_size))
+
+
+def as_episodes(observations: Any, episodes: Any) -> Iterator[Any]:
+    """A batch for each run of rows with one episode id."""
+    if episodes is None or not isinstance(observations, (*ARRAYS, Mapping)):
+        raise InputError(
+            "A recurrent policy needs all its observations in one array with their `episodes`. "
+            "`record_episodes` gathers both."
+        )
+    ids = to_numpy(episodes)
+    bounds = [0, *(np.flatnonzero(ids[1:] != ids[:-1]) + 1), None]
+    return (_cut(observations, slice(*ends)) for ends in itertools.pairwise(bounds))
 
 
 def _is_inputs_and_targets(data: Any) -> bool:
@@ -111,7 +127,7 @@ class Runner:
             # A copy, since a model that starts with an in-place step would change the user's data.
             return value.to(self._weight.device, dtype, copy=True)
         if isinstance(value, PackedSequence):
-            return value.to(self._weight.device)
+            return value.to(device=self._weight.device)
         if isinstance(value, Mapping):
             return {key: self.moved(item) for key, item in value.items()}
         return [self.moved(item) for item in value] if isinstance(value, tuple | list) else value
@@ -119,17 +135,23 @@ class Runner:
     def __call__(self, inputs: Any) -> Any:
         """The model's output; for a policy, its greedy actions."""
         if self.is_policy:
-            observations = (
-                {key: to_numpy(value) for key, value in inputs.items()}
-                if isinstance(inputs, Mapping)
-                else to_numpy(inputs)
-            )
-            output = self.model(self.model.obs_to_tensor(observations)[0], deterministic=True)  # type: ignore[operator]
-            return output[0] if isinstance(output, tuple) else output
+            return _greedy_actions(self.model, inputs)
         inputs = self.moved(inputs)
         if isinstance(inputs, dict):
             return self.model(**inputs)
         return self.model(*inputs) if isinstance(inputs, list) else self.model(inputs)
+
+
+def _greedy_actions(policy: Any, inputs: Any) -> torch.Tensor:
+    is_mapping = isinstance(inputs, Mapping)
+    arrays = {key: to_numpy(value) for key, value in inputs.items()} if is_mapping else to_numpy(inputs)
+    observations = policy.obs_to_tensor(arrays)[0]
+    if is_recurrent_policy(policy):  # the batch is one episode, so the memory starts empty and is never reset
+        empty = torch.zeros(policy.lstm_hidden_state_shape, device=policy.device)
+        resets = empty.new_zeros(len(next(iter(observations.values())) if is_mapping else observations))
+        return policy.get_distribution(observations, (empty, empty), resets)[0].mode()
+    output = policy(observations, deterministic=True)
+    return output[0] if isinstance(output, tuple) else output
 
 
 def to_numpy(values: Any) -> np.ndarray:

@@ -88,7 +88,7 @@ def _from_arrow(name: str, cells: pa.ChunkedArray, options: TableOptions, as_lab
 def _checked(name: str, values: np.ndarray, as_labels: bool) -> Column:
     if values.dtype.kind not in "biuf":
         raise InputError(f"Column {name!r} holds {values.dtype}, not real numbers or text. Convert it first.")
-    return pd.Categorical(values) if as_labels else values
+    return pd.Categorical(values).rename_categories(str) if as_labels else values
 
 
 def read_npz(path: Path, options: TableOptions) -> Cells:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from infoatoms.recordings.names import match_names
 
 MAX_VALUES = 10**9  # in the chosen columns: 8 GB as float64
 
-Column = np.ndarray | pd.Categorical  # missing values are NaN
+Column: TypeAlias = np.ndarray | pd.Categorical  # missing values are NaN
 
 
 @dataclass(frozen=True)

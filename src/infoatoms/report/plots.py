@@ -46,6 +46,18 @@ def _panels(axes: Any, count: int, size: tuple[float, float] = (4.4, 3.4)) -> tu
     return panels[0].figure, panels
 
 
+def _legend_above(ax: Axes) -> None:
+    ax.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=3,
+        frameon=False,
+        fontsize=7.5,
+        columnspacing=1,
+        handletextpad=0.3,
+    )
+
+
 def _by_quantity(table: pd.DataFrame, quantities: str | Sequence[str]) -> dict[str, pd.DataFrame]:
     names = [quantities] if isinstance(quantities, str) else quantities
     if table.empty:
@@ -61,8 +73,8 @@ def _against_chance(ax: Axes, rows: pd.DataFrame, names: Sequence[str], colour: 
     line = "-" if joined else ""
     ax.plot(places, rows["value"], f"o{line}", color=colour, label="bias-corrected", zorder=3)
     ax.plot(places, rows["plugin"], "o", color="0.3", markerfacecolor="none", markersize=8, label="plug-in")
-    band = {"color": CHANCE_COLOUR, "edgecolor": CHANCE_COLOUR, "label": "plug-in by chance (95%)"}
-    ax.bar(places, high - low, 1.0 if joined else 0.5, low, **band)
+    width, grey = 1.0 if joined else 0.5, CHANCE_COLOUR
+    ax.bar(places, high - low, width, low, color=grey, edgecolor=grey, label="plug-in by chance (95%)")
     if "interval" in rows:
         ax.vlines(places, *np.transpose(rows["interval"].tolist()), color=colour)
     ax.axhline(0, color="0.5", linewidth=0.6)
@@ -78,7 +90,7 @@ def plot_profile(profile: Profile, quantities: str | Sequence[str] = BOTH, *, ax
     for ax, (quantity, rows) in zip(panels, tables.items(), strict=True):
         _against_chance(ax, rows, list(profile), QUANTITY_COLOURS[quantity], joined=True)
         ax.set(xlabel="Layer", ylabel=f"{_title(quantity)} (bits)")
-    panels[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=8)
+    _legend_above(panels[0])
     return figure
 
 
@@ -91,7 +103,7 @@ def plot_analysis(analysis: Analysis, *, axes: Any = None) -> Figure:
     names = [_title(name).replace(" information", "") for name in QUANTITIES]
     _against_chance(panels[0], rows, names, COLOURS[0], joined=False)
     panels[0].set(ylabel="Information (bits)")
-    panels[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=8)
+    _legend_above(panels[0])
     if from_pairs:
         plot_pairs(analysis, axes=panels[1])
     return figure

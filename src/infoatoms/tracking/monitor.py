@@ -7,14 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-import pandas as pd
-
 from infoatoms.errors import InputError
 from infoatoms.networks import Profile, profile_layers
 from infoatoms.tracking.monitor_log import ProfileLog
 
 
-class Monitor:
+class Monitor(ProfileLog):
     """Profiles a model on the same batches as training goes, without changing the training.
 
     Metrics such as `synergy/fc1` go to the active MLflow run. Without one, the monitor starts a run in
@@ -44,7 +42,7 @@ class Monitor:
             raise InputError(f"`every` must be at least 1, not {every}.")
         batches, layers = (list(part) if isinstance(part, Iterator) else part for part in (batches, layers))
         self._measure = partial(profile_layers, model, batches, layers, **options)
-        self._log = ProfileLog(experiment, run_name, root)
+        super().__init__(experiment, run_name, root)
         self._every = every
         self._last_step: int | None = None
 
@@ -53,23 +51,10 @@ class Monitor:
         if self._last_step is not None and abs(step - self._last_step) < self._every:
             return None
         self._last_step = step
-        return self._log.add(step, self._measure, metrics)
-
-    @property
-    def history(self) -> pd.DataFrame:
-        """Every profile so far: a row per step, layer and quantity."""
-        return self._log.history
-
-    @property
-    def run_id(self) -> str | None:
-        """The MLflow run last written to."""
-        return self._log.run_id
-
-    def close(self) -> None:
-        self._log.close()
+        return self._add(step, self._measure, metrics)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        self._log.close("FINISHED" if failure is None else "FAILED")
+        self.close("FINISHED" if failure is None else "FAILED")

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
@@ -20,7 +19,7 @@ from infoatoms.networks.rollouts import record_rollout
 from infoatoms.tracking.monitor_log import ProfileLog
 
 
-class MonitorCallback(BaseCallback):
+class MonitorCallback(ProfileLog, BaseCallback):
     """Profiles the policy on the latest observations of its training, against its greedy action.
 
     It takes no step in any environment and leaves the training unchanged. Metrics go where `Monitor`'s do.
@@ -49,22 +48,11 @@ class MonitorCallback(BaseCallback):
         root: str | Path = ".",
         **options: Any,
     ) -> None:
-        super().__init__()
         if min(every, n_samples) < 1:
             raise InputError(f"`every` and `n_samples` must be at least 1, not {every} and {n_samples}.")
         self._layers = layers if layers is None or isinstance(layers, str) else list(layers)
         self._every, self._n_samples, self._options = every, n_samples, options
-        self._log = ProfileLog(experiment, run_name, root)
-
-    @property
-    def history(self) -> pd.DataFrame:
-        """Every profile so far: a row per step, layer and quantity."""
-        return self._log.history
-
-    @property
-    def run_id(self) -> str | None:
-        """The MLflow run last written to."""
-        return self._log.run_id
+        super().__init__(experiment, run_name, root)
 
     def _on_training_start(self) -> None:
         find_layers(self.model.policy, self._layers)  # a wrong name fails now, not thousands of steps in
@@ -72,6 +60,9 @@ class MonitorCallback(BaseCallback):
         self._observations: deque[Any] = deque(maxlen=self._window)
         self._starts: deque[np.ndarray] = deque(maxlen=self._window)
         self._last_step: int | None = None
+
+    def _on_rollout_start(self) -> None:
+        self._trained_steps = self.model.num_timesteps  # the weights stay as they are until the rollout ends
 
     def _on_step(self) -> bool:
         if not isinstance(self.model, OnPolicyAlgorithm):
@@ -84,10 +75,10 @@ class MonitorCallback(BaseCallback):
     def _on_rollout_end(self) -> None:
         if isinstance(self.model, OnPolicyAlgorithm):
             self._keep_rollout(self.model.rollout_buffer)
-        is_due = self._last_step is None or self.model.num_timesteps - self._last_step >= self._every
+        is_due = self._last_step is None or self._trained_steps - self._last_step >= self._every
         if is_due and len(self._starts) == self._window:
-            self._last_step = self.model.num_timesteps
-            self._log_profile()
+            self._last_step = self._trained_steps
+            self._log_profile(self._trained_steps)
 
     def _keep_rollout(self, buffer: Any) -> None:
         latest = slice(-self._window, None)
@@ -100,14 +91,14 @@ class MonitorCallback(BaseCallback):
         self._starts.extend(buffer.episode_starts[latest].copy())
 
     def _on_training_end(self) -> None:
-        if self._starts and self._last_step != self.model.num_timesteps:
-            self._log_profile()
-        self._log.close()
+        if self._starts:
+            self._log_profile(self.model.num_timesteps)
+        self.close()
 
-    def _log_profile(self) -> None:
+    def _log_profile(self, step: int) -> None:
         rewards = [episode["r"] for episode in self.model.ep_info_buffer or ()]
         metrics = {"episode_reward": float(np.mean(rewards))} if rewards else {}
-        self._log.add(self.model.num_timesteps, self._profile, metrics)
+        self._add(step, self._profile, metrics)
 
     def _profile(self) -> Profile:
         recording = record_rollout(self.model, list(self._observations), list(self._starts), self._layers)

@@ -24,19 +24,21 @@ class ProfileLog:
     """Writes to the user's active MLflow run or, without one, to its own, which `infoatoms ui` shows."""
 
     def __init__(self, experiment: str, run_name: str | None, root: str | Path) -> None:
+        super().__init__()
         self._experiment, self._run_name, self._root = experiment, run_name, Path(root).resolve()
         self._frames: list[pd.DataFrame] = []
         self._own_run: tuple[mlflow.MlflowClient, str] | None = None
         self._unsent: list[Metric] = []
-        self.run_id: str | None = None
+        self.run_id: str | None = None  # the MLflow run last written to
 
     @property
     def history(self) -> pd.DataFrame:
+        """Every profile so far: a row per step, layer and quantity."""
         if not self._frames:
             return pd.DataFrame(columns=["step", "layer", "quantity", *SUFFIXES])
         return pd.concat(self._frames, ignore_index=True)
 
-    def add(self, step: int, measure: Callable[[], Profile], metrics: Mapping[str, float]) -> Profile | None:
+    def _add(self, step: int, measure: Callable[[], Profile], metrics: Mapping[str, float]) -> Profile | None:
         """Take a profile and log it. A sample that cannot support one costs a warning, not the training."""
         values, profile = {_metric_key(name): float(value) for name, value in metrics.items()}, None
         try:
