@@ -18,13 +18,13 @@ from infoatoms.arena.geometry import (
     overlap_interval,
     set_bounds,
 )
-from infoatoms.arena.state import Record, kernel
+from infoatoms.arena.state import Record, helper
 
 SNUG = 0.05  # a box with less play than this is wedged
 TOUCHING = 1e-6
 
 
-@kernel
+@helper
 def shove(
     bodies: np.ndarray, queue: np.ndarray, index: int, dx: float, dz: float, speed: float, mass: float
 ) -> float:
@@ -50,7 +50,7 @@ def shove(
     return current + gain * share
 
 
-@kernel
+@helper
 def move_bodies(bodies: np.ndarray, queue: np.ndarray) -> bool:
     """Advance the moving bodies by a tick. Returns whether there were any."""
     any_moved = False
@@ -70,14 +70,14 @@ def move_bodies(bodies: np.ndarray, queue: np.ndarray) -> bool:
     return any_moved
 
 
-@kernel
+@helper
 def _direction(body: Record, way: int) -> tuple[float, float]:
     """Ways 0 to 3 are the body's own +x, -x, +z and -z."""
     sign = -1.0 if way % 2 else 1.0
     return (sign * body.sin, sign * body.cos) if way >= 2 else (sign * body.cos, -sign * body.sin)
 
 
-@kernel
+@helper
 def _room_to_edge(body: Record, dx: float, dz: float) -> float:
     room = FAR
     if abs(dx) > TOUCHING:
@@ -87,7 +87,7 @@ def _room_to_edge(body: Record, dx: float, dz: float) -> float:
     return max(room, 0.0)
 
 
-@kernel
+@helper
 def _room_to(body: Record, other: Record, dx: float, dz: float, wanted: float) -> float:
     """How far `body` can slide before it meets `other`; FAR if that is well over `wanted`."""
     apart_x = max(other.min_x - body.max_x, body.min_x - other.max_x)
@@ -99,7 +99,7 @@ def _room_to(body: Record, other: Record, dx: float, dz: float, wanted: float) -
     return max(enter - TOUCHING, 0.0) if -TOUCHING < enter < leave else FAR
 
 
-@kernel
+@helper
 def _is_wedged(bodies: np.ndarray, queue: np.ndarray, index: int, way: int) -> bool:
     """Whether a row of snug neighbours ends at something fixed. The answer is kept until a body moves."""
     body, bit = bodies[index], 1 << way
@@ -124,7 +124,7 @@ def _is_wedged(bodies: np.ndarray, queue: np.ndarray, index: int, way: int) -> b
     return wedged
 
 
-@kernel
+@helper
 def _slide(bodies: np.ndarray, queue: np.ndarray, index: int, axis: int, velocity: float) -> float:
     """Move a body along one of its axes as far as it can go this tick. Returns its new velocity."""
     if velocity == 0:
@@ -146,7 +146,7 @@ def _slide(bodies: np.ndarray, queue: np.ndarray, index: int, axis: int, velocit
     return math.copysign(max(speed - CARDBOX_FRICTION * GRAVITY * TICK, 0.0), velocity)
 
 
-@kernel
+@helper
 def _fall(bodies: np.ndarray, index: int) -> None:
     body, ground = bodies[index], FLOOR
     for other in range(len(bodies)):
@@ -162,7 +162,7 @@ def _fall(bodies: np.ndarray, index: int) -> None:
     set_bounds(body)
 
 
-@kernel
+@helper
 def _wake_riders(bodies: np.ndarray, index: int) -> None:
     """Whatever lies on a body that is about to move may lose its support."""
     body = bodies[index]

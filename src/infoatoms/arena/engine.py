@@ -14,7 +14,7 @@ from infoatoms.arena.geometry import FAR, RADIUS, is_within, surface
 from infoatoms.arena.motion import CONTACT_GAP, advance, drive
 from infoatoms.arena.sensing import observe
 from infoatoms.arena.spawning import spawn
-from infoatoms.arena.state import Record, Simulation, kernel
+from infoatoms.arena.state import Record, Simulation, inlined, kernel
 
 RUNNING, GOAL, BAD_GOAL, DEATH, TIMEOUT = range(5)
 OUTCOMES = ("running", "goal", "bad goal", "death zone", "time-out")
@@ -97,7 +97,7 @@ def step_all(
             reset(sim, env, np.int64(NEXT_ARENA), observations[env])
 
 
-@kernel
+@inlined
 def _lay_out(sim: Simulation, env: int, plan: Record) -> None:
     agent, bodies = sim.agents[env], sim.bodies[env]
     if not plan.is_stored:
@@ -113,13 +113,13 @@ def _lay_out(sim: Simulation, env: int, plan: Record) -> None:
     plan.is_stored = not plan.is_random
 
 
-@kernel
+@inlined
 def _earn(agent: Record, reward: float) -> float:
     agent.health = min(max(agent.health + FULL_HEALTH * reward, 0.0), FULL_HEALTH)
     return reward
 
 
-@kernel
+@inlined
 def _meet_goals_and_zones(
     agent: Record, bodies: np.ndarray, near: np.ndarray, x: float, y: float, z: float
 ) -> tuple[float, int]:

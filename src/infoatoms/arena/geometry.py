@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 
 from infoatoms.arena.catalogue import BALL, WEDGE
-from infoatoms.arena.state import Record, kernel
+from infoatoms.arena.state import Record, helper, inlined
 
 RADIUS = 0.5  # of the agent, and of the sphere that a ray sweeps
 FLOOR = -0.01
@@ -18,7 +18,7 @@ FAR = 1e30
 TINY = 1e-9
 
 
-@kernel
+@helper
 def set_bounds(body: Record) -> None:
     reach_x, reach_z = extent(body, 1.0, 0.0), extent(body, 0.0, 1.0)
     body.min_x, body.max_x = body.x - reach_x, body.x + reach_x
@@ -26,21 +26,21 @@ def set_bounds(body: Record) -> None:
     body.top = body.bottom + 2 * body.half_y
 
 
-@kernel
+@helper
 def extent(body: Record, dx: float, dz: float) -> float:
     """How far the footprint reaches from its centre along a unit direction."""
     along_x, along_z = dx * body.cos - dz * body.sin, dx * body.sin + dz * body.cos
     return body.half_x * abs(along_x) + body.half_z * abs(along_z)
 
 
-@kernel
+@inlined
 def is_within(body: Record, x: float, y: float, z: float, reach: float) -> bool:
     """Whether a point is within `reach` of the body's bounds on every axis."""
     across = max(max(body.min_x - x, x - body.max_x), max(body.min_z - z, z - body.max_z))
     return max(across, max(body.bottom - y, y - body.top)) < reach
 
 
-@kernel
+@inlined
 def surface(body: Record, x: float, y: float, z: float) -> tuple[float, float, float, float]:
     """The distance from the body to a point (negative inside), and the outward normal there."""
     dx, dy, dz = x - body.x, y - body.bottom - body.half_y, z - body.z
@@ -62,7 +62,7 @@ def surface(body: Record, x: float, y: float, z: float) -> tuple[float, float, f
     return distance, nx * body.cos + nz * body.sin, ny, nz * body.cos - nx * body.sin
 
 
-@kernel
+@inlined
 def _corner(a: float, b: float) -> tuple[float, float, float]:
     """Combine signed distances to two faces at right angles; also give each one's share of the normal."""
     if a > TINY and b > TINY:
@@ -71,7 +71,7 @@ def _corner(a: float, b: float) -> tuple[float, float, float]:
     return (a, 1.0, 0.0) if a > b else (b, 0.0, 1.0)
 
 
-@kernel
+@helper
 def _triangle(y: float, z: float, half_y: float, half_z: float) -> tuple[float, float, float]:
     """Signed distance and normal for a ramp's cross-section, which rises towards -z."""
     half_slope = math.sqrt(half_y * half_y + half_z * half_z)
@@ -90,7 +90,7 @@ def _triangle(y: float, z: float, half_y: float, half_z: float) -> tuple[float, 
     return distance, dy / distance, dz / distance
 
 
-@kernel
+@helper
 def overlap_interval(mover: Record, other: Record, dx: float, dz: float) -> tuple[float, float]:
     """From and to what distance the footprints overlap as `mover` travels along (dx, dz); empty if never."""
     enter, leave = -FAR, FAR
@@ -108,7 +108,7 @@ def overlap_interval(mover: Record, other: Record, dx: float, dz: float) -> tupl
     return enter, leave
 
 
-@kernel
+@helper
 def footprints_overlap(a: Record, b: Record) -> bool:
     if max(max(a.min_x - b.max_x, b.min_x - a.max_x), max(a.min_z - b.max_z, b.min_z - a.max_z)) >= 0:
         return False
@@ -116,7 +116,7 @@ def footprints_overlap(a: Record, b: Record) -> bool:
     return enter < leave
 
 
-@kernel
+@helper
 def height_under(body: Record, support: Record) -> float:
     """The highest point of `support` beneath the footprint of `body`."""
     if support.shape_id != WEDGE:

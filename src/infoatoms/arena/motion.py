@@ -8,21 +8,20 @@ import numpy as np
 
 from infoatoms.arena.bodies import move_bodies, shove
 from infoatoms.arena.catalogue import CARDBOX_FRICTION, FRICTION, SOLID
+from infoatoms.arena.contacts import resolve, separation
 from infoatoms.arena.description import ARENA_SIZE
-from infoatoms.arena.geometry import FAR, FLOOR, GRAVITY, RADIUS, TICK, TINY, is_within, surface
-from infoatoms.arena.state import Record, Simulation, kernel
+from infoatoms.arena.geometry import FAR, FLOOR, GRAVITY, RADIUS, TICK, is_within, surface
+from infoatoms.arena.state import Record, Simulation, inlined
 
 PUSH = 0.6  # speed gained in a tick
 TURN_COS, TURN_SIN = math.cos(math.radians(2)), math.sin(math.radians(2))
 DAMPING = 1 - 1.2 * TICK
 CONTACT_GAP = 0.02
-GAP_CLOSED = 0.8  # the share of a gap, or of an overlap, that one tick removes
-MAX_EJECTION = 10.0
 SETTLING_TICKS = 3  # while Unity's items drop into place, the agent counts as standing on them
 ROAM = 0.75  # how far the agent may go before its neighbours are listed again
 
 
-@kernel
+@inlined
 def drive(agent: Record, move: int, turn: int) -> None:
     # Arithmetic rather than branches: the processor cannot predict a policy's actions.
     push = PUSH * agent.grounded * ((move & 1) - (move >> 1))
@@ -33,13 +32,13 @@ def drive(agent: Record, move: int, turn: int) -> None:
     agent.cos, agent.sin = agent.cos * cos - agent.sin * sin, agent.sin * cos + agent.cos * sin
 
 
-@kernel
+@inlined
 def advance(sim: Simulation, env: int) -> None:
     """Apply gravity, drag and contacts, and move. `sim.near` is left valid for the position before."""
     agent = sim.agents[env]
     bodies = sim.bodies[env, : agent.n_bodies]
     agent.vx *= DAMPING
-    agent.vy = (agent.vy - GRAVITY * TICK) * DAMPING
+    agent.vy *= DAMPING
     agent.vz *= DAMPING
     roamed = max(abs(agent.x - agent.near_x), abs(agent.y - agent.near_y), abs(agent.z - agent.near_z))
     if roamed > ROAM:
@@ -47,13 +46,13 @@ def advance(sim: Simulation, env: int) -> None:
     agent.ticks += 1
     count = _touch_arena(agent, sim.contacts)
     count = _touch_items(agent, bodies, sim.near[env], sim.queue, sim.contacts, count)
-    _resolve(agent, sim.contacts, count)
+    resolve(agent, sim.contacts, count, -GRAVITY * TICK * DAMPING)
     if agent.restless:
         agent.restless = move_bodies(bodies, sim.queue)
         agent.near_x = FAR
 
 
-@kernel
+@inlined
 def _list_near(agent: Record, bodies: np.ndarray, near: np.ndarray) -> None:
     x, y, z, count = agent.x, agent.y, agent.z, 0
     for index in range(len(bodies)):
@@ -62,13 +61,13 @@ def _list_near(agent: Record, bodies: np.ndarray, near: np.ndarray) -> None:
     agent.n_near, agent.near_x, agent.near_y, agent.near_z = count, x, y, z
 
 
-@kernel
+@inlined
 def _note(contact: Record, gap: float, nx: float, ny: float, nz: float) -> None:
     contact.gap, contact.nx, contact.ny, contact.nz = gap, nx, ny, nz
     contact.friction, contact.surface_speed = FRICTION, 0.0
 
 
-@kernel
+@inlined
 def _touch_arena(agent: Record, contacts: np.ndarray) -> int:
     count, middle = 0, ARENA_SIZE / 2
     floor_gap = agent.y - RADIUS - FLOOR
@@ -86,7 +85,7 @@ def _touch_arena(agent: Record, contacts: np.ndarray) -> int:
     return count
 
 
-@kernel
+@inlined
 def _touch_items(
     agent: Record, bodies: np.ndarray, near: np.ndarray, queue: np.ndarray, contacts: np.ndarray, count: int
 ) -> int:
@@ -106,41 +105,7 @@ def _touch_items(
         if body.mass > 0:
             contact.friction = CARDBOX_FRICTION
             if abs(ny) < 0.9:  # not standing on it
-                approach = _separation(contact) - (agent.vx * nx + agent.vy * ny + agent.vz * nz)
+                approach = separation(contact) - (agent.vx * nx + agent.vy * ny + agent.vz * nz)
                 contact.surface_speed = -shove(bodies, queue, int(index), -nx, -nz, approach, 1.0)
                 agent.restless |= body.moving
     return count
-
-
-@kernel
-def _separation(contact: Record) -> float:
-    """The least speed along the normal that a contact allows."""
-    return min(contact.gap * (-GAP_CLOSED / TICK), MAX_EJECTION)
-
-
-@kernel
-def _resolve(agent: Record, contacts: np.ndarray, count: int) -> None:
-    """One pass of normal impulses, then one of friction: iterating them jams the agent in corners."""
-    vx, vy, vz = agent.vx, agent.vy, agent.vz
-    for index in range(count):
-        c = contacts[index]
-        target = _separation(c)
-        c.impulse = max(target + c.surface_speed - (vx * c.nx + vy * c.ny + vz * c.nz), 0.0)
-        c.load = max(c.impulse - max(target, 0.0), 0.0)
-        vx, vy, vz = vx + c.impulse * c.nx, vy + c.impulse * c.ny, vz + c.impulse * c.nz
-    for index in range(count):
-        c = contacts[index]
-        normal = vx * c.nx + vy * c.ny + vz * c.nz
-        tx, ty, tz = vx - normal * c.nx, vy - normal * c.ny, vz - normal * c.nz
-        lost = min(c.friction * c.load / max(math.sqrt(tx * tx + ty * ty + tz * tz), TINY), 1.0)
-        vx, vy, vz = vx - lost * tx, vy - lost * ty, vz - lost * tz
-    agent.x += vx * TICK
-    agent.y += vy * TICK
-    agent.z += vz * TICK
-    for index in range(count):
-        c = contacts[index]
-        if c.gap < 0:  # being pushed out of a solid must not launch the agent
-            outward = vx * c.nx + vy * c.ny + vz * c.nz - c.surface_speed
-            excess = min(max(outward, 0.0), c.impulse)
-            vx, vy, vz = vx - excess * c.nx, vy - excess * c.ny, vz - excess * c.nz
-    agent.vx, agent.vy, agent.vz = vx, vy, vz

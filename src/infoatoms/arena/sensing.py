@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from infoatoms.arena.catalogue import ARENA_TAG, NO_TAG, TAGS
+from infoatoms.arena.catalogue import ARENA_TAG, BALL, NO_TAG, TAGS, WEDGE
 from infoatoms.arena.description import ARENA_SIZE
 from infoatoms.arena.geometry import FAR, RADIUS, TINY, surface
-from infoatoms.arena.state import Record, Simulation, kernel
+from infoatoms.arena.state import Record, Simulation, helper, inlined, kernel
 
 RAY_LENGTH = 200.0
 NOTHING = len(TAGS)  # the flag that follows a ray's tags
@@ -17,6 +17,7 @@ RAY_COLUMNS = len(TAGS) + 2
 GRAZE = 0.001  # a ray passes over what reaches less than this into its path, such as the ground
 ARRIVED = 1e-6
 MAX_ADVANCES = 32
+MIN_X, MAX_X, MIN_Z, MAX_Z, ENTER = range(5)  # the columns of `Simulation.sights`
 
 
 @kernel
@@ -24,10 +25,12 @@ def observe(sim: Simulation, env: int, observation: np.ndarray) -> None:
     agent = sim.agents[env]
     bodies = sim.bodies[env, : agent.n_bodies]
     x, y, z, cos, sin = agent.x, agent.y, agent.z, agent.cos, agent.sin
+    count = _list_visible(bodies, x, y, z, sim.sights, sim.queue)
     start = 0
     for ray in range(len(sim.rays)):
         ray_cos, ray_sin = sim.rays[ray, 0], sim.rays[ray, 1]
-        distance, flag = _cast(bodies, x, y, z, sin * ray_cos + cos * ray_sin, cos * ray_cos - sin * ray_sin)
+        dx, dz = sin * ray_cos + cos * ray_sin, cos * ray_cos - sin * ray_sin
+        distance, flag = _cast(bodies, sim.sights, sim.queue[:count], x, y, z, dx, dz)
         for column in range(NOTHING + 1):
             observation[start + column] = 0
         if flag != NO_TAG:
@@ -43,43 +46,106 @@ def observe(sim: Simulation, env: int, observation: np.ndarray) -> None:
     observation[start + 6] = z
 
 
-@kernel
-def _cast(bodies: np.ndarray, x: float, y: float, z: float, dx: float, dz: float) -> tuple[float, int]:
-    """How far a sphere travels along (dx, dz), and the flag of what stops it."""
-    per_x, per_z = 1 / math.copysign(max(abs(dx), TINY), dx), 1 / math.copysign(max(abs(dz), TINY), dz)
-    nearest, flag = RAY_LENGTH, NOTHING
-    inner = ARENA_SIZE / 2 - RADIUS
-    for offset, per in ((ARENA_SIZE / 2 - x, per_x), (ARENA_SIZE / 2 - z, per_z)):
-        distance = offset * per + inner * abs(per)
-        if 0 <= distance < nearest:
-            nearest, flag = distance, ARENA_TAG
+@inlined
+def _list_visible(
+    bodies: np.ndarray, x: float, y: float, z: float, sights: np.ndarray, visible: np.ndarray
+) -> int:
+    """List the bodies at the rays' height, with their bounds as seen from the agent, widened by the sphere."""
+    count = np.uint64(0)  # an unsigned index is not checked for wrapping round
     low, high = y - (RADIUS - GRAZE), y + (RADIUS - GRAZE)
     for index in range(len(bodies)):
         body = bodies[index]
-        x0, x1 = (body.min_x - (x + RADIUS)) * per_x, (body.max_x - (x - RADIUS)) * per_x
-        z0, z1 = (body.min_z - (z + RADIUS)) * per_z, (body.max_z - (z - RADIUS)) * per_z
-        enter = max(max(min(x0, x1), min(z0, z1)), 0.0)
-        leave = min(min(max(x0, x1), max(z0, z1)), nearest)
-        if min(leave - enter, min(body.top - low, high - body.bottom)) > 0:
-            distance = _sweep(body, x, y, z, dx, dz, enter, leave)
-            if distance < nearest:
-                nearest, flag = distance, body.tag
+        visible[count] = index
+        sights[count, MIN_X], sights[count, MAX_X] = body.min_x - (x + RADIUS), body.max_x - (x - RADIUS)
+        sights[count, MIN_Z], sights[count, MAX_Z] = body.min_z - (z + RADIUS), body.max_z - (z - RADIUS)
+        count += np.uint64((body.top > low) & (body.bottom < high))
+    return int(count)
+
+
+@inlined
+def _inverse(rate: float) -> float:
+    return 1 / math.copysign(max(abs(rate), TINY), rate)
+
+
+@inlined
+def _cast(
+    bodies: np.ndarray,
+    sights: np.ndarray,
+    visible: np.ndarray,
+    x: float,
+    y: float,
+    z: float,
+    dx: float,
+    dz: float,
+) -> tuple[float, int]:
+    """How far a sphere travels along (dx, dz), and the flag of what stops it."""
+    per_x, per_z = _inverse(dx), _inverse(dz)
+    nearest = min(_to_outer_wall(x, per_x), _to_outer_wall(z, per_z))
+    flag = ARENA_TAG if nearest < RAY_LENGTH else NOTHING
+    near_x, far_x = np.uint64(MIN_X + (per_x < 0)), np.uint64(MAX_X - (per_x < 0))
+    near_z, far_z = np.uint64(MIN_Z + (per_z < 0)), np.uint64(MAX_Z - (per_z < 0))
+    first = nearest
+    for place in range(len(visible)):
+        enter = max(max(sights[place, near_x] * per_x, sights[place, near_z] * per_z), 0.0)
+        leave = min(sights[place, far_x] * per_x, sights[place, far_z] * per_z)
+        sights[place, ENTER] = enter if enter < leave else FAR
+        first = min(first, sights[place, ENTER])
+    # The bounds that the ray enters first nearly always hold what it hits, and that rules out the rest.
+    for horizon in (first + TINY, FAR):
+        if nearest <= first + TINY:
+            break
+        for place in range(len(visible)):
+            if sights[place, ENTER] < min(horizon, nearest):
+                sights[place, ENTER] = FAR
+                body = bodies[visible[place]]
+                if body.shape_id == WEDGE:
+                    distance = _sweep_ramp(body, x, y, z, dx, dz)
+                else:
+                    distance = _sweep(body, x, y, z, dx, dz)
+                if distance < nearest:
+                    nearest, flag = distance, body.tag
     return nearest, flag
 
 
-@kernel
-def _sweep(
-    body: Record, x: float, y: float, z: float, dx: float, dz: float, travelled: float, limit: float
-) -> float:
-    """Newton's method on the gap. Bodies are convex, so it never overshoots, and it is exact on a face."""
+@inlined
+def _to_outer_wall(coordinate: float, per: float) -> float:
+    gap = ARENA_SIZE - RADIUS - coordinate if per > 0 else coordinate - RADIUS
+    return min(gap * abs(per), RAY_LENGTH) if gap >= TINY else RAY_LENGTH
+
+
+@inlined
+def _sweep(body: Record, x: float, y: float, z: float, dx: float, dz: float) -> float:
+    """At the ray's height, the sphere's centre meets a box or a ball as a rectangle with rounded corners."""
+    core = body.half_x if body.shape_id == BALL else 0.0
+    half_x, half_z = body.half_x - core, body.half_z - core
+    rise = max(abs(y - body.bottom - body.half_y) - (body.half_y - core), 0.0)
+    radius = RADIUS + core if rise == 0 else math.sqrt((RADIUS + core) ** 2 - rise * rise)
+    x, z = x - body.x, z - body.z
+    x, z = x * body.cos - z * body.sin, x * body.sin + z * body.cos
+    dx, dz = dx * body.cos - dz * body.sin, dx * body.sin + dz * body.cos
+    per_x, per_z = _inverse(dx), _inverse(dz)
+    span_x, span_z = (half_x + radius) * abs(per_x), (half_z + radius) * abs(per_z)
+    enter = max(max(-x * per_x - span_x, -z * per_z - span_z), 0.0)
+    if enter >= min(span_x - x * per_x, span_z - z * per_z):
+        return FAR
+    at_x, at_z = x + enter * dx, z + enter * dz
+    if min(abs(at_x) - half_x, abs(at_z) - half_z) >= 0:  # beside a corner
+        x, z = x - math.copysign(half_x, at_x), z - math.copysign(half_z, at_z)
+        room = radius * radius - (x * dz - z * dx) ** 2
+        enter = -(x * dx + z * dz) - math.sqrt(room) if room > 0 else FAR
+    return enter if enter >= TINY else FAR  # Unity skips what the sphere starts against
+
+
+@helper
+def _sweep_ramp(body: Record, x: float, y: float, z: float, dx: float, dz: float) -> float:
+    """Newton's method on the gap. A ramp is convex, so it never overshoots, and it is exact on a face."""
+    travelled = 0.0
     for _ in range(MAX_ADVANCES):
         distance, nx, _, nz = surface(body, x + travelled * dx, y, z + travelled * dz)
         gap, closing = distance - RADIUS, -(nx * dx + nz * dz)
-        if closing < TINY or (travelled == 0 and gap < 0):  # Unity skips what the sphere starts inside
-            return FAR
+        if closing < TINY or (travelled == 0 and gap < TINY):
+            break
         if gap < ARRIVED:
             return travelled
         travelled += gap / closing
-        if travelled > limit:
-            return FAR
     return FAR

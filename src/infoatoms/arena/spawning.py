@@ -9,7 +9,7 @@ import numpy as np
 from infoatoms.arena.catalogue import AGENT, BAD_GOAL, BALL, DEATH_ZONE, HOT_ZONE
 from infoatoms.arena.description import ARENA_SIZE
 from infoatoms.arena.geometry import FLOOR, RADIUS, TINY, extent, footprints_overlap, height_under, set_bounds
-from infoatoms.arena.state import Record, Simulation, kernel
+from infoatoms.arena.state import Record, Simulation, helper
 
 SHRINK = 0.999
 LIFT = 0.01  # items appear this much above their given height
@@ -17,7 +17,7 @@ ZONE_CENTRE = -0.15
 ATTEMPTS, AGENT_ATTEMPTS = 20, 100
 
 
-@kernel
+@helper
 def spawn(sim: Simulation, env: int, arena: Record) -> None:
     """Place the arena's items in order, dropping each one that finds no free spot."""
     agent, bodies = sim.agents[env], sim.bodies[env]
@@ -43,7 +43,7 @@ def spawn(sim: Simulation, env: int, arena: Record) -> None:
         _let_go(bodies[index])
 
 
-@kernel
+@helper
 def _let_go(body: Record) -> None:
     if body.role > BAD_GOAL:
         return
@@ -53,7 +53,7 @@ def _let_go(body: Record) -> None:
         set_bounds(body)
 
 
-@kernel
+@helper
 def _place(agent: Record, item: Record, bodies: np.ndarray, slot: int, attempts: int) -> bool:
     body = bodies[slot]
     body.role, body.shape_id, body.tag, body.mass = item.role, item.shape_id, item.tag, item.mass
@@ -69,7 +69,7 @@ def _place(agent: Record, item: Record, bodies: np.ndarray, slot: int, attempts:
     return False
 
 
-@kernel
+@helper
 def _propose(agent: Record, item: Record, body: Record) -> None:
     if item.role == AGENT:
         body.half_x = body.half_y = body.half_z = RADIUS
@@ -88,20 +88,20 @@ def _propose(agent: Record, item: Record, body: Record) -> None:
     set_bounds(body)
 
 
-@kernel
+@helper
 def _half_size(agent: Record, item: Record, axis: int) -> float:
     given, smallest, largest = item.size[axis], item.smallest[axis], item.largest[axis]
     size = _uniform(agent, smallest, largest) if given < 0 else min(max(given, smallest), largest)
     return size * SHRINK / 2
 
 
-@kernel
+@helper
 def _coordinate(agent: Record, given: float, reach: float) -> float:
     margin = min(reach, ARENA_SIZE / 2)
     return given if given >= 0 else _uniform(agent, margin, ARENA_SIZE - margin)
 
 
-@kernel
+@helper
 def _uniform(agent: Record, low: float, high: float) -> float:
     """SplitMix64: each environment's whole generator is one word of its state."""
     agent.random_state += np.uint64(0x9E3779B97F4A7C15)
@@ -111,7 +111,7 @@ def _uniform(agent: Record, low: float, high: float) -> float:
     return low + (high - low) * ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@kernel
+@helper
 def _is_free(bodies: np.ndarray, slot: int) -> bool:
     """Whether the bounding box of the body in `slot` is clear of the earlier ones."""
     body = bodies[slot]
@@ -124,7 +124,7 @@ def _is_free(bodies: np.ndarray, slot: int) -> bool:
     return True
 
 
-@kernel
+@helper
 def _meets(box: Record, other: Record) -> bool:
     """Whether a box meets a body whose footprint it overlaps."""
     if other.shape_id != BALL:
@@ -136,7 +136,7 @@ def _meets(box: Record, other: Record) -> bool:
     return math.sqrt(out_x * out_x + out_y * out_y + out_z * out_z) < other.half_x - TINY
 
 
-@kernel
+@helper
 def _lift_clear(bodies: np.ndarray, slot: int) -> None:
     """An episode needs its agent, so one that found no free spot starts on top of what is there."""
     body = bodies[slot]

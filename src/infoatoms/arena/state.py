@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numba
 import numpy as np
@@ -15,13 +15,19 @@ Record: TypeAlias = Any  # one row of a record array
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that allocates nothing, and so needs no reference counts on its arrays.
+def _compiler(**extra: bool) -> Callable[[Function], Function]:
+    """Kernels allocate nothing, so their arrays need no reference counts (`_nrt`).
 
     None of the chosen shortcuts changes a rounding, so a trajectory is the same whoever calls the kernel.
     """
-    options = {"error_model": "numpy", "fastmath": {"nnan", "ninf", "nsz"}, "_nrt": False}
-    return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **options)(function))
+    options = {"error_model": "numpy", "fastmath": {"nnan", "ninf", "nsz"}, "_nrt": False, **extra}
+    return numba.njit(cache=True, no_cfunc_wrapper=True, **options)
+
+
+kernel = _compiler()
+# Only other kernels may call these: leaving out the wrapper for Python halves the time to compile them.
+helper = _compiler(no_cpython_wrapper=True)
+inlined = _compiler(no_cpython_wrapper=True, forceinline=True)
 
 
 def _record(**names_by_type: str) -> np.dtype:
@@ -58,7 +64,8 @@ AGENT_STATE = _record(
     i8="grounded ticks n_bodies n_near goals_left restless arena episode_steps last_steps last_arena",
     u8="random_state",
 )
-CONTACT = _record(f8="nx ny nz gap friction surface_speed impulse load")
+# A normal and two friction axes, with the impulse so far along each.
+CONTACT = _record(f8="nx ny nz ax ay az bx by bz impulse friction_a friction_b gap friction surface_speed")
 
 
 class Simulation(NamedTuple):
@@ -70,6 +77,7 @@ class Simulation(NamedTuple):
     layouts: np.ndarray
     rays: np.ndarray  # (ray, 2): cosine and sine of its angle from forward
     contacts: np.ndarray  # scratch
+    sights: np.ndarray  # scratch
     queue: np.ndarray  # scratch
 
 
@@ -87,13 +95,14 @@ def build_simulation(task: Task, n_envs: int, ray_degrees: np.ndarray) -> Simula
     return Simulation(
         agents=np.zeros(n_envs, AGENT_STATE),
         bodies=np.zeros((n_envs, most), BODY),
-        near=np.zeros((n_envs, most), np.int16),
+        near=np.zeros((n_envs, most), np.uint16),
         arenas=arenas,
         items=np.array([_item_row(item) for item in items], ITEM),
         layouts=np.zeros(len(items), BODY),
         rays=np.column_stack([np.cos(radians), np.sin(radians)]),
         contacts=np.zeros(most + 5, CONTACT),  # the floor and the outer walls are not bodies
-        queue=np.zeros(most, np.int16),
+        sights=np.zeros((most, 5)),
+        queue=np.zeros(most, np.uint16),
     )
 
 
