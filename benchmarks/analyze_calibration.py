@@ -54,7 +54,7 @@ def jackknife(rows: np.ndarray, quantity: str) -> float:
 
 
 def errors(name: str, n_samples: int, repeats: int, rivals: bool = True) -> dict[str, dict[str, np.ndarray]]:
-    """For each quantity and estimator, the error in each repeat; under "covered", whether the interval held."""
+    """For each quantity and estimator, each repeat's error; under "covered", whether the interval held."""
     rows, rng = population(name), np.random.default_rng([n_samples, *name.encode()])
     truth = decompose(rows[:, :2], rows[:, 2]).to_dict()
     found: dict[str, list[dict[str, float]]] = {quantity: [] for quantity in QUANTITIES}

@@ -135,6 +135,7 @@ def main() -> None:
         )
         race("The same at full order", contenders, (sources, layer, [tuple(range(10))]), rounds=20)
     race("10 sources, pairs, 4 samples", contenders, (sources[:4], layer[:4], pairs), rounds=20)
+    contenders.pop("infomeasure", None)  # far slower than syntropyx on this workload
     contenders |= installed({"syntropyx": ("syntropy", syntropyx)})
     wide = rng.integers(N_SYMBOLS, size=(50_000, 64)), rng.integers(10, size=50_000)
     race(

@@ -16,7 +16,7 @@ from infoatoms.information import decompose, lattice
 
 
 def race_lattice(measure: str, shape: tuple[int, ...], rng: np.random.Generator) -> None:
-    """Race for the top and bottom atoms of a random table, which every contender gets from its whole lattice."""
+    """Race for the top and bottom atoms of a random table; every contender solves the whole lattice."""
     counts = 1 + rng.multinomial(2000 - np.prod(shape), rng.dirichlet(np.ones(np.prod(shape))))
     table = dict(zip(np.ndindex(shape), (counts / counts.sum()).tolist(), strict=True))
     rows, n = np.repeat(list(table), counts, axis=0), len(shape) - 1
@@ -36,7 +36,7 @@ def race_lattice(measure: str, shape: tuple[int, ...], rng: np.random.Generator)
     def with_dit() -> list[float]:
         from dit import pid
 
-        kind = {"broja": pid.PID_BROJA, "mmi": pid.PID_MMI, "sx": pid.PID_SX, "ccs": pid.PID_CCS}[measure]
+        kind = {"broja": pid.PID_BROJA, "ccs": pid.PID_CCS}[measure]
         result = kind(distribution(), ends[1], (n,), **({"method": "cone"} if measure == "broja" else {}))
         return [result.get_pi(node) for node in ends]
 
@@ -46,9 +46,9 @@ def race_lattice(measure: str, shape: tuple[int, ...], rng: np.random.Generator)
         atoms = partial_information_decomposition(ends[0][0], (n,), table, measure.replace("sx", "isx"))[1]
         return [atoms[node] for node in ends]
 
-    peers: dict[str, tuple[str, Callable]] = {"dit": ("dit", with_dit)} if n < 4 else {}
-    if measure in ("mmi", "sx"):
-        peers["syntropyx"] = "syntropy", with_syntropyx
+    peers: dict[str, tuple[str, Callable]] = {"syntropyx": ("syntropy", with_syntropyx)}
+    if measure in ("broja", "ccs"):  # syntropyx lacks these, and is far faster than dit at the others
+        peers = {"dit": ("dit", with_dit)}
     title = f"{measure} lattice, {'x'.join(map(str, shape))} table, 2,000 samples"
     race(title, {"infoatoms": ours} | installed(peers), (), tolerance=1e-3 if measure == "ccs" else 1e-6)
 

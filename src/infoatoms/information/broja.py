@@ -17,8 +17,8 @@ from infoatoms.errors import InfoatomsError, InputError
 from infoatoms.information.outcomes import Outcomes
 
 MAX_CELLS = 50_000
-_TOLERANCE = 2e-8
-_LARGEST_GAP = 5e-7
+_TOLERANCE = 1e-7
+_LARGEST_GAP = 2e-7
 
 
 def broja_redundancy(outcomes: Outcomes) -> np.ndarray:
@@ -51,20 +51,35 @@ def _largest_conditional_entropy(first: np.ndarray, second: np.ndarray) -> float
     costs = np.zeros(constraints.shape[1])
     weights = np.concatenate((first[seen[0]], second[seen[1]]))
     costs[: len(weights)] = -weights
-    # Refinement and scaling cost a third of the time and are seldom needed, so they wait for a second try.
-    for careful, step in ((False, 0.99), (True, 0.99), (True, 0.8)):
-        settings = clarabel.DefaultSettings()
-        settings.verbose = settings.presolve_enable = False
-        settings.iterative_refinement_enable = settings.equilibrate_enable = careful
-        settings.max_step_fraction = step
-        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _TOLERANCE
-        solution = clarabel.DefaultSolver(quadratic, costs, constraints, bounds, cones, settings).solve()
-        gap = max(abs(solution.obj_val - solution.obj_val_dual), solution.r_prim, solution.r_dual)
-        if solution.status == clarabel.SolverStatus.Solved or (careful and gap < _LARGEST_GAP):
-            return solution.obj_val / np.log(2)
+    for settings in _attempts():
+        solution = clarabel.DefaultSolver(
+            quadratic, costs.tolist(), constraints, bounds, cones, settings
+        ).solve()
+        if solution.status == clarabel.SolverStatus.Solved or (
+            max(abs(solution.obj_val - solution.obj_val_dual), solution.r_prim, solution.r_dual)
+            < _LARGEST_GAP
+        ):
+            return solution.obj_val_dual / np.log(2)
     raise InfoatomsError(
         f"The BROJA solver stopped with {solution.status}; use fewer bins or another measure."
     )
+
+
+@lru_cache(maxsize=1)
+def _attempts() -> list[Any]:
+    """Solver settings to try in turn. The safeguards cost a third of the time and are seldom needed."""
+    import clarabel
+
+    quick, _, cautious = attempts = [clarabel.DefaultSettings() for _ in range(3)]
+    for settings in attempts:
+        settings.verbose = False
+    quick.presolve_enable = quick.equilibrate_enable = False
+    quick.iterative_refinement_enable = quick.static_regularization_enable = False
+    quick.direct_solve_method = "qdldl"
+    quick.max_step_fraction, quick.linesearch_backtrack_step = 0.999, 0.9
+    quick.tol_gap_abs = quick.tol_gap_rel = quick.tol_feas = _TOLERANCE
+    cautious.max_step_fraction = 0.8
+    return attempts
 
 
 @lru_cache(maxsize=16)

@@ -7,26 +7,28 @@ import numpy as np
 from infoatoms.information.states import kernel
 from infoatoms.information.threads import run_in_slices
 
-_COLUMNS_PER_PASS = 8
+_CELLS_PER_TILE = 1 << 15
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
-    """Centred scores of (samples, variables) values, as (variables, samples). Ties share their mean rank."""
+    """The scores of (samples, variables) values, as (variables, samples). Ties share their mean rank."""
     n_samples, n_columns = values.shape
     scores = np.empty((n_columns, n_samples))
     quantiles = _quantiles(n_samples)
     row_mask = (1 << n_samples.bit_length()) - 1
 
+    step = max(64, _CELLS_PER_TILE // n_columns)
+    for first in range(0, n_samples, step):
+        scores[:, first : first + step] = values[first : first + step].T
+
     def transform(part: slice) -> None:
         keys = np.empty(n_samples, np.int64)
-        for first in range(part.start, part.stop, _COLUMNS_PER_PASS):
-            columns = slice(first, min(first + _COLUMNS_PER_PASS, part.stop))
-            scores[columns] = values[:, columns].T
-            for column in scores[columns]:
-                # Sorting keys that carry their row number is several times faster than an argsort.
-                _write_keys(column, row_mask, keys)
-                keys.sort()
-                _write_scores(column, row_mask, keys, quantiles)
+        for column in scores[part]:
+            # Sorting keys that carry their row number is several times faster than an argsort.
+            _write_keys(column, row_mask, keys)
+            keys.view(np.float64).sort()
+            exact = keys if _ties_are_real(column, row_mask, keys) else _exact_keys(column, row_mask, keys)
+            _write_scores(column, row_mask, exact, quantiles)
 
     run_in_slices(transform, n_columns, steps=10 * values.size)
     return scores
@@ -42,43 +44,44 @@ def _quantiles(n_samples: int) -> np.ndarray:
 
 @kernel
 def _write_keys(column: np.ndarray, row_mask: int, keys: np.ndarray) -> None:
-    """Integers that sort like the values, but for their lowest bits, which hold the row number."""
+    """Integers that sort like the values, but for their lowest bits, which hold the row number.
+
+    They are also the bit patterns of ordinary positive floats, which NumPy sorts fastest.
+    """
     patterns = column.view(np.int64)
     for row in range(len(keys)):
         magnitude = patterns[row] & 0x7FFFFFFFFFFFFFFF
-        keys[row] = (-magnitude if patterns[row] < 0 else magnitude) & ~row_mask | row
+        signed = -magnitude if patterns[row] < 0 else magnitude
+        keys[row] = ((signed >> 2) + (1 << 62)) & ~row_mask | row
+
+
+def _exact_keys(column: np.ndarray, row_mask: int, keys: np.ndarray) -> np.ndarray:
+    """Sorted keys that also tell apart values which differ only in their lowest bits."""
+    rows = keys & row_mask
+    rows = rows[np.argsort(column[rows], kind="stable")]  # quick, as they are all but sorted
+    ordered = column[rows]
+    return np.append(0, np.cumsum(ordered[1:] != ordered[:-1])) * (row_mask + 1) + rows
+
+
+@kernel
+def _ties_are_real(column: np.ndarray, row_mask: int, keys: np.ndarray) -> bool:
+    for i in range(1, len(keys)):
+        if (keys[i] ^ keys[i - 1]) <= row_mask and column[keys[i] & row_mask] != column[
+            keys[i - 1] & row_mask
+        ]:
+            return False
+    return True
 
 
 @kernel
 def _write_scores(column: np.ndarray, row_mask: int, keys: np.ndarray, quantiles: np.ndarray) -> None:
     """Overwrite the values with their scores, given the sorted keys."""
-    first, total = 0, 0.0
-    while first < len(keys):
-        last = first + 1
-        while last < len(keys) and keys[last] | row_mask == keys[first] | row_mask:
-            last += 1
-        if last == first + 1:
-            column[np.uint64(keys[first] & row_mask)] = quantiles[2 * first]
-            total += quantiles[2 * first]
-        else:
-            total += _score_close_values(column, keys[first:last] & row_mask, quantiles[2 * first :])
-        first = last
-    for row in range(len(column)):
-        column[row] -= total / len(column)
-
-
-@kernel
-def _score_close_values(column: np.ndarray, rows: np.ndarray, quantiles: np.ndarray) -> float:
-    """Score values that are tied, or differ only in the bits that the keys lack; return the scores' sum."""
-    for row in rows:
-        if column[row] != column[rows[0]]:
-            rows = rows[np.argsort(column[rows], kind="mergesort")]
-            break
-    first, total = 0, 0.0
-    for last in range(1, len(rows) + 1):
-        if last == len(rows) or column[rows[last]] != column[rows[first]]:
-            for row in rows[first:last]:
-                column[row] = quantiles[first + last - 1]
-            total += (last - first) * quantiles[first + last - 1]
-            first = last
-    return total
+    first = np.uint64(0)
+    for last in range(np.uint64(0), np.uint64(len(keys))):
+        following = last + np.uint64(1)
+        if following == len(keys) or (keys[following] ^ keys[last]) > row_mask:
+            column[np.uint64(keys[last] & row_mask)] = score = quantiles[first + last]
+            while first < last:
+                column[np.uint64(keys[first] & row_mask)] = score
+                first += np.uint64(1)
+            first = following

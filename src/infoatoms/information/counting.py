@@ -29,18 +29,18 @@ def gather_columns(codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
 @kernel
 def table_shares(table: np.ndarray, starts: np.ndarray, logs: np.ndarray, shares: np.ndarray) -> None:
     """Shares from a (classes, states) table of counts. `logs[n]` is log2(n)."""
-    total = logs[starts[-1]]
-    for t in range(len(shares)):
-        count = starts[t + 1] - starts[t]
-        shares[t] = count * (total - logs[count])
-    for state in range(table.shape[1]):
-        seen = 0
+    marginals = np.empty(table.shape[1])
+    for state in range(len(marginals)):
+        seen = np.uint64(0)
         for t in range(len(shares)):
             seen += table[t, state]
-        if seen:
-            marginal = logs[seen]
-            for t in range(len(shares)):
-                shares[t] += table[t, state] * (logs[table[t, state]] - marginal)
+        marginals[state] = logs[seen]
+    for t in range(len(shares)):
+        count = starts[t + 1] - starts[t]
+        share = count * (logs[starts[-1]] - logs[count])
+        for state in range(len(marginals)):
+            share += table[t, state] * (logs[table[t, state]] - marginals[state])
+        shares[t] = share
 
 
 @kernel

@@ -1,5 +1,7 @@
 """I_min and MMI atoms of many subsets of sources, from one counting pass."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from infoatoms.information import packed
@@ -11,6 +13,9 @@ from infoatoms.information.threads import run_in_slices
 # Below this many pairs times samples a call takes microseconds either way, and is not worth compiling for.
 _WORTH_PACKING = 20_000
 _CACHED_BYTES = 1 << 22
+# A class keeps its last, part-filled word through every deal, so that must be a small share of it.
+_FEWEST_TO_DEAL = 1024
+_DEALS_PER_PACKING = 10
 
 
 def counted_atoms(
@@ -21,19 +26,42 @@ def counted_atoms(
     `logs[n]` stands for log2(n) in every entropy; see `estimators`.
     """
     rows, starts = sort_by_class(classes, n_classes)
-    out = np.empty((len(subsets), AVERAGE + 1, UNIQUE + subsets.shape[1]))
-    if _packing_pays(sources, len(rows), len(starts) - 1, subsets):
-        _count_packed(sources, rows, starts, logs, subsets, out)
-    else:
-        columns, sizes = gather_columns(sources.codes, rows), sources.sizes
-        singles = source_shares(columns, sizes, starts, logs)
-        run_in_slices(
-            lambda part: subset_atoms(columns, sizes, starts, logs, singles, subsets[part], out[part]),
-            len(subsets),
-            steps=subsets.size * len(rows),
+    if _packing_pays(sources, starts, subsets):
+        return _pair_atoms(*_pack(sources, rows, starts), starts, logs, subsets)
+    columns, sizes, out = gather_columns(sources.codes, rows), sources.sizes, empty_atoms(subsets)
+    singles = source_shares(columns, sizes, starts, logs)
+    run_in_slices(
+        lambda part: subset_atoms(columns, sizes, starts, logs, singles, subsets[part], out[part]),
+        len(subsets),
+        steps=subsets.size * len(rows),
+    )
+    return np.divide(out, len(rows), out=out)
+
+
+def dealt_atoms(
+    sources: Symbols, classes: np.ndarray, subsets: np.ndarray, logs: np.ndarray, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Atoms under random permutations of the target, without end; none at all if the data do not suit.
+
+    Rows are packed in random order, and the full words are then dealt out to the classes afresh several times.
+    Each deal is a uniform permutation, and with so many words two deals are as good as independent.
+    """
+    sizes = np.bincount(classes)
+    starts = np.append(0, np.cumsum(sizes))
+    while sizes.min() >= _FEWEST_TO_DEAL and _packing_pays(sources, starts, subsets):
+        planes, words = _pack(sources, rng.permutation(len(classes)), starts)
+        full = np.concatenate(
+            [first + np.arange(size // 64) for first, size in zip(words, sizes, strict=False)]
         )
-    out /= len(rows)
-    return out
+        order = np.arange(words[-1])
+        for _ in range(_DEALS_PER_PACKING):
+            order[full] = rng.permutation(full)
+            yield _pair_atoms(planes.take(order, axis=2), words, starts, logs, subsets)
+
+
+def empty_atoms(subsets: np.ndarray) -> np.ndarray:
+    """Room for the atoms of these subsets."""
+    return np.empty((len(subsets), AVERAGE + 1, UNIQUE + subsets.shape[1]))
 
 
 def _planes_per_source(sources: Symbols) -> int:
@@ -41,23 +69,19 @@ def _planes_per_source(sources: Symbols) -> int:
     return 1 if needed <= 1 else -(-needed // packed.BLOCK) * packed.BLOCK
 
 
-def _packing_pays(sources: Symbols, n_rows: int, n_classes: int, subsets: np.ndarray) -> bool:
+def _packing_pays(sources: Symbols, starts: np.ndarray, subsets: np.ndarray) -> bool:
+    n_rows, n_classes = int(starts[-1]), len(starts) - 1
     if subsets.shape[1] != 2 or len(subsets) * n_rows < _WORTH_PACKING:
         return False
     planes = _planes_per_source(sources)
     # Rough nanoseconds per pair, against about 1.5 a sample for a histogram.
-    return planes**2 * n_rows / 200 + n_classes * (20 + 3 * (planes + 1) ** 2) < 1.5 * n_rows
+    return planes**2 * n_rows / 200 + n_classes * (20 + 4 * (planes + 1) ** 2) < 1.5 * n_rows
 
 
-def _count_packed(
-    sources: Symbols,
-    rows: np.ndarray,
-    starts: np.ndarray,
-    logs: np.ndarray,
-    pairs: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    words = np.concatenate(([0], np.cumsum((np.diff(starts) + 63) // 64)))
+def _pack(sources: Symbols, rows: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The planes, and the word at which each class starts."""
+    words = np.zeros_like(starts)
+    words[1:] = packed.VECTOR * np.cumsum(-((starts[:-1] - starts[1:]) // (64 * packed.VECTOR)))
     planes = np.empty((len(sources.sizes), _planes_per_source(sources), words[-1]), np.uint64)
 
     def pack(classes: slice) -> None:
@@ -65,8 +89,14 @@ def _count_packed(
         packed.pack(sources.codes, rows, starts[bounds], words[bounds], planes)
 
     run_in_slices(pack, len(starts) - 1, steps=planes.size * 4)
+    return planes, words
+
+
+def _pair_atoms(
+    planes: np.ndarray, words: np.ndarray, starts: np.ndarray, logs: np.ndarray, pairs: np.ndarray
+) -> np.ndarray:
     counts, singles = packed.count_sources(planes, starts, words, logs)
-    visits = _cache_friendly_order(pairs, planes)
+    visits, out = _cache_friendly_order(pairs, planes), empty_atoms(pairs)
     run_in_slices(
         lambda part: packed.pair_atoms(
             planes, words, starts, logs, counts, singles, pairs, visits[part], out
@@ -74,6 +104,7 @@ def _count_packed(
         len(pairs),
         steps=len(pairs) * planes.shape[1] ** 2 * planes.shape[2] / 4,
     )
+    return np.divide(out, starts[-1], out=out)
 
 
 def _cache_friendly_order(pairs: np.ndarray, planes: np.ndarray) -> np.ndarray:

@@ -69,11 +69,10 @@ def class_model(
 
 def covariance_of(scores: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
     """The covariance of (variables, samples) normal scores with themselves or with others."""
-    others = scores if others is None else others
     n_samples = scores.shape[1]
-    return (scores @ others.T - np.outer(scores.sum(axis=1), others.sum(axis=1)) / n_samples) / (
-        n_samples - 1
-    )
+    sums = scores @ np.ones(n_samples)
+    others, other_sums = (scores, sums) if others is None else (others, others.sum(axis=1))
+    return (scores @ others.T - np.outer(sums, other_sums) / n_samples) / (n_samples - 1)
 
 
 def _entropy_bias(most: int, n_samples: int) -> np.ndarray:

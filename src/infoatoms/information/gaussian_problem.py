@@ -8,7 +8,8 @@ import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.copula import normal_scores
-from infoatoms.information.counting import AVERAGE, MMI, UNIQUE
+from infoatoms.information.counting import MMI
+from infoatoms.information.engine import empty_atoms
 from infoatoms.information.gaussian import (
     GaussianModel,
     class_model,
@@ -41,7 +42,7 @@ class GaussianProblem(Problem):
             model.information(self.columns_of(groups))[:, None]
             for groups in (subsets, np.arange(self.selection.n_sources)[:, None], smaller)
         )
-        out = np.empty((len(subsets), AVERAGE + 1, UNIQUE + subsets.shape[1]))
+        out = empty_atoms(subsets)
         write_mmi_atoms(joint, singles, subsets, others, rest, out)
         return out[:, MMI:]
 
@@ -112,5 +113,5 @@ def _require_room(selection: Selection, n_columns: int, n_classes: int, fewest: 
     if selection.width > MAX_WIDTH or (n_classes + 1) * n_columns**2 > MAX_COVARIANCE_ENTRIES:
         raise InputError(
             f"'gaussian' is limited to {MAX_WIDTH} columns in a subset and {MAX_COVARIANCE_ENTRIES:,} "
-            f"covariance entries; {n_columns:,} columns, {selection.width} at a time, are too many. Pass fewer."
+            f"covariance entries; {n_columns:,} columns, {selection.width} at a time, exceed that. Pass fewer."
         )

@@ -30,7 +30,7 @@ def infer(
     """An analysis for each measure. With episodes, halves of the sample keep time unbroken."""
     rng = np.random.default_rng(seed)
     blocks = assign_blocks(rng.permutation(problem.n_samples) if episodes is None else episodes.rows)
-    n_halves, n_corrected = (4, 4) if problem.n_samples >= _LARGE_SAMPLE else (N_BLOCKS, 20)
+    n_halves, n_corrected = (4, 2) if problem.n_samples >= _LARGE_SAMPLE else (N_BLOCKS, 20)
     plugin = problem.atoms()
     null_means, *null = _run_surrogates(problem, surrogates, blocks, n_corrected, rng)
     data = correct(problem, plugin, blocks, n_halves)
@@ -70,9 +70,12 @@ def _run_surrogates(
     """
     n_corrected = min(n_corrected, surrogates.n_draws)
     means, atoms, thinness = [], np.zeros(1), np.zeros(1)
-    for number, pairing in enumerate(surrogates.orders(rng)):
-        plugin = problem.atoms("plugin", pairing)
-        means.append(plugin.mean(axis=0))
+    shortcut = problem.permuted_atoms(rng) if surrogates.name == "permutation" else iter(())
+    for number in range(surrogates.n_draws):
+        if number < n_corrected or (plugin := next(shortcut, None)) is None:
+            pairing = surrogates.draw(rng)
+            plugin = problem.atoms("plugin", pairing)
+        means.append(np.einsum("smc->mc", plugin) / len(plugin))
         atoms = atoms + plugin[:, :-1] / surrogates.n_draws
         if number < n_corrected:
             corrected = correct(problem, plugin, blocks, 2, pairing)

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from infoatoms.information.nodes import members_of
+from infoatoms.information.states import join_columns, kernel
 from infoatoms.information.symbols import Symbols
 
 
@@ -30,9 +31,7 @@ class Outcomes:
     @cached_property
     def marginals(self) -> np.ndarray:
         """(groups, outcomes): the probability that a group is in the state that it has in an outcome."""
-        return np.array(
-            [marginal(self.states(group), self.probabilities) for group in range(2 * self.target)]
-        )
+        return _marginals(*self._distinct, self.probabilities)
 
     @cached_property
     def local_information(self) -> np.ndarray:
@@ -57,3 +56,20 @@ class Outcomes:
 def marginal(states: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """For each outcome, the total probability of the outcomes that share its state."""
     return np.bincount(states, probabilities)[states]
+
+
+@kernel
+def _marginals(codes: np.ndarray, sizes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    marginals, members = np.empty((1 << len(sizes), len(codes))), np.empty(len(sizes), np.int64)
+    for group in range(len(marginals)):
+        count = 0
+        for variable in range(len(sizes)):
+            members[count] = variable
+            count += group >> variable & 1
+        states, n_states = join_columns(codes, sizes, members[:count])
+        totals = np.zeros(n_states)
+        for outcome in range(len(codes)):
+            totals[states[outcome]] += probabilities[outcome]
+        for outcome in range(len(codes)):
+            marginals[group, outcome] = totals[states[outcome]]
+    return marginals

@@ -4,10 +4,13 @@ A *plane* has one bit per sample, set where a source shows a given symbol. Symbo
 counts follow from the totals. Samples are sorted by class, and class t fills words `words[t]:words[t + 1]`.
 """
 
+from itertools import product
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types, uint8, uint64
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from infoatoms.information.counting import table_shares, write_atoms
@@ -15,11 +18,73 @@ from infoatoms.information.states import kernel
 
 # Planes are crossed three by three, which loads each word once for three counts.
 BLOCK = 3
+# Classes are padded to whole vectors of this many words.
+VECTOR = 4
+# A byte holds the count of 31 vectors without overflowing.
+_WORDS_PER_RUN = 31 * VECTOR
 
 
 @intrinsic
 def _popcount(typing_context: Any, word: Any) -> Any:
     return types.uint64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    """Ask for an address to be brought into the cache. It is a hint, and never faults."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        read, keep, data = map(cgutils.int32_t, (0, 2, 1))
+        pointer = builder.inttoptr(args[0], cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, read, keep, data)
+        return context.get_dummy_value()
+
+    return types.void(types.uint64), generate
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+@intrinsic
+def _count_run(typing_context: Any, planes: Any, first: Any, second: Any, n_words: Any) -> Any:
+    """The nine counts of three planes against three, over a run of words from two flat offsets.
+
+    The compiler's own vector loop widens every count to 64 bits at each step. This one keeps them in bytes.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, vector = (
+            context.make_array(planes)(context, builder, args[0]),
+            ir.VectorType(ir.IntType(8), 32),
+        )
+        stride, wide = builder.extract_value(array.shape, 2), ir.VectorType(ir.IntType(16), 32)
+        totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(BLOCK * BLOCK)]
+
+        def load(start: Any, plane: int) -> Any:
+            word = builder.gep(array.data, [builder.add(start, builder.mul(stride, stride.type(plane)))])
+            return builder.load(builder.bitcast(word, vector.as_pointer()), align=8)
+
+        with cgutils.for_range_slice(builder, stride.type(0), args[3], stride.type(VECTOR)) as (step, _):
+            sides = [[load(builder.add(side, step), plane) for plane in range(BLOCK)] for side in args[1:3]]
+            for total, (a, b) in zip(totals, product(*sides), strict=True):
+                count = _call(builder, "llvm.ctpop.v32i8", vector, builder.and_(a, b))
+                builder.store(builder.add(builder.load(total), count), total)
+        sums = [
+            _call(
+                builder,
+                "llvm.vector.reduce.add.v32i16",
+                wide.element,
+                builder.zext(builder.load(total), wide),
+            )
+            for total in totals
+        ]
+        return context.make_tuple(builder, signature.return_type, sums)
+
+    return types.UniTuple(types.uint16, BLOCK * BLOCK)(
+        planes, types.int64, types.int64, types.int64
+    ), generate
 
 
 @kernel
@@ -28,35 +93,34 @@ def pack(
 ) -> None:
     """Fill `planes` (sources, symbols - 1, words) for the classes whose bounds are given."""
     n_sources, n_planes = planes.shape[:2]
-    blank = np.zeros(n_sources, np.uint8)
-    tile = np.empty((n_planes, 8, n_sources), np.uint8)
+    block = np.empty((64, n_sources), np.uint8)
+    tile = np.empty((8, n_sources), np.uint8)
     joined = np.empty(n_sources, np.uint64)
+    # Every innermost loop runs over sources, which lets it use whole vectors.
     for t in range(len(starts) - 1):
-        last = starts[t + 1]
         for word in range(words[t], words[t + 1]):
-            for byte in range(8):
-                i = starts[t] + 64 * (word - words[t]) + 8 * byte
-                # Eight rows at once, so that the loop over sources runs on whole vectors of bytes.
-                r0 = codes[rows[i]] if i < last else blank
-                r1 = codes[rows[i + 1]] if i + 1 < last else blank
-                r2 = codes[rows[i + 2]] if i + 2 < last else blank
-                r3 = codes[rows[i + 3]] if i + 3 < last else blank
-                r4 = codes[rows[i + 4]] if i + 4 < last else blank
-                r5 = codes[rows[i + 5]] if i + 5 < last else blank
-                r6 = codes[rows[i + 6]] if i + 6 < last else blank
-                r7 = codes[rows[i + 7]] if i + 7 < last else blank
-                for plane in range(n_planes):
-                    s = uint8(plane + 1)
-                    for j in range(n_sources):
-                        low = (r0[j] == s) | (r1[j] == s) << 1 | (r2[j] == s) << 2 | (r3[j] == s) << 3
-                        high = (r4[j] == s) | (r5[j] == s) << 1 | (r6[j] == s) << 2 | (r7[j] == s) << 3
-                        tile[plane, byte, j] = low | high << 4
-            for plane in range(n_planes):
+            first = starts[t] + 64 * (word - words[t])
+            filled = max(0, min(64, starts[t + 1] - first))
+            for i in range(filled):
+                row, coming = uint64(rows[first + i]), rows[min(first + i + 64, len(rows) - 1)]
+                _prefetch(codes.ctypes.data + uint64(coming * n_sources))
+                _prefetch(codes.ctypes.data + uint64((coming + 1) * n_sources - 1))
                 for j in range(n_sources):
-                    bits = uint64(0)
+                    block[i, j] = codes[row, j]
+            block[filled:] = 0
+            for plane in range(n_planes):
+                symbol = uint8(plane + 1)
+                for byte in range(8):
+                    for j in range(n_sources):
+                        bits = 0
+                        for bit in range(8):
+                            bits |= (block[8 * byte + bit, j] == symbol) << bit
+                        tile[byte, j] = bits
+                for j in range(n_sources):
+                    whole = uint64(0)
                     for byte in range(8):
-                        bits |= uint64(tile[plane, byte, j]) << uint64(8 * byte)
-                    joined[j] = bits
+                        whole |= uint64(tile[byte, j]) << uint64(8 * byte)
+                    joined[j] = whole
                 for j in range(n_sources):
                     planes[j, plane, uint64(word)] = joined[j]
 
@@ -82,25 +146,20 @@ def count_sources(
 
 
 @kernel
-def _cross_blocks(a: np.ndarray, b: np.ndarray, words: np.ndarray, table: np.ndarray, u: int, v: int) -> None:
-    """Count symbols u + 1 to u + 3 of one source against v + 1 to v + 3 of another."""
-    a0, a1, a2, b0, b1, b2 = a[u], a[u + 1], a[u + 2], b[v], b[v + 1], b[v + 2]
-    for t in range(len(table)):
-        n00 = n01 = n02 = n10 = n11 = n12 = n20 = n21 = n22 = uint64(0)
-        for w in range(uint64(words[t]), uint64(words[t + 1])):
-            n00 += _popcount(a0[w] & b0[w])
-            n01 += _popcount(a0[w] & b1[w])
-            n02 += _popcount(a0[w] & b2[w])
-            n10 += _popcount(a1[w] & b0[w])
-            n11 += _popcount(a1[w] & b1[w])
-            n12 += _popcount(a1[w] & b2[w])
-            n20 += _popcount(a2[w] & b0[w])
-            n21 += _popcount(a2[w] & b1[w])
-            n22 += _popcount(a2[w] & b2[w])
-        cells = table[t, u + 1 :, v + 1 :]
-        cells[0, 0], cells[0, 1], cells[0, 2] = n00, n01, n02
-        cells[1, 0], cells[1, 1], cells[1, 2] = n10, n11, n12
-        cells[2, 0], cells[2, 1], cells[2, 2] = n20, n21, n22
+def _cross_blocks(planes: np.ndarray, a: int, b: int, words: np.ndarray, table: np.ndarray) -> None:
+    n_planes, n_words = planes.shape[1:]
+    for u in range(0, n_planes, BLOCK):
+        for v in range(0, n_planes, BLOCK):
+            first, second = (a * n_planes + u) * n_words, (b * n_planes + v) * n_words
+            for t in range(len(table)):
+                word = words[t]
+                while word < words[t + 1]:
+                    length = min(_WORDS_PER_RUN, words[t + 1] - word)
+                    counts = _count_run(planes, first + word, second + word, length)
+                    for i in range(BLOCK):
+                        for j in range(BLOCK):
+                            table[t, uint64(u + 1 + i), uint64(v + 1 + j)] += counts[BLOCK * i + j]
+                    word += length
 
 
 @kernel
@@ -117,15 +176,15 @@ def _fill_zero_symbols(table: np.ndarray, first: np.ndarray, second: np.ndarray)
     """Complete a pair's (classes, symbols, symbols) table from each source's own counts."""
     one, size = uint64(1), uint64(table.shape[1])
     for t in range(len(table)):
-        for v in range(size):
-            table[t, 0, v] = second[t, v]
+        neither = second[t, 0]
         for u in range(one, size):
-            left = first[t, u]
+            row, column = first[t, u], second[t, u]
             for v in range(one, size):
-                left -= table[t, u, v]
-                table[t, 0, v] -= table[t, u, v]
-            table[t, u, 0] = left
-            table[t, 0, 0] -= left
+                row -= table[t, u, v]
+                column -= table[t, v, u]
+            table[t, u, 0], table[t, 0, u] = row, column
+            neither -= row
+        table[t, 0, 0] = neither
 
 
 @kernel
@@ -150,9 +209,8 @@ def pair_atoms(
         if size == 2:
             _cross_binary(planes[a], planes[b], words, table)
         else:
-            for u in range(0, size - 1, BLOCK):
-                for v in range(0, size - 1, BLOCK):
-                    _cross_blocks(planes[a], planes[b], words, table, u, v)
+            flat[:] = 0
+            _cross_blocks(planes, a, b, words, table)
         _fill_zero_symbols(table, counts[a], counts[b])
         table_shares(flat, starts, logs, joint)
         rest[0], rest[1] = b, a

@@ -1,6 +1,6 @@
 """Sources, a target and the subsets to decompose, checked once and then evaluated many times over."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Literal
@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from infoatoms.information.counting import AVERAGE, IMIN, MMI
-from infoatoms.information.engine import counted_atoms
+from infoatoms.information.engine import counted_atoms, dealt_atoms
 from infoatoms.information.estimators import digamma_logs, plugin_logs, sparse_logs
 from infoatoms.information.measures import DISCRETE_MEASURES, require_lattice
 from infoatoms.information.nodes import nodes_of
@@ -41,6 +41,10 @@ class Problem:
         """The AVERAGE row alone, with its axis."""
         return self.atoms(estimator, pairing, keep)[:, -1:]
 
+    def permuted_atoms(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Plug-in atoms under random permutations of the target, if there is a shortcut to them."""
+        return iter(())
+
     def decompositions(self, atoms: np.ndarray) -> dict[str, Decomposition]:
         """Atoms as a result for each measure, with rounding noise set to zero."""
         atoms[np.abs(atoms) < NEGLIGIBLE_BITS] = 0.0
@@ -67,9 +71,7 @@ class DiscreteProblem(Problem):
     def atoms(self, estimator: Estimator = "plugin", pairing: Any = None, keep: Any = None) -> np.ndarray:
         classes = rearranged(self.classes, pairing, keep)
         counted = self._count(estimator, classes)
-        atoms = counted.take(
-            [*(_COUNTED.get(measure, AVERAGE) for measure in self.measures), AVERAGE], axis=1
-        )
+        atoms = self._own_rows(counted)
         rows = [row for row, measure in enumerate(self.measures) if measure not in _COUNTED]
         if rows:
             # These measures are defined on frequencies, so another estimator moves only their linear part.
@@ -79,6 +81,15 @@ class DiscreteProblem(Problem):
 
     def average(self, estimator: Estimator, pairing: Any = None, keep: Any = None) -> np.ndarray:
         return self._count(estimator, rearranged(self.classes, pairing, keep))[:, AVERAGE:]
+
+    def permuted_atoms(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        if any(measure not in _COUNTED for measure in self.measures):
+            return iter(())
+        logs = plugin_logs(self.n_samples)
+        return map(self._own_rows, dealt_atoms(self.sources, self.classes, self.selection.subsets, logs, rng))
+
+    def _own_rows(self, counted: np.ndarray) -> np.ndarray:
+        return counted.take([*(_COUNTED.get(measure, AVERAGE) for measure in self.measures), AVERAGE], axis=1)
 
     @cached_property
     def _logs(self) -> Callable[[str], np.ndarray]:

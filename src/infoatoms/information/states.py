@@ -23,9 +23,8 @@ def alphabet_sizes(codes: np.ndarray) -> np.ndarray:
     """One more than the largest code in each column."""
     largest = np.zeros(codes.shape[1], codes.dtype)
     for i in range(len(codes)):
-        row = codes[i]
-        for j in range(len(row)):
-            largest[j] = max(largest[j], row[j])
+        for j in range(len(largest)):
+            largest[j] = max(largest[j], codes[i, j])
     sizes = np.empty(len(largest), np.int64)
     for j in range(len(largest)):
         sizes[j] = largest[j] + 1

@@ -104,7 +104,9 @@ def choose_subsets(
         )
     if wanted < total:
         return _sample(n_sources, order, wanted, np.random.default_rng(seed))
-    return _few_subsets(n_sources, order).copy() if total < 5000 else _all_subsets(n_sources, order)
+    return (
+        _few_subsets(n_sources, order).copy() if total * order < 300_000 else _all_subsets(n_sources, order)
+    )
 
 
 def _all_subsets(n_sources: int, order: int) -> np.ndarray:
@@ -112,7 +114,7 @@ def _all_subsets(n_sources: int, order: int) -> np.ndarray:
     return np.fromiter(members, np.int64, comb(n_sources, order) * order).reshape(-1, order)
 
 
-_few_subsets = lru_cache(maxsize=32)(_all_subsets)
+_few_subsets = lru_cache(maxsize=8)(_all_subsets)
 
 
 def _sample(n_sources: int, order: int, wanted: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,11 +1,12 @@
 """Reorderings of the target that break its tie to the sources and keep as much else as they can."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from infoatoms.errors import InputError
+from infoatoms.information.states import kernel
 from infoatoms.information.symbols import as_symbols
 from infoatoms.information.tables import require_count, require_same_length
 
@@ -55,10 +56,6 @@ class Surrogates(NamedTuple):
     n_draws: int
     draw: Draw
 
-    def orders(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """One row order at a time, so that memory does not grow with their number."""
-        return (self.draw(rng) for _ in range(self.n_draws))
-
 
 def choose_surrogates(
     kind: Any, count: int, episodes: Episodes, timed: bool, target: np.ndarray, block_length: int | None
@@ -72,7 +69,9 @@ def choose_surrogates(
         return Surrogates("custom", count, lambda rng: _checked(kind(rng), n_samples))
     if kind is not None and not isinstance(kind, str):
         if not hasattr(kind, "__len__") or not len(kind):
-            raise InputError("surrogates must be a name, a function, or a non-empty array of row orders.")
+            raise InputError(
+                "surrogates takes a name, a function or row orders; n_surrogates sets their number."
+            )
         given = iter(kind)
         return Surrogates("custom", len(kind), lambda rng: _checked(next(given), n_samples))
     if kind is not None and kind not in SURROGATES:
@@ -107,18 +106,22 @@ def _shifting(episodes: Episodes, mirrored: bool) -> Draw:
     short episodes that doubles the false alarms. Running back from the end instead errs as much the other
     way, so with `mirrored` each episode does one or the other at random.
     """
-    lengths, steps = episodes.lengths, episodes.steps
-    length, start = lengths.repeat(lengths), episodes.starts.repeat(lengths)
+    lengths = episodes.lengths
+    return lambda rng: _moved(lengths, rng.integers(2 * lengths), mirrored & (rng.random(len(lengths)) < 0.5))
 
-    def draw(rng: np.random.Generator) -> np.ndarray:
-        moved = steps + rng.integers(2 * lengths).repeat(lengths)
-        moved -= 2 * length * (moved >= 2 * length)
-        reflect = (mirrored & (rng.random(len(lengths)) < 0.5)).repeat(lengths)
-        return start + np.where(
-            moved < length, moved, np.where(reflect, 2 * length - 1 - moved, moved - length)
-        )
 
-    return draw
+@kernel
+def _moved(lengths: np.ndarray, shifts: np.ndarray, reflect: np.ndarray) -> np.ndarray:
+    """Read each episode from a loop that holds it twice, the second time backwards where `reflect` is true."""
+    places, start = np.empty(lengths.sum(), np.int64), 0
+    for episode in range(len(lengths)):
+        length, step = lengths[episode], shifts[episode]
+        for i in range(length):
+            second_lap = 2 * length - 1 - step if reflect[episode] else step - length
+            places[start + i] = start + (step if step < length else second_lap)
+            step = step + 1 if step + 1 < 2 * length else 0
+        start += length
+    return places
 
 
 def _shuffling_blocks(episodes: Episodes, block_length: int | None) -> Draw:

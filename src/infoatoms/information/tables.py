@@ -33,8 +33,7 @@ def as_matrix(data: Any, name: str) -> np.ndarray:
         array = _from_objects(array, name)
     if array.dtype.kind == "c":
         raise InputError(f"{name} is complex; pass its real and imaginary parts as separate columns.")
-    # The extremes are NaN or infinite if any value is, and cost no copy of a large array.
-    if array.dtype.kind in "fmM" and not (np.isfinite(array.min()) and np.isfinite(array.max())):
+    if array.dtype.kind in "fmM" and not np.isfinite(array).all():
         _refuse_missing(array, ~np.isfinite(array), name)
     return array
 

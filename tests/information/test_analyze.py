@@ -1,0 +1,160 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import analyze_calibration as calibration
+from infoatoms.errors import InputError
+from infoatoms.information import (
+    MEASURES,
+    QUANTITIES,
+    TooFewSamplesError,
+    analyze,
+    analyze_measures,
+    decompose,
+    discretize,
+)
+
+RNG = np.random.default_rng(0)
+VALUES = RNG.normal(size=(600, 3))
+SIGNS = (VALUES[:, 0] > 0) ^ (VALUES[:, 1] > 0)
+
+
+@pytest.mark.parametrize("n_samples", [200, 500])
+def test_correction_leaves_a_quarter_of_the_bias_at_most_and_lowers_the_error(n_samples):
+    names = ["noise", "noisy XOR", "copy", "minimum"]
+    runs = [calibration.errors(name, n_samples, 60, rivals=False) for name in names]
+    for quantity in ("synergy", "mutual_information"):
+        ours, plugin = (np.array([run[quantity][key] for run in runs]) for key in ("analyze", "plug-in"))
+        assert np.abs(ours.mean(axis=1)).mean() <= np.abs(plugin.mean(axis=1)).mean() / 4
+        assert np.mean(ours**2) < np.mean(plugin**2)
+        assert np.mean([run[quantity]["covered"] for run in runs]) > 0.88
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(
+    "draw",
+    [calibration.relu_noise, calibration.autocorrelated, lambda rng: calibration.autocorrelated(rng, 10, 50)],
+    ids=["relu", "series", "short episodes"],
+)
+def test_tests_at_5_percent_reject_2_to_8_percent_of_independent_data(draw):
+    *_, rejected = calibration.null_results(draw, 500)
+    assert ((rejected >= 0.02) & (rejected <= 0.08)).all()
+
+
+@pytest.mark.parametrize("draw", [calibration.relu_noise, calibration.autocorrelated])
+def test_independent_data_have_no_information_once_corrected(draw):
+    plugin, value, rejected = calibration.null_results(draw, 25)
+    assert plugin[0] > 0.05 and np.abs(value).max() < 0.02 and rejected.max() <= 0.2
+
+
+def test_permuting_a_time_series_is_what_would_raise_false_alarms():
+    *_, rejected = calibration.null_results(calibration.autocorrelated, 10, surrogates="permutation")
+    assert rejected[0] > 0.5
+
+
+@pytest.mark.parametrize("measure", MEASURES[:-1])
+def test_every_discrete_measure_finds_the_synergy_of_xor(measure):
+    result = analyze(VALUES[:, :2], SIGNS, measure=measure, edges=[0], n_surrogates=19)
+    exact = decompose(VALUES[:, :2] > 0, SIGNS, measure=measure)
+    assert result.synergy.plugin == exact.synergy
+    assert result.synergy.value == pytest.approx(0.415 if measure == "sx" else 1, abs=0.03)
+    assert result.synergy.p_value == 0.05
+
+
+def test_corrected_atoms_of_pairs_still_sum_to_the_mutual_information():
+    corrected = analyze(VALUES, SIGNS, n_surrogates=20).corrected
+    parts = sum(corrected.per_subset(quantity) for quantity in QUANTITIES[:3])
+    assert parts == pytest.approx(corrected.per_subset("mutual_information"))
+    assert corrected.per_unit("synergy").argmin() == 2
+
+
+def test_the_result_is_plain_numbers_and_prints_as_a_table():
+    result = analyze(VALUES, SIGNS, interval=0.9, n_surrogates=20)
+    numbers = json.loads(json.dumps(result.to_dict()))
+    assert list(numbers) == list(QUANTITIES)
+    assert list(numbers["synergy"]) == ["value", "plugin", "chance", "p_value", "interval"]
+    assert result.to_frame().loc[0, ["low", "high"]].tolist() == numbers["synergy"]["interval"]
+    for part in ("4 quantile bins", "20 permutation", "90% interval", f"{result.synergy.value:.4f}"):
+        assert part in str(result)
+
+
+def test_a_seed_fixes_the_result_whichever_measures_share_the_pass():
+    first, other = (analyze(VALUES, SIGNS, n_surrogates=20, seed=seed).to_dict() for seed in (1, 2))
+    assert analyze_measures(VALUES, SIGNS, n_surrogates=20, seed=1)["imin"].to_dict() == first != other
+
+
+def test_a_large_sample_has_the_chance_level_of_a_chi_squared_law():
+    sources, target = RNG.integers(4, size=(12_000, 4)), RNG.integers(3, size=12_000)
+    result = analyze(sources, target).mutual_information
+    assert result.chance == pytest.approx(15 * 2 / (2 * 12_000 * np.log(2)), rel=0.05)
+
+
+def test_each_column_is_binned_or_kept_by_its_kind():
+    frame = pd.DataFrame(
+        {"real": VALUES[:, 0], "text": np.where(SIGNS, "a", "b"), "few": np.arange(600) % 7 * 100}
+    )
+    result = analyze(frame, VALUES[:, 1], n_surrogates=1)
+    expected = decompose(frame.assign(real=discretize(VALUES[:, 0])), discretize(VALUES[:, 1]))
+    np.testing.assert_allclose(result.plugin.atoms, expected.atoms, atol=1e-12)
+    assert "2 column(s) as given" in result.binning and result.plugin.names == list(frame)
+
+
+def test_many_classes_stay_classes_and_cost_the_sources_bins():
+    binning = analyze(VALUES, np.arange(600) % 50, n_surrogates=1).binning
+    assert binning == "sources: 3 quantile bins per unit; target: symbols as given (50 states)"
+
+
+def test_fixed_edges_groups_and_subsets_give_the_plug_in_of_decompose():
+    options = {"groups": [[0], [1, 2], [2]], "subsets": [(0, 1), (0, 2)]}
+    result = analyze(VALUES, VALUES[:, :2] ** 2, edges=[0, 1], target_edges=[0.5], n_surrogates=1, **options)
+    expected = decompose(discretize(VALUES, [0, 1]), VALUES[:, :2] ** 2 > 0.5, **options)
+    np.testing.assert_allclose(result.plugin.atoms, expected.atoms, atol=1e-12)
+
+
+def test_own_surrogates_set_the_chance_level():
+    orders = [np.roll(np.arange(600), shift) for shift in (100, 300)]
+    result = analyze(VALUES, SIGNS, surrogates=orders)
+    expected = np.mean([decompose(discretize(VALUES), SIGNS[order]).synergy for order in orders])
+    assert (result.synergy.chance, result.n_surrogates) == (pytest.approx(expected), 2)
+    assert analyze(VALUES, SIGNS, surrogates=lambda rng: np.arange(600), n_surrogates=3).synergy.p_value == 1
+
+
+def test_a_label_for_each_episode_is_still_detected():
+    episodes = np.arange(60).repeat(10)
+    result = analyze(VALUES[:, :2] + 3 * (episodes % 2)[:, None], episodes % 2, episodes=episodes)
+    assert result.mutual_information.value > 0.8 and result.mutual_information.p_value < 0.01
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        ((VALUES, np.arange(600)), "fewer target columns"),
+        ((VALUES, RNG.normal(size=(600, 20))), "fewer target columns"),
+        ((RNG.normal(size=(600, 30)), SIGNS, None), "Lower the order"),
+        ((VALUES[:4], SIGNS[:4]), r"decompose\(\)"),
+    ],
+)
+def test_a_sample_too_sparse_to_estimate_from_is_refused(arguments, remedy):
+    with pytest.raises(TooFewSamplesError, match=remedy):
+        analyze(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"surrogates": "phase"}, "Unknown surrogates"),
+        ({"surrogates": [SIGNS.astype(int)]}, "row numbers, not values"),
+        ({"surrogates": 100}, "n_surrogates"),
+        ({"n_surrogates": 0}, "n_surrogates"),
+        ({"block_length": 5}, "blocks"),
+        ({"episodes": [0, 1]}, "episodes has 2 rows"),
+        ({"interval": 95}, "between 0 and 1"),
+        ({"measure": "gaussian", "bins": 3}, "Nothing is binned"),
+        ({"discrete": True}, "non-integer"),
+    ],
+)
+def test_bad_options_are_refused(options, cause):
+    with pytest.raises(InputError, match=cause):
+        analyze(VALUES, SIGNS, **options)

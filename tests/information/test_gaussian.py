@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from scipy.stats import norm, rankdata
+
+from infoatoms.information import TooFewSamplesError, analyze, decompose, lattice
+from infoatoms.information.copula import normal_scores
+from tests.information import plain
+
+
+def summed(n_rows, n_sources, seed=0):
+    """Independent standard sources, and their sum plus unit noise."""
+    values = np.random.default_rng(seed).normal(size=(n_rows, n_sources + 1))
+    return values[:, :-1], values.sum(axis=1)
+
+
+def test_scores_are_normal_quantiles_of_mean_ranks():
+    rng = np.random.default_rng(0)
+    normal = rng.normal(size=500)
+    close = 1 + rng.integers(300, size=500) * 2.0**-52
+    values = np.column_stack((normal, np.maximum(normal, 0), close, -close, normal * 0, normal * 1e307))
+    expected = norm.ppf(rankdata(values, axis=0) / 501).T
+    np.testing.assert_allclose(normal_scores(values), expected, atol=1e-12)
+
+
+def test_a_noisy_sum_has_the_atoms_of_its_closed_form_under_any_monotone_distortion():
+    sources, target = summed(40_000, 2)
+    single, joint = np.log2(3 / 2) / 2, np.log2(3) / 2
+    result = decompose(np.exp(sources), target**3, measure="gaussian")
+    assert list(result.to_dict().values()) == pytest.approx([joint - single, single, 0, joint], abs=0.015)
+
+
+@pytest.mark.parametrize("order", [2, 3, None])
+def test_every_subset_matches_plain_determinants(order):
+    sources, total = summed(300, 6)
+    sources, target = (
+        np.maximum(sources + sources[:, :1], 0),
+        np.column_stack((total, sources[:, 1] + total**2)),
+    )
+    result = decompose(sources, target, order, "gaussian")
+    for subset, synergy in zip(result.subsets, result.per_subset("synergy"), strict=True):
+        groups = [subset, *(np.delete(subset, i) for i in range(len(subset)))]
+        joint, *others = (plain.copula_information(sources[:, group], target) for group in groups)
+        assert synergy == pytest.approx(joint - max(others))
+
+
+def test_a_class_target_has_one_covariance_for_each_class():
+    sources, total = summed(400, 2)
+    classes = np.digitize(total, [-1, 0.5])
+    within = sum(np.mean(classes == t) * plain.copula_entropy(sources, classes == t) for t in range(3))
+    result = decompose(sources, np.array(["a", "b", "c"])[classes], measure="gaussian")
+    assert result.mutual_information == pytest.approx(plain.copula_entropy(sources) - within)
+
+
+def test_groups_and_the_lattice_use_the_same_informations():
+    (sources, target), groups = summed(300, 4), [[0, 3], [1], [2]]
+    nodes = lattice(sources, target, "gaussian", groups=groups)
+    assert nodes.redundancy["{0}"] == pytest.approx(plain.copula_information(sources[:, [0, 3]], target))
+    assert nodes.atoms["{0,1,2}"] == pytest.approx(
+        decompose(sources, target, 3, "gaussian", groups=groups).synergy
+    )
+
+
+@pytest.mark.parametrize("as_classes", [False, True])
+def test_dead_and_duplicate_units_add_nothing(as_classes):
+    sources, target = summed(300, 2)
+    target = target > 0 if as_classes else np.column_stack((target, target, 0 * target))
+    padded = np.column_stack((np.zeros(300), sources, 2 * sources))
+    expected = decompose(sources, target, None, "gaussian").mutual_information
+    result = decompose(padded, target, None, "gaussian")
+    assert list(result.to_dict().values()) == pytest.approx([0, 0, 0, expected])
+
+
+def test_a_target_that_fixes_a_source_gives_finite_information():
+    sources, _ = summed(1024, 2)
+    assert decompose(sources, sources[:, 0], measure="gaussian").mutual_information == pytest.approx(
+        5, abs=0.01
+    )
+    assert (
+        0.9 < decompose(np.maximum(sources, 0), sources[:, 0] > 0, measure="gaussian").mutual_information <= 1
+    )
+
+
+def test_tied_zeros_do_not_make_independent_units_look_dependent():
+    active = np.maximum(np.random.default_rng(0).normal(size=(5000, 4)) - 1, 0)
+    assert decompose(active[:, :3], active[:, 3], measure="gaussian").mutual_information < 0.002
+
+
+def test_analyze_removes_the_bias_of_a_small_sample():
+    runs = [analyze(*summed(40, 6, seed), None, "gaussian", n_surrogates=5) for seed in range(40)]
+    noise = [
+        analyze(summed(40, 6, s)[0], summed(40, 1, s + 99)[1], None, "gaussian", n_surrogates=5)
+        for s in range(40)
+    ]
+    assert np.mean([run.mutual_information.plugin for run in noise]) > 0.1
+    assert abs(np.mean([run.mutual_information.value for run in noise])) < 0.03
+    assert all(run.mutual_information.p_value == 1 / 6 for run in runs)
+
+
+def test_a_class_too_small_for_a_covariance_is_refused():
+    with pytest.raises(TooFewSamplesError, match="rarest class has 2"):
+        decompose(summed(50, 2)[0], np.arange(50) < 2, measure="gaussian")
