@@ -41,8 +41,8 @@ class Value:
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.origin}: {cause}")
 
-    def fields(self) -> dict[str, Value]:
-        """A mapping's entries, with `<<` merges applied and keys that have no value left out."""
+    def fields(self, keep_empty: bool = False) -> dict[str, Value]:
+        """A mapping's entries, with `<<` merges applied. A key with no value counts as absent."""
         if not isinstance(self.node, yaml.MappingNode):
             raise self._wrong_type("a mapping of keys to values")
         merged: dict[str, Value] = {}
@@ -55,7 +55,7 @@ class Value:
                     merged = other.fields() | merged
             elif own.setdefault(key.text(), value) is not value:
                 raise key.error(f"{value.label} appears twice in {self.label}. Rename or remove one.")
-        return {key: value for key, value in (merged | own).items() if not value.is_empty}
+        return {key: value for key, value in (merged | own).items() if keep_empty or not value.is_empty}
 
     def as_yaml(self) -> str:
         return yaml.serialize(self.node)

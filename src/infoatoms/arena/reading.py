@@ -14,7 +14,8 @@ from infoatoms.errors import InputError
 
 MAX_BYTES = 4_000_000
 MAX_ITEMS = 2_000  # in one arena
-MAX_HEIGHT = 1_000
+MAX_FILE_ITEMS = 50_000
+MAX_COORDINATE = 1_000
 DEFAULT_TIME_LIMIT = 1000.0
 
 FILE_KEYS = ("arenas",)
@@ -52,7 +53,12 @@ def parse_task(text: str, file: str) -> Task:
     if listed is None or not listed.node.value:
         raise (listed or root).error("there are no arenas. Put at least one under `arenas`, as `0: !Arena`.")
     name = Path(file).stem
-    arenas = [_arena(value, f"{name}/{number}") for number, value in _numbered(listed)]
+    arenas, n_items = [], 0
+    for number, value in _numbered(listed):
+        arenas.append(_arena(value, f"{name}/{number}"))
+        n_items += max(len(arenas[-1].items), 1)  # there is always an agent
+        if n_items > MAX_FILE_ITEMS:
+            raise value.error(f"the file passes the limit of {MAX_FILE_ITEMS:,} items in all. Split it.")
     # Unity moves on both at an ending and at the trainer's reset, so files made for it list each arena twice.
     if arenas[::2] == arenas[1::2]:
         arenas = arenas[::2]
@@ -87,8 +93,8 @@ def _arena(value: Value, name: str) -> Arena:
         player_only += _player_only(item_fields, ITEM_KEYS)
         items += _copies(entry, item_fields, room=MAX_ITEMS - len(items))
     limit = _either_spelling(fields, "t", "timeLimit")
-    if limit and limit.number() < 0:
-        raise limit.error("the time limit is negative. Give a positive number, or 0 for no limit.")
+    if limit and limit.number() != 0 and limit.number() < 1:
+        raise limit.error(f"a time limit of {limit.number():g} is too small. Give at least 1, or 0 for none.")
     pass_mark = _either_spelling(fields, "pass_mark", "passMark")
     return Arena(
         tuple(items),
@@ -141,7 +147,7 @@ def _copies(entry: Value, fields: dict[str, Value], room: int) -> list[Item]:
 
 
 def _vector(value: Value, axes: str) -> Vector:
-    fields = value.fields()
+    fields = value.fields(keep_empty=True)  # YAML reads {x:1} and {x: 0,5} as having keys without values
     for key in fields:
         if key not in tuple(axes):
             example = ", ".join(f"{axis}: 1" for axis in axes)
@@ -152,9 +158,9 @@ def _vector(value: Value, axes: str) -> Vector:
 
 def _position(value: Value, name: str) -> Vector:
     x, y, z = _vector(value, "xyz")
-    if y > MAX_HEIGHT or (name == "Agent" and max(x, z) > ARENA_SIZE):
+    if max(x, y, z) > MAX_COORDINATE or (name == "Agent" and max(x, z) > ARENA_SIZE):
         raise value.error(
             f"the {name} at x={x:g}, y={y:g}, z={z:g} is outside the arena. Keep x and z from 0 to "
-            f"{ARENA_SIZE:g} (-1 draws them at random) and y below {MAX_HEIGHT}."
+            f"{ARENA_SIZE:g} (-1 draws them at random) and y below {MAX_COORDINATE}."
         )
     return x, max(y, 0.0), z
