@@ -21,7 +21,7 @@ def main() -> None:
             "analyze, shifts": partial(analyze, sources, labels, episodes=np.arange(100).repeat(500)),
         }
         title = f"64 sources as {np.dtype(dtype)}, pairs, 10 classes, 50,000 samples"
-        print_ratios(title, best_seconds(contenders), ours="decompose")
+        print_ratios(title, best_seconds(contenders, rounds=3), ours="decompose")
 
 
 if __name__ == "__main__":

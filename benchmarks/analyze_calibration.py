@@ -117,20 +117,18 @@ def report_bias(n_samples: int, repeats: int) -> None:
     print_table(f"{n_samples} samples: bias (RMS error), millibits", ["", *estimators, "covered"], rows)
 
 
-def main(repeats: int = 400) -> None:
+def main() -> None:
     for n_samples in (200, 500):
-        report_bias(n_samples, repeats)
+        report_bias(n_samples, repeats=200)
     nulls = {
         "ReLU noise": (relu_noise, {}),
-        "ReLU noise, gaussian": (relu_noise, {"measure": "gaussian"}),
         "one series, shift": (autocorrelated, {}),
         "one series, blocks": (autocorrelated, {"surrogates": "blocks"}),
         "one series, gaussian": (autocorrelated, {"measure": "gaussian"}),
         "ten episodes, shift": (lambda rng: autocorrelated(rng, 10, 50), {}),
-        "one series, permutation": (autocorrelated, {"surrogates": "permutation"}),
     }
     rows = (
-        [name, *(f"{p:.3f} / {v:+.4f} / {r:.1%}" for p, v, r in null_results(draw, repeats, **options).T)]
+        [name, *(f"{p:.3f} / {v:+.4f} / {r:.1%}" for p, v, r in null_results(draw, 500, **options).T)]
         for name, (draw, options) in nulls.items()
     )
     print_table("No information: plug-in / value / rejected at 5%", ["", *QUANTITIES], rows)

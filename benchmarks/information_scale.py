@@ -27,7 +27,7 @@ def main() -> None:
     for dtype in (np.uint8, np.int64):
         sources = everything.astype(dtype, copy=False)
         calls = {str(n): lambda n=n, sources=sources: on_threads(n, sources, labels) for n in (1, 2)}
-        wall = best_seconds(calls, rounds=4, clock=time.perf_counter)
+        wall = best_seconds(calls, rounds=2, clock=time.perf_counter)
         tracemalloc.start()  # it sees the allocations of NumPy and of the kernels
         decompose_measures(sources, labels)
         peak = tracemalloc.get_traced_memory()[1]

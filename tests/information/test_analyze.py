@@ -121,6 +121,13 @@ def test_own_surrogates_set_the_chance_level():
     assert analyze(VALUES, SIGNS, surrogates=lambda rng: np.arange(600), n_surrogates=3).synergy.p_value == 1
 
 
+def test_a_series_whose_parts_are_different_tasks_keeps_its_atoms():
+    # In either half of this series, one source alone would give the target away.
+    sources = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]).repeat(100, axis=0)
+    result = analyze(sources, sources.sum(axis=1) % 2, surrogates="shift")
+    assert [result.synergy.value, result.unique.value] == pytest.approx([1, 0], abs=0.03)
+
+
 def test_a_label_for_each_episode_is_still_detected():
     episodes = np.arange(60).repeat(10)
     result = analyze(VALUES[:, :2] + 3 * (episodes % 2)[:, None], episodes % 2, episodes=episodes)

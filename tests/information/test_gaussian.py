@@ -86,14 +86,14 @@ def test_tied_zeros_do_not_make_independent_units_look_dependent():
 
 
 def test_analyze_removes_the_bias_of_a_small_sample():
-    runs = [analyze(*summed(40, 6, seed), None, "gaussian", n_surrogates=5) for seed in range(40)]
-    noise = [
-        analyze(summed(40, 6, s)[0], summed(40, 1, s + 99)[1], None, "gaussian", n_surrogates=5)
-        for s in range(40)
+    samples = np.random.default_rng(0).normal(size=(100, 40, 7))
+    runs = [
+        analyze(rows[:, 1:], rows[:, 0], None, "gaussian", n_surrogates=5).mutual_information
+        for rows in samples
     ]
-    assert np.mean([run.mutual_information.plugin for run in noise]) > 0.1
-    assert abs(np.mean([run.mutual_information.value for run in noise])) < 0.03
-    assert all(run.mutual_information.p_value == 1 / 6 for run in runs)
+    assert np.mean([run.plugin for run in runs]) > 0.1
+    assert abs(np.mean([run.value for run in runs])) < 0.025
+    assert analyze(*summed(200, 2), measure="gaussian").synergy.p_value < 0.01
 
 
 def test_a_class_too_small_for_a_covariance_is_refused():

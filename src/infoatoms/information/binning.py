@@ -84,9 +84,13 @@ def fit_binning(
     bins = require_count(4 if bins is None else bins, "bins", 2, MAX_BINS)
     matrix = as_numbers(values, "values")
     pools = matrix.T if per == "unit" else [matrix]
-    fitted = tuple(_fit_edges(np.sort(pool, axis=None), bins, method, zero_bin) for pool in pools)
+    fitted, with_zeros = [], 0
+    for pool in pools:
+        ordered = np.sort(pool, axis=None)
+        fitted.append(_fit_edges(ordered, bins, method, zero_bin))
+        with_zeros += ordered[0] == 0 and fitted[-1][:1].tolist() == [0]
     kind = "distinct values" if method == "distinct" else f"{bins} {method} bins"
-    return Binning(fitted, f"{kind} per {per}")
+    return Binning(tuple(fitted), f"{kind} per {per}" + (", exact zeros apart" if with_zeros else ""))
 
 
 def discretize(

@@ -23,7 +23,6 @@ N_BLOCKS = 16
 # remove them; the measures that take a minimum have both kinds, and get the middle.
 _SMOOTH_GAIN, _TIE_GAIN = 1.0, 1.7
 _SMOOTH_MEASURES = ("ccs", "sx")
-_MOST_THINNESS = 2.0
 
 
 class Corrected(NamedTuple):
@@ -47,7 +46,7 @@ def assign_blocks(rows: np.ndarray) -> np.ndarray:
 def correct(
     problem: Problem, plugin: np.ndarray, blocks: np.ndarray, n_halves: int, pairing: np.ndarray | None = None
 ) -> Corrected:
-    """Apply the first two remedies, using `n_halves` (a power of two) unbroken halves of the blocks."""
+    """Apply the first two remedies, using `n_halves` (a power of two) halves of the blocks."""
     full = problem.atoms("digamma", pairing)
     halves = (
         (blocks + start) % N_BLOCKS < N_BLOCKS // 2 for start in range(0, N_BLOCKS, N_BLOCKS // n_halves)
@@ -63,7 +62,7 @@ def remove_residue(data: Corrected, null_atoms: np.ndarray, null_thinness: np.nd
     """Apply the third remedy, given the surrogates' mean after the first two."""
     ratio = np.ones(len(data.atoms))
     np.divide(data.thinness, null_thinness, out=ratio, where=null_thinness > NEGLIGIBLE_BITS)
-    return data.atoms - ratio.clip(0, _MOST_THINNESS)[:, None, None] * null_atoms
+    return data.atoms - ratio.clip(0, 1)[:, None, None] * null_atoms
 
 
 def split_differences(problem: Problem, blocks: np.ndarray) -> Iterator[np.ndarray]:

@@ -43,7 +43,7 @@ def dealt_atoms(
 ) -> Iterator[np.ndarray]:
     """Atoms under random permutations of the target, without end; none at all if the data do not suit.
 
-    Rows are packed in random order, and the full words are then dealt out to the classes afresh several times.
+    Rows are packed in random order, and the full words are then dealt out to the classes several times.
     Each deal is a uniform permutation, and with so many words two deals are as good as independent.
     """
     sizes = np.bincount(classes)

@@ -113,5 +113,5 @@ def _require_room(selection: Selection, n_columns: int, n_classes: int, fewest: 
     if selection.width > MAX_WIDTH or (n_classes + 1) * n_columns**2 > MAX_COVARIANCE_ENTRIES:
         raise InputError(
             f"'gaussian' is limited to {MAX_WIDTH} columns in a subset and {MAX_COVARIANCE_ENTRIES:,} "
-            f"covariance entries; {n_columns:,} columns, {selection.width} at a time, exceed that. Pass fewer."
+            f"covariance entries; {n_columns:,} columns, {selection.width} at a time, exceed it. Pass fewer."
         )

@@ -27,16 +27,18 @@ def infer(
     binning: str,
     seed: int,
 ) -> dict[str, Analysis]:
-    """An analysis for each measure. With episodes, halves of the sample keep time unbroken."""
+    """An analysis for each measure. With episodes, intervals come from unbroken runs of time."""
     rng = np.random.default_rng(seed)
-    blocks = assign_blocks(rng.permutation(problem.n_samples) if episodes is None else episodes.rows)
+    # The correction halves at random even in a time series, whose parts may be different tasks altogether.
+    blocks = assign_blocks(rng.permutation(problem.n_samples))
     n_halves, n_corrected = (4, 2) if problem.n_samples >= _LARGE_SAMPLE else (N_BLOCKS, 20)
     plugin = problem.atoms()
     null_means, *null = _run_surrogates(problem, surrogates, blocks, n_corrected, rng)
     data = correct(problem, plugin, blocks, n_halves)
     corrected = problem.decompositions(remove_residue(data, *null))
     uncorrected = problem.decompositions(plugin)
-    margins = None if confidence is None else _margins(problem, blocks, data, confidence)
+    runs = blocks if episodes is None else assign_blocks(episodes.rows)
+    margins = None if confidence is None else _margins(problem, runs, data, confidence)
     analyses = {}
     for row, measure in enumerate(problem.measures):
         estimates = {

@@ -74,9 +74,10 @@ class DiscreteProblem(Problem):
         atoms = self._own_rows(counted)
         rows = [row for row, measure in enumerate(self.measures) if measure not in _COUNTED]
         if rows:
+            atoms[:, rows] = self._from_lattices([self.measures[row] for row in rows], classes)
+        if rows and estimator != "plugin":
             # These measures are defined on frequencies, so another estimator moves only their linear part.
-            shift = counted[:, AVERAGE:] - self._count("plugin", classes)[:, AVERAGE:]
-            atoms[:, rows] = self._from_lattices([self.measures[row] for row in rows], classes) + shift
+            atoms[:, rows] += counted[:, AVERAGE:] - self._count("plugin", classes)[:, AVERAGE:]
         return atoms
 
     def average(self, estimator: Estimator, pairing: Any = None, keep: Any = None) -> np.ndarray:

@@ -81,8 +81,9 @@ def _code_column(column: np.ndarray, name: str) -> np.ndarray:
     elif column.dtype.kind == "f":
         codes = np.add(column, 0.0, dtype=np.float64).view(np.int64)  # adding zero turns -0.0 into 0.0
     else:
-        numbers: dict[Any, int] = {}
-        codes = np.array([numbers.setdefault(label, len(numbers)) for label in column.tolist()], np.int64)
+        labels = column.tolist()
+        numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+        codes = np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
     return _compact(codes, renumber(codes))
 
 
