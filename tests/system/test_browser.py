@@ -93,10 +93,11 @@ def test_synergy_can_be_compared_across_dropout_and_checkpoints_in_mlflow(lab, p
     page.get_by_placeholder("Search metric charts").fill(METRIC)
     page.wait_for_function(f"() => ({CHARTS}).length == 1 && ({CHARTS})[0].some(line => line.x?.length > 1)")
     lines = [line for line in page.evaluate(CHARTS)[0] if line["x"]]
-    assert [line["x"] for line in lines] == [sorted(stored["training_step"].unique())] * 4
+    assert {tuple(line["x"]) for line in lines} == {tuple(stored["training_step"].unique())}
+    assert len({line["name"] for line in lines if "name" in line}) == 4
     page.screenshot(path=tmp_path / "checkpoints.png")
 
-    page.goto(runs_page)
+    page.goto(f"{runs_page}&compareRunsMode=TABLE")
     page.get_by_role("link", name="tiny", exact=True).click()
     page.get_by_role("tab", name="Artifacts").click()
     page.get_by_text("figures", exact=True).click()

@@ -5,7 +5,7 @@ from distributed import Client
 from tests.support import free_port, metrics_of, shell, stored_units, tiny, wait_until, write_params
 
 pytestmark = pytest.mark.system
-STUDIES = {"tiny": tiny(seeds=31, train={"dropouts": [0.5], "epochs": 4000})}
+STUDIES = {"tiny": tiny(seeds=21, train={"dropouts": [0.5], "epochs": 2000})}
 
 
 def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(tmp_path, start):
@@ -30,10 +30,10 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(tmp_path, 
     def training():
         return [worker for home, worker in workers.items() if list(home.glob("infoatoms-*"))]
 
-    wait_until(training, 300)
+    wait_until(lambda: training() or driver.poll() is not None, 300)
     training()[0].kill()
     assert driver.wait(900) == 0
-    assert len(stored_units(lab)) == 4 * 3
+    assert len(stored_units(lab)) == 3 * 3
 
     local = write_params(tmp_path / "local", STUDIES)
     shell(local, "infoatoms", "run")

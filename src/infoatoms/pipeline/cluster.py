@@ -5,12 +5,15 @@ from __future__ import annotations
 import tempfile
 import threading
 from collections.abc import Sequence
+from contextvars import ContextVar
 from pathlib import Path
 
 from distributed import Client
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
+from prefect.context import get_run_context
 from prefect.futures import as_completed
+from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect_dask import DaskTaskRunner
 
 from infoatoms import __version__
@@ -26,6 +29,8 @@ Parcel = dict[Step, tuple[dict, dict[str, bytes]]]
 CONNECT_SECONDS = 10
 # Training seeds torch's global generator, so a worker with several threads takes units in turn.
 _one_at_a_time = threading.Lock()
+# Prefect sends a flow and its parameters along with every task, so the driver's own objects go by this.
+_work: ContextVar[tuple[Workspace, Sequence[Unit], OnEnd]] = ContextVar("work")
 
 
 def pack(workspace: Workspace, unit: Unit, steps: Sequence[Step]) -> Parcel:
@@ -55,9 +60,15 @@ def work_remotely(unit: Unit, last: Step, given: Parcel, version: str) -> tuple[
         return pack(workspace, unit, finished_steps(workspace, unit, last)[len(given) :]), failure
 
 
-remote_unit = task(
-    work_remotely, name="unit", task_run_name="{unit}", cache_policy=NO_CACHE, persist_result=False
-)
+# Tasks and flows travel to the workers pickled by value, so these two only call functions, which go by name.
+@task(name="unit", task_run_name="{unit}", cache_policy=NO_CACHE, persist_result=False)
+def _unit_task(unit: Unit, last: Step, given: Parcel, version: str) -> tuple[Parcel, str | None]:
+    return work_remotely(unit, last, given, version)
+
+
+@flow(name="cluster")
+def _cluster_flow(last: Step) -> None:
+    _distribute(last)
 
 
 def run_on_cluster(
@@ -70,15 +81,22 @@ def run_on_cluster(
             f"No Dask scheduler answers at {scheduler}. Start one, or set `execution.dask_scheduler` to null."
         ) from error
 
-    @flow(name="cluster", task_runner=DaskTaskRunner(address=scheduler))  # type: ignore[arg-type]
-    def distribute() -> None:
-        pending = {}
+    token = _work.set((workspace, units, on_end))
+    try:
+        _cluster_flow.with_options(task_runner=DaskTaskRunner(address=scheduler))(last)  # type: ignore[arg-type]
+    finally:
+        _work.reset(token)
+
+
+def _distribute(last: Step) -> None:
+    workspace, units, on_end = _work.get()
+    pending = {}
+    # Tasks report to this flow's server. If that is a temporary one, each worker would otherwise start its own.
+    with temporary_settings({PREFECT_API_URL: str(get_run_context().client.api_url)}):
         for unit in units:
             given = pack(workspace, unit, finished_steps(workspace, unit, last))
-            pending[remote_unit.submit(unit, last, given, __version__)] = unit
-        for future in as_completed(list(pending)):
-            parcel, failure = future.result()
-            unpack(workspace, pending[future], parcel)
-            on_end(pending.pop(future), failure)
-
-    distribute()
+            pending[_unit_task.submit(unit, last, given, __version__)] = unit
+    for future in as_completed(list(pending)):
+        parcel, failure = future.result()
+        unpack(workspace, pending[future], parcel)
+        on_end(pending.pop(future), failure)
