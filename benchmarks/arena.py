@@ -15,8 +15,8 @@ from infoatoms.arena import Arena, ArenaEnv, ArenaVecEnv, Item, Task, engine, ma
 from tests.arena import stand_in_player
 
 TASKS = ("xor2", "xor3", "xor2-d10", "xor2-d30")
-N_ENVS = 1024
-ACTIONS = np.random.default_rng(0).integers(0, 9, 200 * N_ENVS)
+N_ENVS = 512
+ACTIONS = np.random.default_rng(0).integers(0, 9, 400 * N_ENVS)
 
 
 @numba.njit

@@ -126,3 +126,10 @@ def test_in_any_arena_observations_stay_in_their_space(names, seed):
         assert env.observation_space.contains(observation)
         if terminated:
             env.reset()
+
+
+def test_a_cardbox_that_falls_on_the_agent_rests_there_until_it_drives_out():
+    env, _ = started(AGENT, item("Cardbox1", 20, 5, 4, y=5))
+    assert drive(env, NONE, 40)[0][X:] == pytest.approx([20, 0.49, 5], abs=0.01)
+    assert drive(env, FORWARD, 30)[0][Z] > 10
+    assert env.simulation.bodies[0, 0]["bottom"] == pytest.approx(-0.01)

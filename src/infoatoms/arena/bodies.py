@@ -6,19 +6,22 @@ import math
 
 import numpy as np
 
-from infoatoms.arena.catalogue import BAD_GOAL, CARDBOX_FRICTION, WEDGE
+from infoatoms.arena.catalogue import BAD_GOAL, CARDBOX_FRICTION, SOLID, WEDGE
+from infoatoms.arena.compiling import helper
 from infoatoms.arena.description import ARENA_SIZE
 from infoatoms.arena.geometry import (
     FAR,
     FLOOR,
     GRAVITY,
+    RADIUS,
     TICK,
     footprints_overlap,
     height_under,
     overlap_interval,
     set_bounds,
+    surface,
 )
-from infoatoms.arena.state import Record, helper
+from infoatoms.arena.state import Record
 
 SNUG = 0.05  # a box with less play than this is wedged
 TOUCHING = 1e-6
@@ -51,7 +54,7 @@ def shove(
 
 
 @helper
-def move_bodies(bodies: np.ndarray, queue: np.ndarray) -> bool:
+def move_bodies(agent: Record, bodies: np.ndarray, queue: np.ndarray) -> bool:
     """Advance the moving bodies by a tick. Returns whether there were any."""
     any_moved = False
     for index in range(len(bodies)):
@@ -63,7 +66,7 @@ def move_bodies(bodies: np.ndarray, queue: np.ndarray) -> bool:
             _wake_riders(bodies, index)
         body.slide_x = _slide(bodies, queue, index, 0, body.slide_x)
         body.slide_z = _slide(bodies, queue, index, 2, body.slide_z)
-        _fall(bodies, index)
+        _fall(agent, bodies, index)
         body.moving = body.slide_x != 0 or body.slide_z != 0 or body.fall != 0
     for index in range(len(bodies)):
         bodies[index].tested = 0
@@ -147,7 +150,7 @@ def _slide(bodies: np.ndarray, queue: np.ndarray, index: int, axis: int, velocit
 
 
 @helper
-def _fall(bodies: np.ndarray, index: int) -> None:
+def _fall(agent: Record, bodies: np.ndarray, index: int) -> None:
     body, ground = bodies[index], FLOOR
     for other in range(len(bodies)):
         support = bodies[other]
@@ -155,10 +158,14 @@ def _fall(bodies: np.ndarray, index: int) -> None:
         is_below = other != index and support.role <= BAD_GOAL and level < body.bottom + TOUCHING
         if is_below and footprints_overlap(body, support):
             ground = max(ground, height_under(body, support))
+    head, resting = agent.y + RADIUS, 0.0
+    is_higher = body.role == SOLID and ground < head < body.bottom + SNUG
+    if is_higher and surface(body, agent.x, body.bottom, agent.z)[0] < TOUCHING:
+        ground, resting = head, TOUCHING  # it counts as moving, so it falls on when the agent leaves
     body.fall += GRAVITY * TICK
     body.bottom -= body.fall * TICK
     if body.bottom <= ground:
-        body.bottom, body.fall = ground, 0.0
+        body.bottom, body.fall = ground, resting
     set_bounds(body)
 
 

@@ -10,8 +10,9 @@ import math
 
 import numpy as np
 
+from infoatoms.arena.compiling import inlined
 from infoatoms.arena.geometry import TICK
-from infoatoms.arena.state import Record, inlined
+from infoatoms.arena.state import Record
 
 GAP_CLOSED = 0.8  # the share of a gap, or of an overlap, that one tick removes
 MAX_EJECTION = 10.0

@@ -10,11 +10,12 @@ import numpy as np
 
 from infoatoms.arena import catalogue
 from infoatoms.arena.catalogue import DEATH_ZONE, GOOD_GOAL, HOT_ZONE, MULTI_GOAL, SOLID
+from infoatoms.arena.compiling import inlined, inlined_kernel, kernel
 from infoatoms.arena.geometry import FAR, RADIUS, is_within, surface
 from infoatoms.arena.motion import CONTACT_GAP, advance, drive
 from infoatoms.arena.sensing import observe
 from infoatoms.arena.spawning import spawn
-from infoatoms.arena.state import Record, Simulation, inlined, kernel
+from infoatoms.arena.state import Record, Simulation
 
 RUNNING, GOAL, BAD_GOAL, DEATH, TIMEOUT = range(5)
 OUTCOMES = ("running", "goal", "bad goal", "death zone", "time-out")
@@ -44,7 +45,7 @@ def reset(sim: Simulation, env: int, arena: int, observation: np.ndarray) -> Non
     observe(sim, env, observation)
 
 
-@kernel
+@inlined_kernel
 def step(sim: Simulation, env: int, action: int, observation: np.ndarray) -> tuple[float, int]:
     """Take an action. Returns the reward and the outcome; `observation` becomes the one after it."""
     agent = sim.agents[env]

@@ -8,7 +8,8 @@ from __future__ import annotations
 import math
 
 from infoatoms.arena.catalogue import BALL, WEDGE
-from infoatoms.arena.state import Record, helper, inlined
+from infoatoms.arena.compiling import helper, inlined
+from infoatoms.arena.state import Record
 
 RADIUS = 0.5  # of the agent, and of the sphere that a ray sweeps
 FLOOR = -0.01

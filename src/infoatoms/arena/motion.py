@@ -8,10 +8,11 @@ import numpy as np
 
 from infoatoms.arena.bodies import move_bodies, shove
 from infoatoms.arena.catalogue import CARDBOX_FRICTION, FRICTION, SOLID
+from infoatoms.arena.compiling import inlined
 from infoatoms.arena.contacts import resolve, separation
 from infoatoms.arena.description import ARENA_SIZE
 from infoatoms.arena.geometry import FAR, FLOOR, GRAVITY, RADIUS, TICK, is_within, surface
-from infoatoms.arena.state import Record, Simulation, inlined
+from infoatoms.arena.state import Record, Simulation
 
 PUSH = 0.6  # speed gained in a tick
 TURN_COS, TURN_SIN = math.cos(math.radians(2)), math.sin(math.radians(2))
@@ -48,7 +49,7 @@ def advance(sim: Simulation, env: int) -> None:
     count = _touch_items(agent, bodies, sim.near[env], sim.queue, sim.contacts, count)
     resolve(agent, sim.contacts, count, -GRAVITY * TICK * DAMPING)
     if agent.restless:
-        agent.restless = move_bodies(bodies, sim.queue)
+        agent.restless = move_bodies(agent, bodies, sim.queue)
         agent.near_x = FAR
 
 

@@ -7,9 +7,10 @@ import math
 import numpy as np
 
 from infoatoms.arena.catalogue import ARENA_TAG, BALL, NO_TAG, TAGS, WEDGE
+from infoatoms.arena.compiling import helper, inlined, inlined_kernel
 from infoatoms.arena.description import ARENA_SIZE
 from infoatoms.arena.geometry import FAR, RADIUS, TINY, surface
-from infoatoms.arena.state import Record, Simulation, helper, inlined, kernel
+from infoatoms.arena.state import Record, Simulation
 
 RAY_LENGTH = 200.0
 NOTHING = len(TAGS)  # the flag that follows a ray's tags
@@ -17,10 +18,10 @@ RAY_COLUMNS = len(TAGS) + 2
 GRAZE = 0.001  # a ray passes over what reaches less than this into its path, such as the ground
 ARRIVED = 1e-6
 MAX_ADVANCES = 32
-MIN_X, MAX_X, MIN_Z, MAX_Z, ENTER = range(5)  # the columns of `Simulation.sights`
+MIN_X, MAX_X, MIN_Z, MAX_Z, ENTER = range(5)  # the rows of `Simulation.sights`
 
 
-@kernel
+@inlined_kernel
 def observe(sim: Simulation, env: int, observation: np.ndarray) -> None:
     agent = sim.agents[env]
     bodies = sim.bodies[env, : agent.n_bodies]
@@ -50,14 +51,14 @@ def observe(sim: Simulation, env: int, observation: np.ndarray) -> None:
 def _list_visible(
     bodies: np.ndarray, x: float, y: float, z: float, sights: np.ndarray, visible: np.ndarray
 ) -> int:
-    """List the bodies at the rays' height, with their bounds as seen from the agent, widened by the sphere."""
+    """List the bodies at the rays' height, with their bounds from the agent, widened by the sphere."""
     count = np.uint64(0)  # an unsigned index is not checked for wrapping round
     low, high = y - (RADIUS - GRAZE), y + (RADIUS - GRAZE)
     for index in range(len(bodies)):
         body = bodies[index]
         visible[count] = index
-        sights[count, MIN_X], sights[count, MAX_X] = body.min_x - (x + RADIUS), body.max_x - (x - RADIUS)
-        sights[count, MIN_Z], sights[count, MAX_Z] = body.min_z - (z + RADIUS), body.max_z - (z - RADIUS)
+        sights[MIN_X, count], sights[MAX_X, count] = body.min_x - (x + RADIUS), body.max_x - (x - RADIUS)
+        sights[MIN_Z, count], sights[MAX_Z, count] = body.min_z - (z + RADIUS), body.max_z - (z - RADIUS)
         count += np.uint64((body.top > low) & (body.bottom < high))
     return int(count)
 
@@ -86,17 +87,17 @@ def _cast(
     near_z, far_z = np.uint64(MIN_Z + (per_z < 0)), np.uint64(MAX_Z - (per_z < 0))
     first = nearest
     for place in range(len(visible)):
-        enter = max(max(sights[place, near_x] * per_x, sights[place, near_z] * per_z), 0.0)
-        leave = min(sights[place, far_x] * per_x, sights[place, far_z] * per_z)
-        sights[place, ENTER] = enter if enter < leave else FAR
-        first = min(first, sights[place, ENTER])
+        enter = max(max(sights[near_x, place] * per_x, sights[near_z, place] * per_z), 0.0)
+        leave = min(sights[far_x, place] * per_x, sights[far_z, place] * per_z)
+        sights[ENTER, place] = enter if enter < leave else FAR
+        first = min(first, sights[ENTER, place])
     # The bounds that the ray enters first nearly always hold what it hits, and that rules out the rest.
     for horizon in (first + TINY, FAR):
         if nearest <= first + TINY:
             break
         for place in range(len(visible)):
-            if sights[place, ENTER] < min(horizon, nearest):
-                sights[place, ENTER] = FAR
+            if sights[ENTER, place] < min(horizon, nearest):
+                sights[ENTER, place] = FAR
                 body = bodies[visible[place]]
                 if body.shape_id == WEDGE:
                     distance = _sweep_ramp(body, x, y, z, dx, dz)

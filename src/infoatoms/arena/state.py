@@ -2,32 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
-import numba
 import numpy as np
 
 from infoatoms.arena.catalogue import KINDS, is_random, rotation, spawn_order
 from infoatoms.arena.description import Item, Task
 
 Record: TypeAlias = Any  # one row of a record array
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def _compiler(**extra: bool) -> Callable[[Function], Function]:
-    """Kernels allocate nothing, so their arrays need no reference counts (`_nrt`).
-
-    None of the chosen shortcuts changes a rounding, so a trajectory is the same whoever calls the kernel.
-    """
-    options = {"error_model": "numpy", "fastmath": {"nnan", "ninf", "nsz"}, "_nrt": False, **extra}
-    return numba.njit(cache=True, no_cfunc_wrapper=True, **options)
-
-
-kernel = _compiler()
-# Only other kernels may call these: leaving out the wrapper for Python halves the time to compile them.
-helper = _compiler(no_cpython_wrapper=True)
-inlined = _compiler(no_cpython_wrapper=True, forceinline=True)
 
 
 def _record(**names_by_type: str) -> np.dtype:
@@ -101,7 +83,7 @@ def build_simulation(task: Task, n_envs: int, ray_degrees: np.ndarray) -> Simula
         layouts=np.zeros(len(items), BODY),
         rays=np.column_stack([np.cos(radians), np.sin(radians)]),
         contacts=np.zeros(most + 5, CONTACT),  # the floor and the outer walls are not bodies
-        sights=np.zeros((most, 5)),
+        sights=np.zeros((5, most)),
         queue=np.zeros(most, np.uint16),
     )
 

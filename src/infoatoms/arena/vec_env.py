@@ -78,7 +78,7 @@ class ArenaVecEnv(VecEnv):
         engine.step_all(
             self.simulation, self._actions, observations, rewards, outcomes, self._final_observations
         )
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        infos: list[dict[str, Any]] = list(map(dict.copy, [{}] * self.num_envs))
         ended = outcomes.nonzero()[0]
         if len(ended):
             self._describe_endings(ended, outcomes, infos)
