@@ -91,7 +91,7 @@ def run_on_cluster(
 def _distribute(last: Step) -> None:
     workspace, units, on_end = _work.get()
     pending = {}
-    # Tasks report to this flow's server. If that is a temporary one, each worker would otherwise start its own.
+    # Tasks report to this flow's server. Were it temporary and unnamed, each worker would start its own.
     with temporary_settings({PREFECT_API_URL: str(get_run_context().client.api_url)}):
         for unit in units:
             given = pack(workspace, unit, finished_steps(workspace, unit, last))
