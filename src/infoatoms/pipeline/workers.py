@@ -18,6 +18,8 @@ from infoatoms.errors import InfoatomsError
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
+# Or loky takes the import of torch in a later unit for a leak, and replaces the worker.
+KEEP_WORKERS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 
 
 def worker_count(asked: int | None) -> int:
@@ -28,7 +30,10 @@ def worker_count(asked: int | None) -> int:
 def worker_pool(workers: int | None = None) -> Iterator[Executor]:
     """A pool whose processes start on first use and never outlive this one, even if it is killed."""
     pool = loky.ProcessPoolExecutor(
-        worker_count(workers), initializer=_follow_parent, initargs=(os.getpid(),), env=ONE_THREAD
+        worker_count(workers),
+        initializer=_follow_parent,
+        initargs=(os.getpid(),),
+        env=ONE_THREAD | KEEP_WORKERS,
     )
     try:
         yield pool
