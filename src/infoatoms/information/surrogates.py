@@ -69,9 +69,7 @@ def choose_surrogates(
         return Surrogates("custom", count, lambda rng: _checked(kind(rng), n_samples))
     if kind is not None and not isinstance(kind, str):
         if not hasattr(kind, "__len__") or not len(kind):
-            raise InputError(
-                "surrogates takes a name, a function or row orders; n_surrogates sets their number."
-            )
+            raise InputError("surrogates takes a name, function or row orders; n_surrogates is their number.")
         given = iter(kind)
         return Surrogates("custom", len(kind), lambda rng: _checked(next(given), n_samples))
     if kind is not None and kind not in SURROGATES:

@@ -8,6 +8,7 @@ import numpy as np
 from infoatoms.errors import InputError
 from infoatoms.information.states import alphabet_sizes, join_columns, narrow, renumber
 from infoatoms.information.tables import as_blocks
+from infoatoms.information.threads import run_in_slices
 
 # Labels below this serve as their own codes: the few unused ones cost less than renumbering would.
 _SMALL_ALPHABET = 16
@@ -62,8 +63,13 @@ def _as_bytes(block: np.ndarray) -> np.ndarray | None:
     if block.dtype == np.uint8:
         return np.require(block, requirements="CW")
     if block.dtype == np.int64 and block.flags.c_contiguous and block.flags.writeable:
-        codes = np.empty(block.shape, np.uint8)
-        return codes if narrow(block.reshape(-1), codes.reshape(-1)) else None
+        codes, fitted = np.empty(block.shape, np.uint8), []
+        run_in_slices(
+            lambda rows: fitted.append(narrow(block[rows].ravel(), codes[rows].ravel())),
+            len(block),
+            block.size / 4,
+        )
+        return codes if all(fitted) else None
     if block.dtype.kind not in "biuf" or block.min() < 0 or block.max() > 255:
         return None
     codes = block.astype(np.uint8, order="C")
