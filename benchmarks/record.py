@@ -1,4 +1,4 @@
-"""`record` against the bare forward pass, hand-written hooks and, where installed, other recorders."""
+"""`record` against the bare forward pass, hand-written hooks and, where installed, nnsight."""
 
 import copy
 import importlib.util
@@ -44,12 +44,6 @@ def hand_written(model: nn.Module, batches: Batches, layers: list[str]) -> dict:
     for handle in handles:
         handle.remove()
     return result
-
-
-def with_torchlens(model: nn.Module, batches: Batches, layers: list[str]) -> dict:
-    import torchlens
-
-    return gathered(lambda batch: torchlens.extract(model, batch, layers), batches)
 
 
 def with_nnsight(model: nn.Module, batches: Batches, layers: list[str]) -> dict:
@@ -100,17 +94,14 @@ def main() -> None:
         "forward pass alone": forward_only,
         "hand-written hooks": hand_written,
     }
-    peers = {"nnsight": with_nnsight, "torchlens": with_torchlens}
-    # A peer may patch the model or torch itself, so each is timed after the contenders that do not.
-    for others in [
-        contenders,
-        *({name: run} for name, run in peers.items() if importlib.util.find_spec(name)),
-    ]:
+    runs = [contenders]
+    if importlib.util.find_spec("nnsight"):  # last, so that importing it cannot slow the others
+        runs.append({"infoatoms": ia.record, "nnsight": with_nnsight})
+    for run in runs:
         for title, (model, batches) in cases().items():
-            runs = {"infoatoms": ia.record, **others}
             calls = {
-                name: partial(run, copy.deepcopy(model).eval(), batches, ["first", "second"])
-                for name, run in runs.items()
+                name: partial(call, copy.deepcopy(model).eval(), batches, ["first", "second"])
+                for name, call in run.items()
             }
             print_ratios(title, best_seconds(calls, rounds=3))
 

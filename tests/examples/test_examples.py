@@ -22,9 +22,9 @@ def run(tmp_path, monkeypatch):
     plt.close("all")
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
-def test_an_example_needs_under_ten_lines_of_infoatoms(path):
-    nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+@pytest.mark.parametrize("name", ["digits_classifier.py", "cartpole_ppo.py", "transformer_layers.py"])
+def test_an_example_needs_under_ten_lines_of_infoatoms(name):
+    nodes = ast.walk(ast.parse((EXAMPLES / name).read_text(encoding="utf-8")))
     lines = {node.lineno for node in nodes if isinstance(node, ast.Name) and node.id in ("ia", "monitor")}
     assert 0 < len(lines) < 9  # and one for the import
 

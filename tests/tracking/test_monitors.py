@@ -1,12 +1,12 @@
 import shutil
 
+import gymnasium
 import mlflow
 import numpy as np
 import pytest
 import torch
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.envs import SimpleMultiObsEnv
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
@@ -36,6 +36,12 @@ def client(empty_store, tmp_path, monkeypatch):
 def new_model():
     torch.manual_seed(0)
     return nn.Sequential(nn.Linear(2, 4), nn.ReLU(), nn.Dropout(), nn.Linear(4, 2))
+
+
+def observed_as_dict():
+    env = gymnasium.make("CartPole-v1")
+    space = gymnasium.spaces.Dict({"state": env.observation_space, "side": gymnasium.spaces.Discrete(2)})
+    return gymnasium.wrappers.TransformObservation(env, lambda x: {"state": x, "side": int(x[2] > 0)}, space)
 
 
 def train(model, after_epoch):
@@ -106,13 +112,13 @@ def test_a_sample_too_small_for_a_profile_is_a_warning():
     "make",
     [
         lambda: PPO("MlpPolicy", make_vec_env("CartPole-v1", 2, seed=0), n_steps=64, n_epochs=1, seed=0),
-        lambda: PPO("MultiInputPolicy", SimpleMultiObsEnv(), n_steps=128, n_epochs=1, seed=0),
+        lambda: PPO("MultiInputPolicy", observed_as_dict(), n_steps=128, n_epochs=1, seed=0),
+        lambda: PPO("MlpPolicy", "FrozenLake-v1", n_steps=128, n_epochs=1, seed=0),
         lambda: DQN("MlpPolicy", "CartPole-v1", buffer_size=1000, learning_starts=500, seed=0),
     ],
 )
 def test_the_callback_profiles_at_intervals_and_leaves_training_unchanged(client, make):
     def learn(callback):
-        np.random.seed(0)  # noqa: NPY002 - Stable-Baselines3's test environment draws its states from it
         return make().learn(640, callback).policy.parameters_to_vector()
 
     callback = MonitorCallback(every=256, n_samples=256, sample_subsets=10, **QUICK)

@@ -52,6 +52,7 @@ def lesion_curves(
     """
     unit_axis, rng = options.get("unit_axis"), np.random.default_rng(seed)
     recording, options = recorded(data if isinstance(data, Recording) else model, data, [layer], options)
+    options.pop("unit_axis", None)
     if layer in recording.metadata.get("joined_calls", {}):
         raise InputError(f"Layer {layer!r} runs more than once. Lesion one call, such as '{layer}#1'.")
     width = recording[layer].shape[1]

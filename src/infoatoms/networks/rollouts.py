@@ -27,6 +27,7 @@ def record_episodes(
 
     A row holds the layers' response to an observation, and as the label `action` the greedy action for that
     same observation. Rows are grouped by episode. The environment is reset, so pass a spare one.
+    `seed` fixes the environment and the sampled actions, but not the exploration of a DQN.
     """
     import gymnasium
     from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, unwrap_vec_normalize

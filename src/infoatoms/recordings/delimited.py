@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from infoatoms.recordings.columns import Cells, TableOptions, check_size, check_
 from infoatoms.recordings.header import Header, find_header
 from infoatoms.recordings.spelling import PADDING, ColumnReader, find_decimal_mark
 
+SAMPLE_CELLS = 20_000
 BLOCK_BYTES = 2**22  # also the longest row
 SUMMARY_WORD = re.compile(r"\s*(grand |sub)?(totals?|sum|mean|average)\s*:?\s*", re.IGNORECASE)
 
@@ -28,7 +30,7 @@ def read_delimited(path: Path, options: TableOptions) -> Cells:
     as_labels = {*choice.labels, *choice.episodes}
     numeric = [place[name] for name in choice.names if name not in as_labels]
     sample = (row[index] for row in header.sample for index in numeric if index < len(row))
-    decimal = options.decimal or find_decimal_mark(sample, header.delimiter)
+    decimal = options.decimal or find_decimal_mark(islice(sample, SAMPLE_CELLS), header.delimiter)
     readers = [ColumnReader(name, decimal, name in as_labels) for name in choice.names]
     blocks, row_numbers = _Blocks(path, header, options.encoding), []
     for block, numbers in blocks:
@@ -38,7 +40,8 @@ def read_delimited(path: Path, options: TableOptions) -> Cells:
             reader.add(block.column(place[reader.name]), numbers)
     if not row_numbers:
         raise InputError("There are no rows below the header.")
-    notes = [f"Skipped {blocks.n_skipped} blank or comment rows."] if blocks.n_skipped else []
+    notes = [f"The column names are in row {header.line}; the rows above are not data."] * (header.line > 1)
+    notes += [f"Skipped {blocks.n_skipped} blank or comment rows."] * (blocks.n_skipped > 0)
     return Cells(
         choice, {reader.name: reader.finish() for reader in readers}, np.concatenate(row_numbers), notes
     )

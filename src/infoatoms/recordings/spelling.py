@@ -114,7 +114,7 @@ class ColumnReader:
             raise InputError(
                 f"Column {self.name!r} has {text!r} in row {text_row}, which is not a number (the decimal "
                 f"mark is {self._decimal!r}), but {number!r} in row {number_row}. Correct the cell or delete "
-                f"its row; or, if the column holds categories, pass --labels {self.name!r}."
+                f"its row; or pass --decimal for the other mark, or --labels {self.name!r} for categories."
             )
 
     def finish(self) -> Column:

@@ -81,14 +81,18 @@ class MonitorCallback(ProfileLog, BaseCallback):
             self._log_profile(self._trained_steps)
 
     def _keep_rollout(self, buffer: Any) -> None:
-        latest = slice(-self._window, None)
+        def latest(values: np.ndarray, space: Any) -> np.ndarray:
+            """The buffer gives a Discrete observation an axis that the environment's does not have."""
+            return values[-self._window :].reshape(-1, buffer.n_envs, *space.shape).copy()
+
+        space: Any = self.model.observation_space
         if isinstance(buffer.observations, dict):
-            parts = {key: values[latest].copy() for key, values in buffer.observations.items()}
+            parts = {key: latest(values, space[key]) for key, values in buffer.observations.items()}
             steps = zip(*parts.values(), strict=True)
             self._observations.extend(dict(zip(parts, step, strict=True)) for step in steps)
         else:
-            self._observations.extend(buffer.observations[latest].copy())
-        self._starts.extend(buffer.episode_starts[latest].copy())
+            self._observations.extend(latest(buffer.observations, space))
+        self._starts.extend(buffer.episode_starts[-self._window :].copy())
 
     def _on_training_end(self) -> None:
         if self._starts:
