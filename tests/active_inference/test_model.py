@@ -64,6 +64,8 @@ MODEL = named_model()
         ({"initial_states": [[1, [2], 3], [1, 1]]}, r"initial_states\[0\] is ragged"),
         ({"initial_states": [["a", "b", "c"], [1, 1]]}, "expected real numbers"),
         ({"factors": {"place": "aab", "key": "ny"}}, "expected 3 different names"),
+        ({"factors": {"place": 3, "key": 2}}, "is 3; expected a list of names"),
+        ({"factors": 2}, "factors is 2; expected a list of names"),
         ({"settings": {"learning_rate": 1}}, r"expected Settings\(...\)"),
     ],
 )

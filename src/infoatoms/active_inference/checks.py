@@ -116,18 +116,25 @@ def checked_names(argument: str, given: Any, unit: str, sizes: Sequence[int]) ->
     """Each factor's or modality's name and the names of its levels; numbers stand in for any not given."""
     if given is None:
         given = [f"{unit} {i}" for i in range(len(sizes))]
-    names = [given] if isinstance(given, str) else list(given)
+    names = [given] if isinstance(given, str) else _listed(argument, given)
     if not len(names) == len(set(map(str, names))) == len(sizes):
         raise InputError(
             f"{argument} names {names}; expected {len(sizes)} different names, one for each {unit}."
         )
     checked = {}
     for name, size in zip(names, sizes, strict=True):
-        levels = tuple(map(str, given[name] if isinstance(given, Mapping) else range(size)))
+        own = given[name] if isinstance(given, Mapping) else range(size)
+        levels = tuple(map(str, _listed(f"{argument}[{name!r}]", own)))
         if not len(levels) == len(set(levels)) == size:
             raise InputError(f"{argument}[{name!r}] names {list(levels)}; expected {size} different names.")
         checked[str(name)] = levels
     return checked
+
+
+def _listed(argument: str, given: Any) -> list[Any]:
+    if not isinstance(given, Iterable):
+        raise InputError(f"{argument} is {given!r}; expected a list of names.")
+    return list(given)
 
 
 def find(unit: str, key: int | str, names: Iterable[str]) -> int:

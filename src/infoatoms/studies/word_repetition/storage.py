@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from infoatoms.active_inference import READINGS, TERMS, History, Model
 from infoatoms.files import check_format_version
@@ -25,7 +25,8 @@ def save_counts(path: Path, models: Sequence[Model]) -> None:
         for name in _COUNTS
         for i in range(len(getattr(models[0], name) or ()))
     }
-    save_file(arrays, path, metadata={"format_version": str(FORMAT_VERSION)})
+    # safetensors' own writer would hide a full disk behind an error that is no OSError.
+    path.write_bytes(save(arrays, metadata={"format_version": str(FORMAT_VERSION)}))
 
 
 def load_counts(path: Path, model: Model) -> list[Model]:
