@@ -110,7 +110,7 @@ def _shifting(episodes: Episodes, mirrored: bool) -> Draw:
 
 @kernel
 def _moved(lengths: np.ndarray, shifts: np.ndarray, reflect: np.ndarray) -> np.ndarray:
-    """Read each episode from a loop that holds it twice, the second time backwards where `reflect` is true."""
+    """Read each episode from a loop that holds it twice, the second time backwards if it is to reflect."""
     places, start = np.empty(lengths.sum(), np.int64), 0
     for episode in range(len(lengths)):
         length, step = lengths[episode], shifts[episode]
