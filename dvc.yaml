@@ -4,12 +4,10 @@ stages:
   plan:
     desc: Check params.yaml, and write out the settings that each step of each study depends on.
     cmd: infoatoms stage plan
+    # Arena files and the installed version also decide the plans, and DVC cannot know of those.
+    always_changed: true
     params:
-      - defaults
-      - studies
-    deps:
-      - params.yaml
-      - src/infoatoms/studies
+      - params.yaml:
     outs:
       - data/plans
 

@@ -37,7 +37,7 @@ def tiny(**changes):
 
 def write_params(folder, studies=None, **sections):
     folder.mkdir(parents=True, exist_ok=True)
-    YAML().dump({"defaults": {}, "studies": studies or {"tiny": tiny()}, **sections}, folder / "params.yaml")
+    YAML().dump({"studies": studies or {"tiny": tiny()}, **sections}, folder / "params.yaml")
     return folder
 
 

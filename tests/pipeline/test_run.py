@@ -37,7 +37,7 @@ def test_a_run_ends_with_a_summary_and_the_path_of_the_report(first_run):
     assert output.rstrip().endswith(f"Report: {folder / 'results' / 'report.html'}")
     assert "Figure 5.4" in (folder / "results" / "report.html").read_text()
     assert (
-        "xor-p0.5/synergy/input/layer1"
+        "xor-p0.5/synergy/imin/input/layer1"
         in json.loads((folder / "results" / "summary.json").read_text())["tiny"]
     )
 
@@ -95,11 +95,13 @@ def test_a_quick_run_and_a_full_one_share_a_folder_without_mixing(lab):
 
 
 def test_a_unit_that_diverges_fails_the_run_but_not_the_others(lab):
+    shutil.copytree(lab / "results/tiny", lab / "results/wild")  # as if it had run under other settings
     write_params(lab, {"tiny": tiny(), "wild": tiny(train={"learning_rate": 1e30})})
     done = shell(lab, "infoatoms", "run", check=False)
     assert done.returncode == 1
     assert "wild seeds0-1 failed: training diverged" in done.stdout
     assert "Report:" in done.stdout
+    assert list(json.loads((lab / "results/summary.json").read_text())) == ["tiny"]
     assert "Traceback" not in done.stdout
 
 

@@ -48,13 +48,13 @@ def repro(lab):
     return set(re.findall(r"Running stage '(.*)'", shell(lab, "dvc", "repro").stdout))
 
 
-def test_with_nothing_changed_nothing_runs(lab):
-    assert repro(lab) == set()
+def test_with_nothing_changed_only_the_settings_are_checked(lab):
+    assert repro(lab) == {"plan"}
 
 
 def test_changing_a_plot_only_redraws(lab):
     (lab / "src/infoatoms/report/code.py").write_text("# changed")
-    assert repro(lab) == {"report"}
+    assert repro(lab) == {"plan", "report"}
 
 
 def test_new_bins_retrain_nothing_and_going_back_leaves_mlflow_complete(lab):

@@ -67,7 +67,9 @@ def test_a_killed_run_resumes_to_the_same_outcome(lab, undisturbed, start, kill)
 
 
 def test_ctrl_c_stops_a_run_and_its_workers(tmp_path, start):
-    lab = write_params(tmp_path / "lab", {"tiny": tiny(train={"epochs": 10_000_000})})
+    lab = write_params(
+        tmp_path / "lab", {"tiny": tiny(train={"epochs": 10_000_000})}, execution={"workers": 1}
+    )
     process = start(lab, "infoatoms", "run")
     wait_until(lambda: list(lab.glob("data/.work/*/new")))
     press_ctrl_c(process)

@@ -5,6 +5,7 @@ import pytest
 from infoatoms.studies.gates.settings import GateStudy
 from infoatoms.studies.results import collect
 from infoatoms.studies.units import Workspace, complete, units_of
+from infoatoms.tracking.store import open_tracker
 from infoatoms.tracking.studies import StudyLogger
 from tests.support import mlflow_contents, tiny
 
@@ -45,3 +46,8 @@ def test_interrupted_logging_of_abandoned_settings_is_closed(interrupted, tmp_pa
     StudyLogger(workspace.root, "gates").log(results_in(workspace, seeds=1))
     statuses = [status for _, status, *_ in mlflow_contents(workspace.root)]
     assert sorted(statuses) == ["FINISHED"] * 3 + ["KILLED"] * 2
+
+
+def test_a_password_in_the_tracking_address_stays_out_of_links(monkeypatch, tmp_path):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "http://someone:secret@127.0.0.1:1/")
+    assert open_tracker(tmp_path).ui_address == "http://127.0.0.1:1"

@@ -18,7 +18,7 @@ from prefect_dask import DaskTaskRunner
 
 from infoatoms import __version__
 from infoatoms.errors import InfoatomsError
-from infoatoms.pipeline.compute import OnEnd, attempt
+from infoatoms.pipeline.compute import OnEnd, attempt, console
 from infoatoms.studies.base import Step
 from infoatoms.studies.sealed import read_seal
 from infoatoms.studies.units import Unit, Workspace, finished_steps
@@ -75,7 +75,9 @@ def run_on_cluster(
     scheduler: str, workspace: Workspace, units: Sequence[Unit], last: Step, on_end: OnEnd
 ) -> None:
     try:
-        Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False).close()
+        with Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False) as client:
+            if not client.nthreads():
+                console.print(f"The scheduler at {scheduler} has no workers yet. Waiting for some to join.")
     except OSError as error:
         raise InfoatomsError(
             f"No Dask scheduler answers at {scheduler}. Start one, or set `execution.dask_scheduler` to null."
@@ -97,6 +99,9 @@ def _distribute(last: Step) -> None:
             given = pack(workspace, unit, finished_steps(workspace, unit, last))
             pending[_unit_task.submit(unit, last, given, __version__)] = unit
     for future in as_completed(list(pending)):
-        parcel, failure = future.result()
+        try:
+            parcel, failure = future.result()
+        except Exception as error:  # such as workers that keep dying on it; the other units still count
+            parcel, failure = {}, f"the cluster could not finish it ({error!r}). See the workers' logs."
         unpack(workspace, pending[future], parcel)
         on_end(pending.pop(future), failure)

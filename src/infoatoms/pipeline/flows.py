@@ -18,7 +18,7 @@ from infoatoms.pipeline.compute import OnEnd, attempt
 from infoatoms.pipeline.publish import Publication
 from infoatoms.pipeline.run import Run, open_run
 from infoatoms.pipeline.sweep import run_sweep
-from infoatoms.pipeline.workers import worker_count
+from infoatoms.pipeline.workers import stop, worker_count
 from infoatoms.studies.base import Step
 from infoatoms.studies.summary import summary_table
 from infoatoms.studies.units import Unit, Workspace
@@ -88,7 +88,10 @@ def flow_run(params: str | None, out: str) -> Iterator[Run]:
             return
         # The tasks only wait on the worker processes, which so never pay for importing Prefect.
         with ThreadPoolTaskRunner(max_workers=worker_count(run.params.execution.workers)) as threads:
-            yield replace(run, runner=partial(_run_as_tasks, threads, run.pool))
+            try:
+                yield replace(run, runner=partial(_run_as_tasks, threads, run.pool))
+            finally:
+                stop(run.pool)  # or, after Ctrl-C, the threads would wait for their units to end
 
 
 def _run_as_tasks(

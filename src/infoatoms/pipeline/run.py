@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,14 +49,15 @@ class Run:
         failures = compute(self.workspace, units, self.runner)
         failed = [unit for unit, _ in failures]
         if finished := [unit for unit in units if unit not in failed]:
-            from infoatoms.pipeline.publish import (
-                collect_all,
-                publish,
-            )  # spares DVC's early stages the import
+            # Imported late, since DVC's early stages have no use for it.
+            from infoatoms.pipeline.publish import collect_all, publish
 
+            # A study that failed whole has only the results of earlier settings, which would mislead.
+            lost = {unit.name for unit in failed} - {unit.name for unit in finished}
+            shown = {name: study for name, study in self.params.studies.items() if name not in lost}
             with self.workspace.lock("results"):
                 collect_all(self.workspace, finished, quick)
-                show(publish(self.workspace, self.params, self.pool))
+                show(publish(self.workspace, replace(self.params, studies=shown), self.pool))
         if failures:
             raise failure_error(failures)
 

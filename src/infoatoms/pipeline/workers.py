@@ -43,7 +43,11 @@ def worker_pool(workers: int | None = None) -> Iterator[Executor]:
             "lower `execution.workers` in params.yaml and run again."
         ) from error
     finally:
-        pool.shutdown(kill_workers=True)
+        stop(pool)
+
+
+def stop(pool: loky.ProcessPoolExecutor) -> None:
+    pool.shutdown(kill_workers=True)
 
 
 def _follow_parent(parent: int) -> None:

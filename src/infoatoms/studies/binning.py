@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
@@ -11,6 +12,8 @@ from infoatoms.studies.base import Section
 
 if TYPE_CHECKING:
     import numpy as np
+
+ACTIVATION_RANGES = {"sigmoid": (0.0, 1.0), "tanh": (-1.0, 1.0)}
 
 
 class Binning(Section):
@@ -27,6 +30,15 @@ class Binning(Section):
         if any(low >= high for low, high in pairwise(edges)):
             raise ValueError("each edge must be above the one before")
         return edges
+
+    def check_suits(self, activation: str) -> None:
+        """Refuse edges that would give every unit one symbol, and so no information whatever it learned."""
+        low, high = ACTIVATION_RANGES.get(activation, (-math.inf, math.inf))
+        if self.method == "edges" and not any(low < edge < high for edge in self.edges):
+            raise ValueError(
+                f"{activation} lies between {low} and {high}, where measure.binning has no edge. "
+                "Set measure.binning.method to uniform, or give edges in that range"
+            )
 
     def symbols(self, activations: np.ndarray) -> np.ndarray:
         from infoatoms.information import discretize  # checking settings must not load numba

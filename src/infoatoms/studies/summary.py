@@ -29,7 +29,7 @@ def headline(results: StudyResults) -> pd.DataFrame:
     rows = rows[
         rows["training_step"] == rows.groupby(["condition", "seed"])["training_step"].transform("max")
     ]
-    means = rows.groupby(["condition", "source", "target", "quantity"], sort=False)["value"].mean()
+    means = rows.groupby(["condition", "measure", "source", "target", "quantity"], sort=False)["value"].mean()
     return means.dropna().reset_index()
 
 
@@ -38,17 +38,21 @@ def summary_table(results: Sequence[StudyResults]) -> pd.DataFrame:
     parts = []
     for each in results:
         first = headline(each).groupby(["condition", "quantity"], sort=False).head(1)
-        wide = first.pivot_table("value", ["condition", "source", "target"], "quantity", sort=False)
+        wide = first.pivot_table(
+            "value", ["condition", "measure", "source", "target"], "quantity", sort=False
+        )
         parts.append(wide.reset_index().assign(study=each.name, seeds=len(each.seeds)))
     table = pd.concat(parts, ignore_index=True)
     quantities = [name for name in HEADLINE_QUANTITIES if name in table]
-    return table[["study", "condition", "seeds", "source", "target", *quantities]]
+    return table[["study", "condition", "seeds", "measure", "source", "target", *quantities]]
 
 
 def write_summary(workspace: Workspace, results: Sequence[StudyResults]) -> None:
     summary = {
         each.name: {
-            "/".join(filter(None, [row.condition, row.quantity, row.source, row.target])): round(row.value, 6)
+            "/".join(filter(None, [row.condition, row.quantity, row.measure, row.source, row.target])): round(
+                row.value, 6
+            )
             for row in headline(each).itertuples()
         }
         for each in results

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -19,6 +20,7 @@ from mlflow.exceptions import MlflowException
 from infoatoms.errors import InfoatomsError
 from infoatoms.files import atomic_path
 
+CREDENTIALS = re.compile(r"//[^/@\s]*@")  # a user name and password in an address: never printed or stored
 UI_PORT = 5000
 UI_VIEW = "workflowType=machine_learning"
 # Without this tag, and that view in its address, the UI opens on its pages for language models.
@@ -35,7 +37,7 @@ def reporting_failure() -> Iterator[None]:
         yield
     except (MlflowException, sqlite3.Error) as error:
         raise TrackingError(
-            f"MLflow is not up to date: {str(error)[:300]}\nThe results are stored. Start the "
+            f"MLflow is not up to date: {CREDENTIALS.sub('//', str(error))[:300]}\nThe results are stored. Start the "
             "tracking server or, if mlruns/ is damaged, move it away; then `infoatoms track` logs them."
         ) from error
 
@@ -61,7 +63,7 @@ class Tracker:
 
     @property
     def ui_address(self) -> str:
-        uri = self.client.tracking_uri
+        uri = CREDENTIALS.sub("//", self.client.tracking_uri)
         return uri.rstrip("/") if uri.startswith("http") else f"http://127.0.0.1:{UI_PORT}"
 
 

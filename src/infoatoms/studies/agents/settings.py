@@ -140,6 +140,7 @@ class AgentStudy(Study):
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
+        self.measure.binning.check_suits(self.train.activation)
         tasks = [stage.task for stage in self.train.stages]
         tasks += [task for test_set in self.record.test_sets.values() for task in test_set]
         if len(set(map(_kind_of_task, tasks))) > 1:

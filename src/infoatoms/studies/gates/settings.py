@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from infoatoms.studies.base import Name, Section, Study, distinct
 from infoatoms.studies.binning import Binning
 
 MAX_GATE_INPUTS = 10
+MAIN_BINNING = "main"
 
 
 def _is_truth_table(outputs: list[int]) -> list[int]:
@@ -56,6 +57,16 @@ class GateStudy(Study):
     kind: Literal["gates"] = "gates"
     train: Training = Training()
     measure: Measuring = Measuring()
+
+    @model_validator(mode="after")
+    def _sections_agree(self) -> Self:
+        self.measure.binning.check_suits(self.train.activation)
+        if MAIN_BINNING in self.measure.control_binnings:
+            raise ValueError(f"`{MAIN_BINNING}` is taken; give the control binning another name")
+        widest = max(self.train.widths)
+        if not any(order == "full" or order <= widest for order in self.measure.orders):
+            raise ValueError(f"measure.orders are all above the widest layer's {widest} units; lower one")
+        return self
 
     def relative_cost(self) -> float:
         return self.train.epochs / 1000

@@ -12,10 +12,8 @@ from infoatoms.information import decompose_measures
 from infoatoms.recordings import Recording
 from infoatoms.studies.base import Job
 from infoatoms.studies.binning import Binning
-from infoatoms.studies.gates.settings import GateStudy, Measuring
+from infoatoms.studies.gates.settings import MAIN_BINNING, GateStudy, Measuring
 from infoatoms.studies.tables import metrics_table
-
-MAIN_BINNING = "main"
 
 
 def train(job: Job[GateStudy]) -> None:

@@ -51,13 +51,13 @@ def train_agents(job: Job[RecurrentStudy]) -> None:
     for gate, kind in product(settings.gates, (RECURRENT, FEEDFORWARD)):
         condition, agent = condition_name(gate, kind), _agent(settings, gate, kind, seed)
         initial, final = (_weights(job.out, condition, checkpoint) for checkpoint in CHECKPOINTS)
-        safetensors.torch.save_file(agent.policy.state_dict(), initial, FORMAT)
+        initial.write_bytes(safetensors.torch.save(agent.policy.state_dict(), FORMAT))
         trials = Trials(_env(settings, gate), VALIDATION_EPISODES, VALIDATION_SEEDS + seed)
         for steps, accuracy in learn(agent, trials, settings.max_steps):
             curves.append({"seed": seed, "condition": condition, "training_step": steps, "value": accuracy})
             if accuracy >= settings.stop_accuracy:
                 break
-        safetensors.torch.save_file(agent.policy.state_dict(), final, FORMAT)
+        final.write_bytes(safetensors.torch.save(agent.policy.state_dict(), FORMAT))
         runs.append(run_row(condition, seed, [initial.name, final.name], gate=gate, agent=kind, steps=steps))
     job.write_table("runs", runs_table(runs))
     job.write_table("curves", curves_table(curves).assign(name="train/accuracy"))
