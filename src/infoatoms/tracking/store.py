@@ -20,7 +20,7 @@ from mlflow.exceptions import MlflowException
 from infoatoms.errors import InfoatomsError
 from infoatoms.files import atomic_path
 
-CREDENTIALS = re.compile(r"//[^/@\s]*@")  # a user name and password in an address: never printed or stored
+CREDENTIALS = re.compile(r"//[^/@\s]*@")  # in an address; never printed or stored
 UI_PORT = 5000
 UI_VIEW = "workflowType=machine_learning"
 # Without this tag, and that view in its address, the UI opens on its pages for language models.

@@ -14,7 +14,7 @@ from infoatoms.studies.beyond.parts import part_condition, run_parts, write_tabl
 from infoatoms.studies.beyond.two_papers.settings import NETWORKS, SUBJECTS, Beliefs, TwoPapersStudy
 from infoatoms.studies.claims.statistics import rank_correlation
 from infoatoms.studies.estimates import estimates
-from infoatoms.studies.gates.steps import MAIN_BINNING
+from infoatoms.studies.gates.settings import MAIN_BINNING
 from infoatoms.studies.tables import metrics_table
 from infoatoms.studies.word_repetition.groups import GROUPS
 
