@@ -11,7 +11,7 @@ import numba
 
 # Kernels allocate nothing, so their arrays need no reference counts (`_nrt`). None of the fast-math
 # shortcuts changes a rounding, so a trajectory is the same whoever calls the kernel.
-OPTIONS = {
+OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"nnan", "ninf", "nsz"},
     "_nrt": False,
@@ -20,8 +20,9 @@ OPTIONS = {
 CHECKSUM = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 # Only other kernels may call these: with no wrapper for Python, they compile sooner.
-helper = numba.njit(no_cpython_wrapper=True, **OPTIONS)
-inlined = numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)
+HELPER_OPTIONS: dict[str, Any] = {**OPTIONS, "no_cpython_wrapper": True}
+helper = numba.njit(**HELPER_OPTIONS)
+inlined = numba.njit(forceinline=True, **HELPER_OPTIONS)
 
 
 def kernel(function: Callable[..., Any], inline: bool = False) -> Any:

@@ -49,11 +49,8 @@ class ArenaEnv(gymnasium.Env):
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
         self.simulator = Simulator(task, 1, rays_per_side, ray_max_degrees)
-        self.task, self.layout, self.simulation = (
-            self.simulator.task,
-            self.simulator.layout,
-            self.simulator.state,
-        )
+        self.task, self.layout = self.simulator.task, self.simulator.layout
+        self.simulation = self.simulator.state
         self.observation_space = self.layout.space()
         self.action_space = gymnasium.spaces.Discrete(N_ACTIONS)
         self._size = self.layout.size

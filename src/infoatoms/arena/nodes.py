@@ -81,7 +81,7 @@ class Value:
         return number
 
     def _wrong_type(self, expected: str) -> InputError:
-        found = {yaml.MappingNode: "a mapping", yaml.SequenceNode: "a list"}.get(type(self.node))
+        found = {"mapping": "a mapping", "sequence": "a list"}.get(getattr(self.node, "id", ""))
         return self.error(f"{self.label} must be {expected}, not {found or repr(self.node.value[:40])}.")
 
 
@@ -131,4 +131,5 @@ def _check_events(text: str, file: str) -> None:
         elif len(open_collections) > MAX_DEPTH:
             problem = f"the file is nested more than {MAX_DEPTH} deep, which no arena needs."
         if problem:
+            assert event.start_mark is not None
             raise InputError(f"{file}, line {event.start_mark.line + 1}: {problem}")

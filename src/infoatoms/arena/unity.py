@@ -56,8 +56,7 @@ class UnityEnv(gymnasium.Env):
         self._next_arena = 0
         with self._closing_on_failure():
             self._start(seed)
-            rays = self._player.behavior_specs[self._behaviour].observation_specs[0]
-            self.layout = ObservationLayout.from_ray_columns(int(np.prod(rays.shape)), n_rays)
+            self.layout = ObservationLayout.from_ray_columns(self._ray_columns(), n_rays)
         self.observation_space = self.layout.space()
         self.action_space = gymnasium.spaces.Discrete(N_ACTIONS)
 
@@ -123,6 +122,9 @@ class UnityEnv(gymnasium.Env):
         while not self._player.behavior_specs:
             self._player.step()
         self._seed, self._behaviour = seed, next(iter(self._player.behavior_specs))
+
+    def _ray_columns(self) -> int:
+        return int(np.prod(self._player.behavior_specs[self._behaviour].observation_specs[0].shape))
 
     def _episode(self, first: int) -> tuple[Arena, ...]:
         """An arena, and those that `mergeNextArena` joins to it."""

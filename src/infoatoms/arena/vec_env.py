@@ -15,6 +15,7 @@ from infoatoms.arena import engine
 from infoatoms.arena.env import METADATA, check_render_mode
 from infoatoms.arena.layout import N_ACTIONS, check_action
 from infoatoms.arena.simulator import Simulator, ending_info
+from infoatoms.arena.state import Simulation
 from infoatoms.arena.tasks import TaskSpec
 from infoatoms.errors import InputError
 
@@ -38,16 +39,13 @@ class ArenaVecEnv(VecEnv):
         if not isinstance(n_envs, Integral) or n_envs < 1:
             raise InputError(f"n_envs is {n_envs!r}; give a whole number, at least 1.")
         self.render_mode = check_render_mode(render_mode)
-        self.simulator = Simulator(task, n_envs, rays_per_side, ray_max_degrees)
-        self.task, self.layout, self.simulation = (
-            self.simulator.task,
-            self.simulator.layout,
-            self.simulator.state,
-        )
+        self.simulator: Simulator = Simulator(task, n_envs, rays_per_side, ray_max_degrees)
+        self.task, self.layout = self.simulator.task, self.simulator.layout
+        self.simulation: Simulation = self.simulator.state
         super().__init__(n_envs, self.layout.space(), gymnasium.spaces.Discrete(N_ACTIONS))
         self.metadata = METADATA | self.metadata
-        self._final_observations = np.empty((n_envs, self.layout.size), np.float32)
-        self._actions = np.zeros(n_envs, np.int64)
+        self._final_observations: np.ndarray = np.empty((n_envs, self.layout.size), np.float32)
+        self._actions: np.ndarray = np.zeros(n_envs, np.int64)
         if seed is not None:
             self.seed(seed)
 

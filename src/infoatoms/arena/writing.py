@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from infoatoms.arena.description import RANDOM, Arena, Item
-from infoatoms.arena.nodes import Loader
+from infoatoms.arena.nodes import compose
 from infoatoms.arena.tasks import TaskSpec, load_task
 from infoatoms.errors import InputError
 from infoatoms.files import atomic_path
@@ -54,7 +54,7 @@ def _tagged(tag: str, fields: dict[str, Any], inline: bool = False) -> yaml.Node
 
 def _arena_node(arena: Arena) -> yaml.Node:
     if arena.source:
-        return yaml.compose(arena.source, Loader)
+        return compose(arena.source, arena.name).node
     items = [_item_node(item) for item in arena.items]
     return _tagged("!Arena", {"timeLimit": arena.time_limit, "passMark": arena.pass_mark, "items": items})
 
