@@ -29,6 +29,8 @@ def print_publication(publication: Publication) -> None:
     if publication.results:
         title = "Means at the last checkpoint (bits; free-energy terms in nats)"
         print_table(summary_table(publication.results), title)
+    if publication.results and publication.verdicts:
+        print(f"Claims: {publication.verdicts}.")
     if publication.tracking_problem:
         print(f"Warning: {publication.tracking_problem}")
     elif publication.run_links:

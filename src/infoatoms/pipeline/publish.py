@@ -12,7 +12,7 @@ from infoatoms.pipeline.compute import console, progress_bars
 from infoatoms.report.figures import draw_study, has_exhibits, is_drawn, save_exhibits
 from infoatoms.report.page import write_report
 from infoatoms.studies.claims.settings import Claims
-from infoatoms.studies.claims.stored import claims_digest, write_claims
+from infoatoms.studies.claims.stored import claims_digest, tally, write_claims
 from infoatoms.studies.params import Params
 from infoatoms.studies.results import StudyResults, collect
 from infoatoms.studies.robustness.stored import GroupResults, stored_groups, sweep_digest, sweep_folder
@@ -28,6 +28,7 @@ class Publication:
     run_links: dict[str, str] = field(default_factory=dict)  # each study's page in the MLflow UI
     tracking_problem: str | None = None
     sweeps: list[GroupResults] = field(default_factory=list)
+    verdicts: str = ""
 
 
 def collect_all(workspace: Workspace, units: Sequence[Unit], quick: bool) -> list[StudyResults]:
@@ -88,7 +89,7 @@ def publish(workspace: Workspace, params: Params, pool: Executor, track: bool = 
     for drawing in drawings:
         drawing.result()
     write_summary(workspace, results)
-    return Publication(results, write_report(workspace, results), links, problem, sweeps)
+    return Publication(results, write_report(workspace, results), links, problem, sweeps, tally(workspace))
 
 
 def _track(

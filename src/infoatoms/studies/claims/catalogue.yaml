@@ -43,7 +43,7 @@ logic gates:
   gates-compressed-into-unique:
     says: Synergy and redundancy are compressed into unique information, among pairs of units.
     cites: thesis 5.3; 5.4, second
-    where: {<<: *gate-layers, quantity: unique}
+    where: {<<: *gate-layers, quantity: unique, order: 2}
     plus: [{source: layer1}]
     minus: [{source: input}]
     expect: above

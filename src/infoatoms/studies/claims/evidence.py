@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from infoatoms.studies.claims.settings import Selection, listed
+from infoatoms.studies.claims.settings import QUICK, Selection, listed
 from infoatoms.studies.results import StudyResults
 from infoatoms.studies.summary import METHOD_COLUMNS
 
@@ -59,7 +59,7 @@ class Evidence:
         """Why no claim on these studies can be judged, or "" if one can."""
         if missing := [name for name in studies if name not in self.sources]:
             return f"{' and '.join(missing)} {'has' if len(missing) == 1 else 'have'} not been run"
-        return "a quick run has too few seeds to judge" * any(self.sources[name].quick for name in studies)
+        return QUICK * any(self.sources[name].quick for name in studies)
 
     def rows(self, selection: Selection, columns: Sequence[str] = ()) -> dict[str, np.ndarray]:
         """The `seed`, `value` and further `columns` of the selected rows."""
@@ -133,7 +133,10 @@ class _Table:
                 raise NotEstimableError(
                     f"{self.label} has no column {column} (it has: {', '.join(self.frame)})"
                 )
-            codes, values = pd.factorize(self.frame[column], use_na_sentinel=False)
+            try:
+                codes, values = pd.factorize(self.frame[column], use_na_sentinel=False)
+            except TypeError:
+                raise NotEstimableError(f"the column {column} of {self.label} holds lists") from None
             self._coded[column] = codes, np.asarray(values)
         return self._coded[column]
 

@@ -13,6 +13,7 @@ from infoatoms.studies.base import Name, Section
 
 CATALOGUE = Path(__file__).with_name("catalogue.yaml")
 OWN_FAMILY = "params.yaml"
+QUICK = "a quick run has too few seeds to judge"
 
 
 def _is_match(match: Any) -> Any:
@@ -76,6 +77,8 @@ class Claim(Section):
             raise ValueError("`expect: same` needs a `margin`, fixed beforehand, and nothing else takes one")
         if self.within and (self.correlate_with is None or self.slope_over or len(self.terms) > 1):
             raise ValueError("`within` needs `correlate_with` and a single term, without `slope_over`")
+        if {"seed", "value"} & {*self.within, *self.strata}:
+            raise ValueError("`within` and `strata` name what tells a seed's rows apart, such as source")
         if self.strata and (self.correlate_with is None or self.within):
             raise ValueError("`strata` needs `correlate_with`, and cannot go with `within`")
         if (

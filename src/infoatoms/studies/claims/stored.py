@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from infoatoms.files import write_json
-from infoatoms.studies.claims.settings import CATALOGUE, Claims
+from infoatoms.studies.claims.settings import CATALOGUE, QUICK, Claims
 from infoatoms.studies.results import StudyResults
 from infoatoms.studies.sealed import file_hash, fingerprint
 from infoatoms.studies.units import Workspace
@@ -41,3 +43,16 @@ def write_claims(
     entries = judge(settings.families(), evidence, settings.level)
     write_json(claims_file(workspace), entries)
     return entries
+
+
+def tally(workspace: Workspace) -> str:
+    """The stored verdicts in a line, or "" if no claim is about the studies that were run."""
+    entries = json.loads(claims_file(workspace).read_bytes())
+    if not (judged := [entry for entry in entries if entry["has_data"]]):
+        return QUICK if any(entry["reason"] == QUICK for entry in entries) else ""
+
+    def counted(key: str) -> str:
+        counts = Counter(entry[key] for entry in judged).most_common()
+        return ", ".join(f"{count} {verdict}" for verdict, count in counts)
+
+    return f"{counted('verdict')}; with controls, {counted('controlled_verdict')}"

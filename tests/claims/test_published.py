@@ -1,0 +1,76 @@
+import json
+
+import pytest
+
+from infoatoms.pipeline.publish import judge_claims
+from infoatoms.report.figures import has_exhibits
+from infoatoms.report.page import write_report
+from infoatoms.studies.claims.stored import claims_digest, claims_file, tally
+from infoatoms.studies.params import parse_params
+from infoatoms.studies.results import collect
+from infoatoms.studies.units import Workspace, complete, units_of
+from tests.support import tiny
+
+STUDY = tiny(
+    seeds=6,
+    train={"gates": {"unq": [0, 0, 1, 1]}, "widths": [8, 8]},
+    measure={
+        "measures": ["imin", "mmi"],
+        "orders": [2, "full"],
+        "control_binnings": {"unbinned": {"method": "distinct"}},
+    },
+)
+MINE = {
+    "says": "<b>Inputs</b> reach the first layer.",
+    "unit": r"$\bits",
+    "where": {"study": "logic-gates", "quantity": "mutual_information", "target": "layer1"},
+    "expect": "above",
+}
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("claims"))
+    params = parse_params({"studies": {"logic-gates": STUDY}, "claims": {"contrasts": {"mine": MINE}}})
+    units = units_of("logic-gates", params.studies["logic-gates"])
+    complete(workspace, units[0])
+    return workspace, units, params.outline.claims
+
+
+def published(lab, quick):
+    workspace, units, claims = lab
+    results = [collect(workspace, units, quick)]
+    judge_claims(workspace, results, claims)
+    entries = {entry["name"]: entry for entry in json.loads(claims_file(workspace).read_text())}
+    return results, entries, write_report(workspace, results).read_text()
+
+
+def test_a_full_run_judges_the_papers_claims_and_the_users_and_shows_them_in_the_report(lab):
+    _, entries, report = published(lab, quick=False)
+    mine = entries["mine"]
+    assert (mine["verdict"], mine["controlled_verdict"]) == ("supported", "supported")
+    assert mine["interval"][0] <= mine["effect"] < mine["controlled_effect"]  # bins merge some inputs
+    assert entries["agents-xor-above-unq"]["reason"] == "xor2 and unq2 have not been run"
+    assert not [name for name, entry in entries.items() if entry["reason"].startswith("no row")]
+    assert report.index("claims/verdicts") < report.index("claims/forest")
+    assert "&lt;b&gt;Inputs" in report
+
+
+def test_a_quick_run_says_that_it_has_too_few_seeds_to_judge(lab):
+    _, entries, report = published(lab, quick=True)
+    assert {entry["verdict"] for entry in entries.values()} == {"not estimable"}
+    assert "too few seeds to judge" in tally(lab[0])
+    assert tally(lab[0]) in report
+
+
+def test_verdicts_are_redone_only_if_the_claims_or_the_stored_file_change(lab):
+    workspace, _, claims = lab
+    results, _, _ = published(lab, quick=True)
+
+    def is_current(settings):
+        return has_exhibits(workspace.results / "claims", claims_digest(workspace, results, settings))
+
+    assert is_current(claims)
+    assert not is_current(claims.model_copy(update={"level": 0.01}))
+    claims_file(workspace).unlink()
+    assert not is_current(claims)
