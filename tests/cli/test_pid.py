@@ -98,3 +98,11 @@ def test_the_command_loads_no_framework_and_fails_without_a_traceback():
     assert "Traceback" not in done.stderr
     assert "numpy" in loaded
     assert not loaded & {"torch", "mlflow", "prefect", "matplotlib"}
+
+
+def test_long_ids_are_never_rounded_into_one():
+    TABLE.assign(label=2**60 + TABLE["label"].eq("same").astype("int64")).to_csv("t.csv")
+    with pytest.raises(ia.InputError, match="too long to read exactly"):
+        pid()
+    found = json.loads(pid("--json", "--labels", "label").stdout)
+    assert found["synergy"]["plugin"] == pytest.approx(expected().synergy.plugin)

@@ -101,6 +101,19 @@ def test_each_column_is_binned_or_kept_by_its_kind():
     assert "2 column(s) as given" in result.binning and result.plugin.names == list(frame)
 
 
+@pytest.mark.parametrize(("n_samples", "dtype"), [(2000, int), (2000, float), (700, "category")])
+def test_many_symbols_are_not_merged_if_the_sample_allows_or_they_are_categories(n_samples, dtype):
+    symbols = np.random.default_rng(0).integers(20, size=(n_samples, 2))
+    result = analyze(pd.DataFrame(symbols).astype(dtype), symbols.sum(axis=1) % 2, n_surrogates=20)
+    assert result.synergy.plugin > 0.9
+
+
+def test_real_values_beside_text_are_binned_in_a_list_as_in_a_data_frame():
+    frame = pd.DataFrame({"real": VALUES[:, 0], "text": np.where(VALUES[:, 1] > 0, "a", "b")})
+    first, second = (analyze(table, SIGNS, n_surrogates=5) for table in (frame, frame.to_numpy().tolist()))
+    assert first.to_dict() == second.to_dict()
+
+
 def test_many_classes_stay_classes_and_cost_the_sources_bins():
     binning = analyze(VALUES, np.arange(600) % 50, n_surrogates=1).binning
     assert binning == "sources: 3 quantile bins per unit; target: symbols as given (50 states)"

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 import torch
 
 from infoatoms.errors import InputError
@@ -37,6 +38,9 @@ FORMS = {
     "nullable": lambda x: pd.DataFrame(x, dtype="Int64"),
     "categorical": lambda x: pd.DataFrame(np.where(x, "on", "off"), dtype="category"),
     "tensor": torch.tensor,
+    "list of tensors": lambda x: list(torch.tensor(x * 1.0, requires_grad=True)),
+    "sparse": lambda x: scipy.sparse.csr_array(x.reshape(len(x), -1)),
+    "sparse tensor": lambda x: torch.tensor(x).to_sparse(),
     "tensor with gradients": lambda x: torch.tensor(x, dtype=torch.bfloat16, requires_grad=True),
 }
 
@@ -85,6 +89,7 @@ def test_constant_data_carry_nothing():
         ({"sources": np.empty((20, 0))}, "no columns"),
         ({"sources": BITS[None]}, "shape"),
         ({"sources": [[0, 1], [0]]}, "differ in length"),
+        ({"sources": {"layer": BITS}}, "one of its arrays"),
         ({"sources": BITS * 1j}, "complex"),
         ({"sources": XOR}, "at least two sources"),
         ({"order": 3}, "order=3 is above the number of sources, 2"),

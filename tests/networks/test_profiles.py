@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from torch.utils.data import DataLoader
 
 from infoatoms import InputError, Recording, analyze, lesion_curves, profile_layers
 
@@ -53,6 +54,13 @@ def test_a_missing_or_hopeless_target_is_explained():
         profile_layers(XorNet(), BITS)
     with pytest.raises(InputError, match=r"Layer 'bits'.*seen only once"):
         profile_layers(XorNet(), BITS, target=np.arange(2000))
+
+
+def test_a_target_that_would_not_line_up_with_the_rows_is_refused():
+    with pytest.raises(InputError, match="shuffles"):
+        profile_layers(XorNet(), DataLoader(BITS, 100, shuffle=True), target=XOR)
+    with pytest.raises(InputError, match="target per sequence"):
+        profile_layers(nn.Sequential(nn.GRU(2, 3, batch_first=True)), BITS.view(-1, 10, 2), target=XOR[::10])
 
 
 @pytest.mark.parametrize("width", [8, 140])

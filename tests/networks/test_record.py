@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from torch import nn
@@ -55,7 +56,18 @@ def test_every_form_of_batches_gives_the_layers_output(batches):
 
 
 @pytest.mark.parametrize(
-    "batches", [(X, Y), {"x": X, "labels": Y}, TensorDataset(X, Y), DataLoader(TensorDataset(X, Y), 8, True)]
+    "batches",
+    [
+        (X, Y),
+        [X, Y],
+        (X, Y, Y),
+        (X.tolist(), Y.tolist()),
+        (pd.DataFrame(X.numpy()), pd.Series(Y.numpy())),
+        [(pd.DataFrame(X.numpy()), pd.Series(Y.numpy()))],
+        {"x": X, "labels": Y},
+        TensorDataset(X, Y),
+        DataLoader(TensorDataset(X, Y), 8, True),
+    ],
 )
 def test_targets_stay_with_their_rows(batches):
     recording = record(shared_relu(), batches, ["fc1:input"], batch_size=16)
@@ -134,6 +146,14 @@ def test_recurrent_steps_become_rows_in_episodes(batch_first, n_steps):
     assert recording.labels["target"].tolist() == y.flatten().tolist() * 2
 
 
+@pytest.mark.parametrize("batch_first", [True, False])
+def test_one_long_sequence_is_one_unbroken_episode(batch_first):
+    model = nn.Sequential(nn.GRU(3, 5, batch_first=batch_first))
+    recording = record(model, X, batch_size=16)
+    assert_close(recording["0"], model(X)[0])
+    assert recording.episodes.tolist() == [0] * 40
+
+
 def test_a_label_per_sequence_gives_a_row_per_sequence():
     model, x = Net(lambda m, x: m.rnn(x), rnn=nn.GRU(3, 5, batch_first=True)), torch.randn(4, 7, 3)
     assert_close(record(model, (x, Y[:4]))["rnn"], model(x)[1][0])
@@ -141,15 +161,16 @@ def test_a_label_per_sequence_gives_a_row_per_sequence():
     assert_close(record(model, x, steps="first")["rnn"], model(x)[0][:, 0])
 
 
-def test_a_cell_in_a_loop_is_a_time_series():
+@pytest.mark.parametrize("time_axis", [0, 1])
+def test_a_cell_in_a_loop_is_a_time_series(time_axis):
     def unroll(m, x):
         states = [None]
-        for step in x.unbind(1):
+        for step in x.unbind(time_axis):
             states.append(m.cell(step, states[-1]))
         return torch.stack(states[1:], dim=1)
 
     model, x = Net(unroll, cell=nn.GRUCell(3, 5)), torch.randn(4, 7, 3)
-    assert_close(record(model, x)["cell"], model(x).flatten(0, 1))
+    assert_close(record(model, x, batch_size=2)["cell"], model(x).flatten(0, 1))
 
 
 def test_packed_sequences_leave_out_their_padding():
@@ -219,6 +240,10 @@ def test_a_model_that_is_already_compiled_is_recorded():
         ({"batches": iter([])}, "empty"),
         ({"episodes": [0, 1]}, "each of the 40 rows"),
         ({"model": "net.pt"}, "not str"),
+        ({"batches": None}, "not None"),
+        ({"batches": DataLoader(TensorDataset(X), 8, True), "episodes": Y}, "shuffles"),
+        ({"model": nn.Sequential(nn.Linear(3, 5)), "batches": list(X)}, "Stack the samples"),
+        ({"model": nn.Sequential(nn.Conv2d(2, 3, 1)), "batches": [torch.ones(2, 4, 4)]}, "Stack the samples"),
     ],
 )
 def test_a_mistake_names_its_cause(arguments, message):

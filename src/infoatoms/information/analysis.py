@@ -13,6 +13,7 @@ from infoatoms.information.preparation import (
     Binned,
     bin_sources,
     bin_target,
+    categories_as_text,
     require_repeats,
     require_samples,
 )
@@ -36,8 +37,8 @@ def analyze(
         target: labels or values, with a row for each sample; several columns are one joint variable.
         order, measure, groups, subsets, sample_subsets: as for `decompose`.
         episodes: an episode id for each row of a time series; rows of one episode are in time order.
-        edges, bins, method: the sources' binning, as for `discretize`. By default text and whole numbers with
-            at most 16 values stay as they are, and other columns get two to four quantile bins.
+        edges, bins, method: the sources' binning, as for `discretize`. By default text, categories and whole
+            numbers with few enough values stay as they are, and other columns get two to four quantile bins.
         target_edges, target_bins: the target's binning. By default labels stay as they are.
         discrete: take both sides as symbols, whatever their number of values.
         surrogates: "permutation"; within episodes, "shift" (their default), "circular" or "blocks" (of
@@ -117,7 +118,8 @@ def _binned_problem(
     binning: Any,
 ) -> tuple[DiscreteProblem, str]:
     """The problem, and how it was binned. Without `binning`, both sides are symbols."""
-    source_blocks, target_blocks = as_blocks(sources, "sources"), as_blocks(target, "target")
+    source_blocks = as_blocks(categories_as_text(sources), "sources")
+    target_blocks = as_blocks(target, "target")
     require_same_length(sources=len(source_blocks[0]), target=len(target_blocks[0]))
     selection = select(sum(block.shape[1] for block in source_blocks), column_names(sources), order, **choice)
     require_samples(len(target_blocks[0]))

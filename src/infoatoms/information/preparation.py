@@ -1,6 +1,7 @@
 """How `analyze` turns a sample into symbols, and when it refuses a sample as too small."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,11 +48,23 @@ def bin_target(blocks: list[np.ndarray], edges: Any, bins: int | None, method: s
 def bin_sources(
     blocks: list[np.ndarray], edges: Any, bins: int | None, method: str | None, width: int, n_classes: int
 ) -> Binned:
-    """By default real values get the most bins, up to four, that leave a sample for each cell of a subset."""
-    keep = _is_discrete if edges is None and bins is None and method is None else _is_text
+    """By default real values get the most bins, up to four, that leave a sample for each cell of a subset.
+
+    Whole numbers may be labels, which bins would merge, so they stay as they are if they too leave one.
+    """
+    most = max(FEW_VALUES, int((len(blocks[0]) / n_classes) ** (1 / width) + 1e-9))
+    is_default = edges is None and bins is None and method is None
+    keep = partial(_is_discrete, most=most) if is_default else _is_text
     if edges is None and bins is None:
         bins = next((choice for choice in _BIN_CHOICES if choice**width * n_classes <= len(blocks[0])), 2)
     return _bin(blocks, "sources", keep, edges, bins, method)
+
+
+def categories_as_text(data: Any) -> Any:
+    """A data frame whose categorical columns will not be binned, even if their categories are numbers."""
+    if not hasattr(data, "iloc") or data.ndim != 2 or "category" not in map(str, data.dtypes):
+        return data
+    return data.apply(lambda column: column.cat.rename_categories(repr) if hasattr(column, "cat") else column)
 
 
 def require_samples(n_samples: int) -> None:
@@ -92,8 +105,8 @@ def _is_text(column: np.ndarray) -> bool:
     return column.dtype.kind not in "biuf"
 
 
-def _is_discrete(column: np.ndarray) -> bool:
-    return _is_text(column) or _has_few_whole_values(column, FEW_VALUES)
+def _is_discrete(column: np.ndarray, most: int) -> bool:
+    return _is_text(column) or _has_few_whole_values(column, most)
 
 
 def _has_few_whole_values(column: np.ndarray, most: int) -> bool:
@@ -117,7 +130,7 @@ def _bin(
     for block in blocks:
         # A block of few values passes as a whole, which spares a strided pass over each column.
         few = (
-            keep is _is_discrete
+            keep is not _is_text
             and block.dtype.kind in "biu"
             and int(block.max()) - int(block.min()) < FEW_VALUES
         )

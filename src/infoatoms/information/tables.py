@@ -1,5 +1,6 @@
 """Users' arrays, lists, data frames and tensors as checked two-dimensional NumPy blocks."""
 
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,11 +12,14 @@ from infoatoms.errors import InputError
 def as_blocks(data: Any, name: str) -> list[np.ndarray]:
     """The columns of `data`, left to right, in (samples, columns) blocks of one type each.
 
-    Only a data frame of mixed types gives several blocks, so that no label is rounded to a common type.
+    Only a table of mixed types gives several blocks, so that no label is rounded to a common type.
     """
     if hasattr(data, "iloc") and data.ndim == 2 and len(set(data.dtypes)) > 1:
         return [as_matrix(column, f"{name} column {label!r}") for label, column in data.items()]
-    return [as_matrix(data, name)]
+    matrix = as_matrix(data, name)
+    if matrix.dtype == object:  # some columns may still be numbers
+        return [as_matrix(column, name) for column in matrix.T]
+    return [matrix]
 
 
 def as_matrix(data: Any, name: str) -> np.ndarray:
@@ -67,8 +71,14 @@ def require_count(value: Any, name: str, least: int, most: float = np.inf) -> in
 
 
 def _as_array(data: Any, name: str) -> np.ndarray:
+    if isinstance(data, Mapping):
+        raise InputError(f"{name} is a {type(data).__name__}; pass one of its arrays, or a data frame.")
+    if hasattr(data, "toarray"):
+        return data.toarray()
+    if isinstance(data, list | tuple) and data and hasattr(data[0], "detach"):
+        data = [_as_array(row, name) for row in data]
     if hasattr(data, "detach"):
-        data = data.detach().cpu()
+        data = data.detach().cpu().to_dense()
         return (data.float() if data.is_floating_point() and data.element_size() < 4 else data).numpy()
     if hasattr(data, "isna") and (missing := np.asarray(data.isna())).any():
         _refuse_missing(np.asarray(data, dtype=object), missing, name)

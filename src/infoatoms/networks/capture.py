@@ -39,9 +39,8 @@ class Activity:
         if how == "auto":
             how = "last" if isinstance(self.layer.module, RECURRENT) else "mean"
         if how == "mean":
-            return self.values.masked_fill(~mask[..., None], 0).sum(1) / mask.sum(1, keepdim=True).clamp(
-                min=1
-            )
+            n_real = mask.sum(1, keepdim=True).clamp(min=1)
+            return self.values.masked_fill(~mask[..., None], 0).sum(1) / n_real
         step = mask.byte().argmax(1) if how == "first" else mask.cumsum(1).argmax(1)
         return self.values[torch.arange(len(step), device=step.device), step]
 
@@ -76,6 +75,11 @@ class Capture:
 
     def take(self) -> dict[str, Activity]:
         """The activities of the pass that has just ended, by name."""
+        if self.layout.is_unbatched:
+            raise InputError(
+                "A batch holds one sample without an axis of samples, so its units would be taken for rows. "
+                "Stack the samples into one tensor, or pass a Dataset or a DataLoader."
+            )
         activities = {}
         for layer, calls in self._calls.items():
             for call in calls:

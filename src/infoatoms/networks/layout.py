@@ -47,10 +47,17 @@ class Layout:
         self.masks: list[torch.Tensor] = []  # (batch, steps), true where a step is real
         self._time_first_shapes: set[tuple[int, ...]] = set()
         self._packed: PackedSequence | None = None
+        self._takes_vector = getattr(inputs, "ndim", None) == 1
+        self.is_one_sequence = False  # given as (steps, units)
+        self.is_unbatched = False  # torch's layers also take one sample, without the axis of samples
         if isinstance(inputs, Mapping) and inputs.get("attention_mask") is not None:
             self.masks.append(torch.as_tensor(inputs["attention_mask"]) != 0)
 
     def _note_units(self, module: nn.Module, _: Any, output: Any) -> None:
+        if isinstance(module, nn.Linear):
+            self.is_unbatched |= self._takes_vector and getattr(output, "ndim", None) == 1
+        elif isinstance(module, nn.modules.conv._ConvNd):
+            self.is_unbatched |= getattr(output, "ndim", None) == len(module.kernel_size) + 1
         is_spread = isinstance(output, torch.Tensor) and output.ndim > 2
         if is_spread and len(getattr(module, "normalized_shape", ())) <= 1:
             axis = 1 if isinstance(module, CHANNELS_FIRST) else -1
@@ -68,6 +75,7 @@ class Layout:
         else:
             self._note_units(module, args, steps)
             shape = steps.shape[:2]
+            self.is_one_sequence |= steps.ndim == 2
         if not module.batch_first:
             self._time_first_shapes.add(tuple(shape))
         padding = kwargs.get("key_padding_mask")
@@ -103,5 +111,11 @@ def _declared_batch_first(layer: Layer) -> bool | None:
     return None
 
 
-def takes_time_first(model: nn.Module) -> bool:
-    return any(isinstance(module, SEQUENTIAL) and not module.batch_first for module in model.modules())
+def may_take_time_first(model: nn.Module, inputs: torch.Tensor | np.ndarray) -> bool:
+    """Whether axis 0 of the inputs could be time, so that cutting it would wipe the model's memory."""
+    is_table = inputs.ndim == 2 and "float" in str(inputs.dtype)
+    return any(
+        (isinstance(module, SEQUENTIAL) and (is_table or not module.batch_first))
+        or isinstance(module, nn.RNNCellBase)
+        for module in model.modules()
+    )

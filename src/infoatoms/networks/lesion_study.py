@@ -51,7 +51,8 @@ def lesion_curves(
     A row per point: `ranking`, `repeat`, `n_silenced`, `fraction`, `performance` and the silenced `units`.
     """
     unit_axis, rng = options.get("unit_axis"), np.random.default_rng(seed)
-    recording, options = recorded(data if isinstance(data, Recording) else model, data, [layer], options)
+    source = data if isinstance(data, Recording) else model
+    recording, options = recorded(source, data, [layer], target, options)
     options.pop("unit_axis", None)
     if layer in recording.metadata.get("joined_calls", {}):
         raise InputError(f"Layer {layer!r} runs more than once. Lesion one call, such as '{layer}#1'.")

@@ -12,7 +12,7 @@ import pandas as pd
 from infoatoms.errors import InputError
 from infoatoms.information import QUANTITIES, Analysis, analyze
 from infoatoms.networks.recorder import record
-from infoatoms.networks.running import to_numpy
+from infoatoms.networks.running import refuse_shuffling, to_numpy
 from infoatoms.recordings import Recording
 from infoatoms.recordings.names import listed, match_names
 
@@ -90,7 +90,7 @@ def profile_layers(
     >>> round(profile_layers(recording)["inputs"].synergy.value, 1)
     1.0
     """
-    recording, options = recorded(model, batches, layers, options)
+    recording, options = recorded(model, batches, layers, target, options)
     values, used = find_target(recording, target)
     names = list(recording)
     if isinstance(model, Recording) and layers is not None:
@@ -104,13 +104,15 @@ def profile_layers(
 
 
 def recorded(
-    model: Any, batches: Any, layers: Any, options: dict[str, Any]
+    model: Any, batches: Any, layers: Any, target: Any, options: dict[str, Any]
 ) -> tuple[Recording, dict[str, Any]]:
     """A recording, made now unless one was given, and the options that are left for `analyze`."""
     if isinstance(model, Recording):
         return model, options
     if batches is None:
         raise InputError("Give the batches to run the model on, or a Recording in place of the model.")
+    if target is not None and not isinstance(target, str):
+        refuse_shuffling(batches, "target")
     for_record = {name: value for name, value in options.items() if name in RECORD_OPTIONS}
     rest = {name: value for name, value in options.items() if name not in RECORD_OPTIONS}
     return record(model, batches, layers, **for_record), rest
@@ -129,12 +131,18 @@ def find_target(recording: Recording, target: Any) -> tuple[Any, list[str]]:
         stems = [stem for stem in ("target", "action") if {stem, f"{stem}_0"} & recording.labels.keys()]
         if not stems:
             raise InputError(
-                "There is no target. Give batches of (inputs, targets), or pass `target=` an array or one of "
-                f"{listed([*recording.labels, *recording])}."
+                "There is no target. Give batches of (inputs, targets) with a target for each row, or pass "
+                f"`target=` an array or one of {listed([*recording.labels, *recording])}."
             )
         target = stems[0] if stems[0] in recording.labels else f"{stems[0]}_[0-9]*"
     if not isinstance(target, str):
-        return target if hasattr(target, "iloc") else to_numpy(target), []
+        values = target if hasattr(target, "iloc") else to_numpy(target)
+        if recording.metadata.get("steps") == "all" and values.shape[:1] != (recording.n_samples,):
+            raise InputError(
+                f"The target has shape {values.shape}, but the recording has a row for each of "
+                f'{recording.n_samples} steps. For a target per sequence, record with steps="last" or "mean".'
+            )
+        return values, []
     names = match_names(target, [*recording.labels, *recording], "label or layer")
     arrays = [name for name in names if name not in recording.labels]
     parts = [recording[name] if name in arrays else recording.labels[name] for name in names]

@@ -20,6 +20,7 @@ from infoatoms.networks.running import (
     as_module,
     evaluating,
     is_recurrent_policy,
+    refuse_shuffling,
     split_batch,
 )
 from infoatoms.networks.taps import hooks_honoured
@@ -84,6 +85,8 @@ def record(
             f"`steps` is one of {STEP_CHOICES}, `pool` one of {tuple(POOLS)} and `batch_size` positive, "
             f"not {steps!r}, {pool!r} and {batch_size}."
         )
+    if episodes is not None:
+        refuse_shuffling(batches, "episodes")
     module = as_module(model)
     chosen, runner = find_layers(module, layers), Runner(module)
     by_episode = is_recurrent_policy(module) and forward is None
@@ -99,9 +102,8 @@ def record(
             output = runner(inputs) if forward is None else forward(runner.moved(batch))
             activities = capture.take()
             for activity in activities.values() if by_episode else ():
-                activity.values = activity.values.flatten(
-                    0, -2
-                )  # the LSTM's steps are the other layers' rows
+                # The LSTM's steps are the other layers' rows.
+                activity.values = activity.values.flatten(0, -2)
             actions = output if runner.is_policy and forward is None else None
             rows.add(activities, {"target": targets, "action": actions})
         return rows.recording(episodes, {"model": type(module).__name__, "pool": pool})

@@ -42,7 +42,10 @@ class Rows:
                 f"For one batch, the layers gave these numbers of rows: {counts}. Record them apart."
             )
         self._store(arrays)
-        self._labels.append(_label_columns(columns, next(iter(counts.values()))))
+        n_rows = next(iter(counts.values()))
+        self._labels.append(_label_columns(columns, n_rows))
+        if self._capture.layout.is_one_sequence and self._steps != "all":
+            self._lengths.append(np.array([n_rows]))
 
     def _step_labels(self, values: np.ndarray, shape: torch.Size) -> np.ndarray | None:
         """The labels as (batch, steps, ...), if there is one for every step."""
@@ -134,7 +137,7 @@ class Rows:
 
 
 def _is_column_like(values: Any) -> bool:
-    if isinstance(values, torch.Tensor | np.ndarray):
+    if hasattr(values, "ndim"):
         return values.ndim > 0
     return isinstance(values, tuple | list) and all(np.isscalar(value) for value in values)
 

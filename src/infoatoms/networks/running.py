@@ -12,12 +12,14 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn.utils.rnn import PackedSequence
+from torch.utils.data import RandomSampler, SubsetRandomSampler, WeightedRandomSampler
 
 from infoatoms.errors import InputError
-from infoatoms.networks.layout import takes_time_first
+from infoatoms.networks.layout import may_take_time_first
 
 TARGET_KEYS = ("labels", "label", "target")
 ARRAYS = (torch.Tensor, np.ndarray)
+SHUFFLERS = (RandomSampler, SubsetRandomSampler, WeightedRandomSampler)
 
 
 def as_module(model: Any) -> nn.Module:
@@ -62,13 +64,16 @@ def as_batches(data: Any, model: nn.Module, batch_size: int) -> Iterable[Any]:
     """Cut a dataset, an array, a mapping of arrays or `(x, y)` into batches. Other iterables hold batches."""
     if isinstance(data, torch.utils.data.Dataset):
         return torch.utils.data.DataLoader(data, batch_size)
-    if hasattr(data, "to_numpy"):
-        data = data.to_numpy()
-    if not (isinstance(data, (*ARRAYS, Mapping, PackedSequence)) or _is_inputs_and_targets(data)):
+    data = _as_array_if_table(data)
+    if pair := _inputs_and_targets(data):
+        data = pair
+    elif not isinstance(data, (*ARRAYS, Mapping, PackedSequence)):
+        if not isinstance(data, Iterable) or isinstance(data, str):
+            raise InputError(f"`batches` is an array, a dataset or an iterable of batches, not {data!r}.")
         return data
     parts = list(data.values() if isinstance(data, Mapping) else data if isinstance(data, tuple) else [data])
     lengths = {len(part) if isinstance(part, ARRAYS) and part.ndim else None for part in parts}
-    if takes_time_first(model) or len(lengths) != 1 or (length := lengths.pop()) is None:
+    if len(lengths) != 1 or (length := lengths.pop()) is None or may_take_time_first(model, parts[0]):
         return [data]  # axis 0 may not be the samples
     return (_cut(data, slice(start, start + batch_size)) for start in range(0, length, batch_size))
 
@@ -85,15 +90,36 @@ def as_episodes(observations: Any, episodes: Any) -> Iterator[Any]:
     return (_cut(observations, slice(*ends)) for ends in itertools.pairwise(bounds))
 
 
-def _is_inputs_and_targets(data: Any) -> bool:
+def refuse_shuffling(batches: Any, argument: str) -> None:
+    """Values given apart from the batches are matched to them by position."""
+    if isinstance(getattr(batches, "sampler", None), SHUFFLERS):
+        raise InputError(
+            f"The loader shuffles its samples, so they would not line up with `{argument}`. "
+            "Pass its dataset, or a loader with shuffle=False."
+        )
+
+
+def _as_array_if_table(data: Any, cells: tuple[type, ...] = (float,)) -> Any:
+    """A data frame, a series or nested lists of such cells as an array. Other lists may be batches."""
+    first = data
+    while isinstance(first, list) and first:
+        first = first[0]
+    is_nested_list = first is not data and isinstance(first, cells)
+    return np.asarray(data) if is_nested_list or hasattr(data, "to_numpy") else data
+
+
+def _inputs_and_targets(data: Any) -> tuple[Any, Any] | None:
     """Two batches of one source have the same type and number of axes; inputs and targets seldom do."""
-    if not (isinstance(data, tuple) and len(data) == 2 and all(isinstance(part, ARRAYS) for part in data)):
-        return False
-    first, second = data
-    are_alike = (first.ndim, first.dtype) == (second.ndim, second.dtype)
-    return not are_alike or (
-        first.ndim == 2 and "float" in str(first.dtype) and first.shape[1] != second.shape[1]
+    if type(data) not in (tuple, list) or len(data) < 2:
+        return None
+    first, second = pair = _as_array_if_table(data[0]), _as_array_if_table(data[1], np.ScalarType)
+    if not all(isinstance(part, ARRAYS) for part in pair):
+        return None
+    widths_differ = first.ndim == 2 and "float" in str(first.dtype) and first.shape[1:] != second.shape[1:]
+    is_unlike_pair = (
+        isinstance(data, tuple) and len(data) == 2 and (widths_differ or first.dtype != second.dtype)
     )
+    return pair if first.ndim != second.ndim or is_unlike_pair else None
 
 
 def _cut(data: Any, rows: slice) -> Any:
@@ -120,6 +146,7 @@ class Runner:
         self._weight = _first_weight(model)
 
     def moved(self, value: Any) -> Any:
+        value = np.asarray(value) if hasattr(value, "to_numpy") else value
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             value = torch.from_numpy(np.array(value))
         if isinstance(value, torch.Tensor):

@@ -88,7 +88,21 @@ class ColumnReader:
             values = self._cell_by_cell(cells, row_numbers)
         else:
             self._note_first("number", ~np.isnan(values), cells, row_numbers)
+        self._refuse_rounded_ids(cells, values, row_numbers)
         self._values += values.data
+
+    def _refuse_rounded_ids(self, cells: pa.Array, values: np.ndarray, row_numbers: np.ndarray) -> None:
+        """As float64, two long whole numbers could become one."""
+        if not (is_huge := np.abs(values) >= 2.0**53).any():
+            return
+        is_whole = pc.match_substring_regex(cells, r"^[-+]?\d+$").fill_null(False)
+        if (is_rounded := is_huge & is_whole.to_numpy(zero_copy_only=False)).any():
+            first = is_rounded.argmax()
+            raise InputError(
+                f"Column {self.name!r} has {cells[first].as_py()[:60]} in row {row_numbers[first]}, "
+                f"which is too long to read exactly. Pass --labels {self.name!r} if these are ids; "
+                "otherwise rescale them."
+            )
 
     def _cell_by_cell(self, cells: pa.Array, row_numbers: np.ndarray) -> np.ndarray:
         encoded = cells.dictionary_encode()
