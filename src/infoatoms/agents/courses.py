@@ -79,7 +79,7 @@ class Course:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             while not ended:
-                actions.append(policy.predict(observations[-1], deterministic=rng is None)[0][()])  # type: ignore[call-overload]
+                actions.append(policy.predict(observations[-1], deterministic=rng is None)[0][()])
                 observation, reward, terminated, truncated, info = self.env.step(actions[-1])
                 observations.append(np.array(observation))
                 total += float(reward)

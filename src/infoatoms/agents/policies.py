@@ -45,7 +45,7 @@ def policy_options(
     widths: Sequence[int] | dict[str, list[int]], activation: str, scale: Sequence[float] | None = None
 ) -> dict[str, Any]:
     """Stable-Baselines3's `policy_kwargs` for an actor and a critic with these hidden layers."""
-    options = {"net_arch": widths, "activation_fn": ACTIVATIONS[activation]}
+    options: dict[str, Any] = {"net_arch": widths, "activation_fn": ACTIVATIONS[activation]}
     if scale is not None:
         options |= {
             "features_extractor_class": ScaledObservations,
@@ -58,7 +58,7 @@ def policy_options(
 def hidden_layers(policy: ActorCriticPolicy, observations: Any) -> dict[str, Any]:
     """The actor's `layer1`, `layer2`... after their activation function, a row for each observation."""
     values = policy.pi_features_extractor(torch.as_tensor(observations, dtype=torch.float32))
-    layers = {}
+    layers: dict[str, Any] = {}
     for module in policy.mlp_extractor.policy_net:
         values = module(values)
         if not isinstance(module, nn.Linear):

@@ -10,6 +10,7 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.utils import explained_variance
 
 from infoatoms.agents.kernels import update
+from infoatoms.agents.kernels.update import Adam, Loss
 from infoatoms.agents.kernels.lanes import aligned_zeros, padded
 from infoatoms.agents.kernels.network import build_workspace
 from infoatoms.agents.mirror import Anatomy, Architecture, FlatCopy, require
@@ -76,7 +77,7 @@ class Learner:
             copy.read(tensors)
         loss, group = _loss_options(model, self.batch_size), optimizer.param_groups[0]
         rates = map(float, (group["lr"], *group["betas"], group["eps"]))
-        adam = update.Adam(*rates, int(states[0]["step"]), self.mean.flat, self.mean_square.flat)  # type: ignore[call-arg, arg-type]
+        adam = Adam(*rates, int(states[0]["step"]), self.mean.flat, self.mean_square.flat)  # type: ignore[call-arg, arg-type]
         epochs, steps_taken = self._run_epochs(model, anatomy, loss, adam)
         if not all(np.isfinite(copy.flat).all() for copy in copies):
             model._learner = None  # Its padding is no longer zero.
@@ -97,7 +98,7 @@ class Learner:
         return self._inputs[: len(rows)]
 
     def _run_epochs(
-        self, model: Any, anatomy: Anatomy, loss: update.Loss, adam: update.Adam
+        self, model: Any, anatomy: Anatomy, loss: Loss, adam: Adam
     ) -> tuple[list[np.ndarray], int]:
         buffer = model.rollout_buffer
         assert buffer.full, "The rollout buffer is not full."
@@ -134,9 +135,9 @@ def _samples(buffer: RolloutBuffer, name: str) -> np.ndarray:
     return array if buffer.generator_ready else buffer.swap_and_flatten(array)
 
 
-def _loss_options(model: Any, batch_size: int) -> update.Loss:
+def _loss_options(model: Any, batch_size: int) -> Loss:
     progress = model._current_progress_remaining
-    return update.Loss(
+    return Loss(
         clip_range=float(model.clip_range(progress)),
         clip_range_vf=np.inf if model.clip_range_vf is None else float(model.clip_range_vf(progress)),
         ent_coef=float(model.ent_coef),
@@ -148,7 +149,7 @@ def _loss_options(model: Any, batch_size: int) -> update.Loss:
     )
 
 
-def _logged(epochs: list[np.ndarray], loss: update.Loss, buffer: RolloutBuffer) -> dict[str, float]:
+def _logged(epochs: list[np.ndarray], loss: Loss, buffer: RolloutBuffer) -> dict[str, float]:
     means, last = np.concatenate(epochs).mean(axis=0), epochs[-1][-1]
     penalties = loss.ent_coef * last[update.ENTROPY_LOSS] + loss.vf_coef * last[update.VALUE_LOSS]
     return {

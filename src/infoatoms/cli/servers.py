@@ -31,7 +31,7 @@ def ui(
         )
     with reporting_failure():
         tracker = open_tracker(out)
-        experiments = sorted(tracker.client.search_experiments(), key=lambda each: each.creation_time)
+        experiments = sorted(tracker.client.search_experiments(), key=lambda each: each.creation_time or 0)
     pages = {
         each.name: f"/#/experiments/{each.experiment_id}/runs?{UI_VIEW}"
         for each in experiments

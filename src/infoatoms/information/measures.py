@@ -18,7 +18,7 @@ _OUTCOMES_PER_CHUNK = 4096
 def imin_redundancy(outcomes: Outcomes) -> np.ndarray:
     """The least specific information among a node's groups, averaged over t (Williams and Beer 2010)."""
     nodes = nodes_of(outcomes.n_sources)
-    return sum(nodes.lowest(chunk).sum(axis=1) for chunk in _chunks(outcomes.shares))
+    return np.sum([nodes.lowest(chunk).sum(axis=1) for chunk in _chunks(outcomes.shares)], axis=0)
 
 
 def mmi_redundancy(outcomes: Outcomes) -> np.ndarray:
@@ -29,11 +29,12 @@ def mmi_redundancy(outcomes: Outcomes) -> np.ndarray:
 def sx_redundancy(outcomes: Outcomes) -> np.ndarray:
     """The mean of log P(t | E) / P(t), E being that some group shows its value (Makkeh et al. 2021)."""
     weights, target = union_weights(outcomes.n_sources), outcomes.target
-    return sum(
+    parts = [
         np.log2((weights @ marginals[target:]) / (weights @ marginals[:target] * marginals[target]))
         @ marginals[-1]
         for marginals in _chunks(outcomes.marginals)
-    )
+    ]
+    return np.sum(parts, axis=0)
 
 
 class Measure(NamedTuple):

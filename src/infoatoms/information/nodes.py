@@ -59,7 +59,7 @@ def nodes_of(n_sources: int) -> Nodes:
     }
     ordered = sorted(contains, key=lambda node: (-sum(contains[node]), [members_of(g) for g in node]))
     above = np.array([contains[node] for node in ordered])
-    below = (above[:, None] <= above[None]).all(axis=2)
+    below = np.asarray((above[:, None] <= above[None]).all(axis=2))
     names = ["".join("{" + ",".join(map(str, members_of(g))) + "}" for g in node) for node in ordered]
     return Nodes(ordered, names, below, np.rint(np.linalg.inv(below)))
 

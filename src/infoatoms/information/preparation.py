@@ -54,7 +54,7 @@ def bin_sources(
     """
     most = max(FEW_VALUES, int((len(blocks[0]) / n_classes) ** (1 / width) + 1e-9))
     is_default = edges is None and bins is None and method is None
-    keep = partial(_is_discrete, most=most) if is_default else _is_text
+    keep: Callable[[np.ndarray], bool] = partial(_is_discrete, most=most) if is_default else _is_text
     if edges is None and bins is None:
         bins = next((choice for choice in _BIN_CHOICES if choice**width * n_classes <= len(blocks[0])), 2)
     return _bin(blocks, "sources", keep, edges, bins, method)

@@ -18,7 +18,11 @@ from infoatoms.information.subsets import Selection
 from infoatoms.information.symbols import Symbols
 
 Estimator = Literal["plugin", "digamma", "sparse"]
-_LOGS = {"plugin": plugin_logs, "digamma": digamma_logs, "sparse": sparse_logs}
+_LOGS: dict[str, Callable[[int], np.ndarray]] = {
+    "plugin": plugin_logs,
+    "digamma": digamma_logs,
+    "sparse": sparse_logs,
+}
 _COUNTED = {"imin": IMIN, "mmi": MMI}
 
 

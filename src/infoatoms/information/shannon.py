@@ -91,7 +91,7 @@ def o_information(variables: Any) -> float:
     columns = np.arange(len(symbols.sizes))
     if len(columns) < 3:
         raise InputError(f"O-information needs at least three variables as columns, not {len(columns)}.")
-    own = sum(entropy_of(symbols.joint([column])[0]) for column in columns)
+    own = sum(entropy_of(symbols.joint([column])[0]) for column in range(len(columns)))
     return (len(columns) - 2) * entropy_of(symbols.joint()[0]) + own - _entropy_without_each(symbols, columns)
 
 

@@ -85,7 +85,7 @@ def run_on_cluster(
 
     token = _work.set((workspace, units, on_end))
     try:
-        _cluster_flow.with_options(task_runner=DaskTaskRunner(address=scheduler))(last)  # type: ignore[arg-type]
+        _cluster_flow.with_options(task_runner=DaskTaskRunner(address=scheduler))(last)
     finally:
         _work.reset(token)
 

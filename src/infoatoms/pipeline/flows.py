@@ -10,7 +10,7 @@ import pandas as pd
 from prefect import flow, get_run_logger, task
 from prefect.artifacts import create_link_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.futures import as_completed
+from prefect.futures import PrefectFuture, as_completed
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from infoatoms.errors import InfoatomsError
@@ -87,7 +87,8 @@ def flow_run(params: str | None, out: str) -> Iterator[Run]:
             yield run
             return
         # The tasks only wait on the worker processes, which so never pay for importing Prefect.
-        with ThreadPoolTaskRunner(max_workers=worker_count(run.params.execution.workers)) as threads:
+        threads: ThreadPoolTaskRunner = ThreadPoolTaskRunner(worker_count(run.params.execution.workers))
+        with threads:
             try:
                 yield replace(run, runner=partial(_run_as_tasks, threads, run.pool))
             finally:
@@ -107,7 +108,7 @@ def _run_as_tasks(
         if failure := pool.submit(attempt, workspace, units[index], last).result():
             raise InfoatomsError(failure)
 
-    futures = {
+    futures: dict[PrefectFuture[None], Unit] = {
         threads.submit(carry_out, {"index": index, "label": str(unit)}): unit
         for index, unit in enumerate(units)
     }

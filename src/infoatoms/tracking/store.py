@@ -37,8 +37,9 @@ def reporting_failure() -> Iterator[None]:
         yield
     except (MlflowException, sqlite3.Error) as error:
         raise TrackingError(
-            f"MLflow is not up to date: {CREDENTIALS.sub('//', str(error))[:300]}\nThe results are stored. Start the "
-            "tracking server or, if mlruns/ is damaged, move it away; then `infoatoms track` logs them."
+            f"MLflow is not up to date: {CREDENTIALS.sub('//', str(error))[:300]}\n"
+            "The results are stored. Start the tracking server or, if mlruns/ is damaged, move it away; "
+            "then `infoatoms track` logs them."
         ) from error
 
 

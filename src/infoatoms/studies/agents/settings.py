@@ -63,7 +63,7 @@ class Hyperparameters(Section):
 
 
 class Training(Section):
-    stages: list[Stage] = Field([{"task": "xor2"}], min_length=1, max_length=100, validate_default=True)  # type: ignore[list-item]
+    stages: list[Stage] = Field([{"task": "xor2"}], min_length=1, max_length=100, validate_default=True)
     max_steps: int = Field(1_000_000, ge=1, le=10**10)  # in each stage
     evaluate_every: int = Field(5, ge=1, le=10_000)  # rollouts
     max_test_steps: int = Field(2000, ge=1, le=1_000_000)  # where a test episode is cut

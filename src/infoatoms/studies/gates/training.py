@@ -88,6 +88,10 @@ def record_networks(job: Job[GateStudy]) -> None:
                     signal = module(signal)
                     if not name.startswith("linear"):
                         arrays[name] = signal.numpy()
-                labels = {"condition": condition_name(gate, dropout), "seed": seed, "epoch": epoch}
+                labels: dict[str, Any] = {
+                    "condition": condition_name(gate, dropout),
+                    "seed": seed,
+                    "epoch": epoch,
+                }
                 parts.append(Recording(arrays, labels=labels))
         Recording.concatenate(parts, metadata={"gate": gate}).save(job.out / f"{gate}.parquet")

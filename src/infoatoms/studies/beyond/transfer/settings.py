@@ -11,7 +11,7 @@ from infoatoms.studies.agents.settings import AgentStudy, Stage, Training
 
 class TwoStages(Training):
     stages: list[Stage] = Field(
-        [{"task": "xor2"}, {"task": "xor3"}],  # type: ignore[list-item]
+        [{"task": "xor2"}, {"task": "xor3"}],
         min_length=2,
         max_length=2,
         validate_default=True,
