@@ -76,6 +76,7 @@ def record(
 
     Examples
     --------
+    >>> import torch
     >>> model = torch.nn.Sequential(torch.nn.Linear(3, 5), torch.nn.ReLU(), torch.nn.Linear(5, 2))
     >>> record(model, torch.rand(100, 3), layers=["1", "2"])
     Recording(100 samples; 1: 5 units; 2: 2 units)
