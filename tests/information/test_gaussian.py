@@ -85,6 +85,15 @@ def test_tied_zeros_do_not_make_independent_units_look_dependent():
     assert decompose(active[:, :3], active[:, 3], measure="gaussian").mutual_information < 0.002
 
 
+def test_a_rarely_active_unit_tells_no_more_than_its_few_active_samples_can():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(1000, 4))
+    values[:, 1:] = np.maximum(values[:, 1:] - 2.5, 0)
+    result = analyze(values, rng.integers(10, size=1000), measure="gaussian", n_surrogates=20)
+    assert result.plugin.per_subset("mutual_information").max() < 0.25
+    assert abs(result.mutual_information.value) < 0.02
+
+
 def test_analyze_removes_the_bias_of_a_small_sample():
     samples = np.random.default_rng(0).normal(size=(100, 40, 7))
     runs = [

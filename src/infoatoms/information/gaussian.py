@@ -10,6 +10,8 @@ from infoatoms.information.threads import run_in_slices
 
 # A variable with less unexplained variance than this is constant, or repeats others.
 _SINGULAR = 1e-10
+# Normal scores of which over half are tied have less variance than this.
+_MOSTLY_TIED = 0.85
 
 
 class GaussianModel(NamedTuple):
@@ -17,7 +19,8 @@ class GaussianModel(NamedTuple):
 
     A continuous target has one conditional covariance, a class target one for each class. `weights` sums
     their entropies to the information; `counts` are the samples behind each; `bias[d]` is subtracted from the
-    information of d independent variables, which cannot exceed `ceiling`.
+    information of d independent variables, which cannot exceed `ceiling`. Variable j adds at most
+    `limits[j]`.
     """
 
     covariances: np.ndarray
@@ -25,13 +28,14 @@ class GaussianModel(NamedTuple):
     counts: np.ndarray
     bias: np.ndarray
     ceiling: float
+    limits: np.ndarray
 
     def information(self, groups: np.ndarray) -> np.ndarray:
         """Bits that each row of column numbers tells about the target; -1 pads a row."""
         out = np.empty(len(groups))
         run_in_slices(
             lambda part: _information(
-                self.covariances, self.weights, self.counts, self.bias, groups[part], out[part]
+                self.covariances, self.weights, self.counts, self.bias, self.limits, groups[part], out[part]
             ),
             len(groups),
             steps=groups.size * (10 + groups.shape[1] ** 2 / 6) * len(self.weights),
@@ -51,7 +55,8 @@ def continuous_model(
         rank = explained.shape[1]
         entropy = _entropy_bias(len(covariance) + rank, n_samples)
         bias = entropy[: len(bias)] + entropy[rank] - entropy[rank:]
-    return GaussianModel(covariances, np.array([1.0, -1.0]), np.full(2, n_samples), bias, np.inf)
+    limits = np.full(len(covariance), np.inf)
+    return GaussianModel(covariances, np.array([1.0, -1.0]), np.full(2, n_samples), bias, np.inf, limits)
 
 
 def class_model(
@@ -64,7 +69,22 @@ def class_model(
     within = [covariance_of(scores.take(rows[starts[t] : starts[t + 1]], axis=1)) for t in usable]
     weights, counts = np.append(prior[usable].sum(), -prior[usable]), np.append(len(rows), sizes[usable])
     bias = weights @ [_entropy_bias(width, count) for count in counts] if unbiased else np.zeros(width + 1)
-    return GaussianModel(np.stack((covariance, *within)), weights, counts, bias, -prior @ np.log2(prior))
+    limits = _tie_limits(scores, covariance.diagonal(), len(sizes))
+    ceiling = -prior @ np.log2(prior)
+    return GaussianModel(np.stack((covariance, *within)), weights, counts, bias, ceiling, limits)
+
+
+def _tie_limits(scores: np.ndarray, variances: np.ndarray, n_classes: int) -> np.ndarray:
+    """The most bits that each variable can tell: whether it has its usual value and, if not, the class.
+
+    A rarely active unit is silent in some classes by chance, which a Gaussian takes for bits of information.
+    """
+    from scipy.special import entr
+
+    limits, tied = np.full(len(scores), np.inf), np.flatnonzero(variances < _MOSTLY_TIED)
+    active = np.array([np.mean(scores[row] != np.median(scores[row])) for row in tied])
+    limits[tied] = (entr(active) + entr(1 - active)) / np.log(2) + active * np.log2(n_classes)
+    return limits
 
 
 def covariance_of(scores: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
@@ -89,6 +109,7 @@ def _information(
     weights: np.ndarray,
     counts: np.ndarray,
     bias: np.ndarray,
+    limits: np.ndarray,
     groups: np.ndarray,
     out: np.ndarray,
 ) -> None:
@@ -100,7 +121,7 @@ def _information(
         for place in range(width):
             if groups[g, place] < 0:
                 continue
-            column, own = np.uint64(groups[g, place]), 0.0
+            column, own, added = np.uint64(groups[g, place]), 0.0, 0.0
             for c in range(len(weights)):
                 variance = covariances[c, column, column]
                 for i in range(rank):
@@ -117,11 +138,12 @@ def _information(
                     # The target fixes this variable. Allow the variance that one stray sample would give.
                     variance = own / counts[c]
                 factors[c, rank, rank] = np.sqrt(variance)
-                total += weights[c] * np.log(variance)
+                added += weights[c] * np.log(variance)
             if own >= _SINGULAR:
+                total += min(added / (2 * np.log(2)), limits[column])
                 kept[rank] = column
                 rank += 1
-        out[g] = total / (2 * np.log(2)) - bias[rank]
+        out[g] = total - bias[rank]
 
 
 @kernel
