@@ -112,6 +112,7 @@ def test_stepping_before_a_reset_is_refused():
         (lambda: ArenaEnv("xor2", ray_max_degrees=float("nan")), "ray_max_degrees"),
         (lambda: ArenaEnv("xor2", render_mode="human"), "rgb_array"),
         (lambda: ArenaVecEnv("xor2", 0), "n_envs"),
+        (lambda: ArenaVecEnv("xor2", seed=-1).reset(), "seed is -1"),
     ],
 )
 def test_a_bad_setting_is_named(attempt, message):

@@ -133,3 +133,23 @@ def test_a_cardbox_that_falls_on_the_agent_rests_there_until_it_drives_out():
     assert drive(env, NONE, 40)[0][X:] == pytest.approx([20, 0.49, 5], abs=0.01)
     assert drive(env, FORWARD, 30)[0][Z] > 10
     assert env.simulation.bodies[0, 0]["bottom"] == pytest.approx(-0.01)
+
+
+@pytest.mark.parametrize("rotation", [5, 15, 30])
+def test_a_cardbox_that_meets_another_at_a_slant_pushes_it_aside(rotation):
+    slanted = item("Cardbox2", 22.2, 16, (2, 2, 10), rotation=360 - rotation)
+    env, _ = started(AGENT, item("Cardbox1", 20, 7, 2), slanted)
+    for _ in range(100):
+        _, y, z = env.step(FORWARD)[0][X:]
+        assert y > 0.45
+        assert env.simulation.bodies[0, 0]["z"] - z > 1.2  # touching is 1.5
+    assert z > 30
+
+
+def test_a_cardbox_stops_the_agent_when_its_slanted_neighbour_cannot_give_way():
+    slanted = item("Cardbox2", 22.2, 16, (2, 2, 10), rotation=330)
+    beside_it = item("Wall", 26.08, 20, (1, 2, 38))  # touches its corner
+    env, _ = started(AGENT, item("Cardbox1", 20, 7, 2), slanted, beside_it)
+    observation = drive(env, FORWARD, 200)[0]
+    assert env.simulation.bodies[0, 0]["z"] - observation[Z] == pytest.approx(1.5, abs=0.05)
+    assert np.abs(observation[env.layout.velocity]).max() < 0.1

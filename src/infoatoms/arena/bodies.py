@@ -37,12 +37,13 @@ def shove(
     """
     body = bodies[index]
     along_x, along_z = dx * body.cos - dz * body.sin, dx * body.sin + dz * body.cos
-    on_z = abs(along_z) > abs(along_x)
+    way = _nearest_way(body, dx, dz)
+    on_z = way >= 2
     share = along_z if on_z else along_x
     current = body.slide_x * along_x + body.slide_z * along_z
     if speed <= current:
         return current
-    if _is_wedged(bodies, queue, index, 2 * on_z + (share < 0)):
+    if _is_wedged(bodies, queue, index, way):
         return 0.0
     gain = (speed - current) * share / (body.mass / mass + share * share)
     if on_z:
@@ -81,6 +82,12 @@ def _direction(body: Record, way: int) -> tuple[float, float]:
 
 
 @helper
+def _nearest_way(body: Record, dx: float, dz: float) -> int:
+    along_x, along_z = dx * body.cos - dz * body.sin, dx * body.sin + dz * body.cos
+    return 2 + (along_z < 0) if abs(along_z) > abs(along_x) else int(along_x < 0)
+
+
+@helper
 def _room_to_edge(body: Record, dx: float, dz: float) -> float:
     room = FAR
     if abs(dx) > TOUCHING:
@@ -98,7 +105,7 @@ def _room_to(body: Record, other: Record, dx: float, dz: float, wanted: float) -
     shared_height = min(body.top, other.top) - max(body.bottom, other.bottom)
     if max(apart_x, apart_z) > wanted or shared_height < TOUCHING or other.role > BAD_GOAL:
         return FAR
-    enter, leave = overlap_interval(body, other, dx, dz)
+    enter, leave, _, _ = overlap_interval(body, other, dx, dz)
     return max(enter - TOUCHING, 0.0) if -TOUCHING < enter < leave else FAR
 
 
@@ -108,20 +115,21 @@ def _is_wedged(bodies: np.ndarray, queue: np.ndarray, index: int, way: int) -> b
     body, bit = bodies[index], 1 << way
     if body.tested & bit:
         return body.wedged & bit != 0
-    dx, dz = _direction(body, way)
-    queue[0], body.queued = index, True
+    queue[0], body.queued = index, way + 1  # each member of the row has its own way to go
     done, count, wedged = 0, 1, False
     while done < count and not wedged:
         member = bodies[queue[done]]
+        dx, dz = _direction(member, member.queued - 1)
         done += 1
         wedged = member.mass == 0 or _room_to_edge(member, dx, dz) < SNUG
         for neighbour in range(0 if wedged else len(bodies)):
             other = bodies[neighbour]
             if not other.queued and _room_to(member, other, dx, dz, SNUG) < SNUG:
-                queue[count], other.queued = neighbour, True
+                _, _, nx, nz = overlap_interval(member, other, dx, dz)
+                queue[count], other.queued = neighbour, _nearest_way(other, nx, nz) + 1
                 count += 1
     for place in range(count):
-        bodies[queue[place]].queued = False
+        bodies[queue[place]].queued = 0
     body.tested |= bit
     body.wedged = body.wedged | bit if wedged else body.wedged & ~bit
     return wedged
@@ -140,7 +148,10 @@ def _slide(bodies: np.ndarray, queue: np.ndarray, index: int, axis: int, velocit
         if room < travel:
             travel, blocker = room, other
     if blocker >= 0 and bodies[blocker].mass > 0:
-        speed = min(speed, shove(bodies, queue, blocker, dx, dz, speed, body.mass))
+        # Only giving way across the face that they meet at makes room, however glancing the blow.
+        _, _, nx, nz = overlap_interval(body, bodies[blocker], dx, dz)
+        share = dx * nx + dz * nz
+        speed = min(speed, shove(bodies, queue, blocker, nx, nz, speed * share, body.mass / share**2) / share)
     elif travel < speed * TICK:
         speed = 0.0
     body.x += dx * travel

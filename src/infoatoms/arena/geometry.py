@@ -92,9 +92,12 @@ def _triangle(y: float, z: float, half_y: float, half_z: float) -> tuple[float, 
 
 
 @helper
-def overlap_interval(mover: Record, other: Record, dx: float, dz: float) -> tuple[float, float]:
-    """From and to what distance the footprints overlap as `mover` travels along (dx, dz); empty if never."""
-    enter, leave = -FAR, FAR
+def overlap_interval(mover: Record, other: Record, dx: float, dz: float) -> tuple[float, float, float, float]:
+    """From and to what distance the footprints overlap as `mover` travels along (dx, dz); empty if never.
+
+    Then the normal, pointing into `other`, of the face at which they meet.
+    """
+    enter, leave, nx, nz = -FAR, FAR, dx, dz
     for axis in range(4):  # the separating axes of two rectangles
         body = mover if axis < 2 else other
         ax, az = (body.sin, body.cos) if axis % 2 else (body.cos, -body.sin)
@@ -102,18 +105,20 @@ def overlap_interval(mover: Record, other: Record, dx: float, dz: float) -> tupl
         reach = extent(mover, ax, az) + extent(other, ax, az) - TINY
         rate = dx * ax + dz * az
         if abs(rate) > TINY:
-            enter = max(enter, apart / rate - reach / abs(rate))
+            meeting = apart / rate - reach / abs(rate)
+            if meeting > enter:
+                enter, nx, nz = meeting, ax if rate > 0 else -ax, az if rate > 0 else -az
             leave = min(leave, apart / rate + reach / abs(rate))
         elif abs(apart) >= reach:
-            return FAR, -FAR
-    return enter, leave
+            return FAR, -FAR, nx, nz
+    return enter, leave, nx, nz
 
 
 @helper
 def footprints_overlap(a: Record, b: Record) -> bool:
     if max(max(a.min_x - b.max_x, b.min_x - a.max_x), max(a.min_z - b.max_z, b.min_z - a.max_z)) >= 0:
         return False
-    enter, leave = overlap_interval(a, b, 0.0, 0.0)
+    enter, leave, _, _ = overlap_interval(a, b, 0.0, 0.0)
     return enter < leave
 
 

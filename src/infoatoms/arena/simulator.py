@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from infoatoms.arena.layout import ObservationLayout, ray_angles
 from infoatoms.arena.state import build_simulation
 from infoatoms.arena.support import check_supported, warn_dropped
 from infoatoms.arena.tasks import TaskSpec, load_task
+from infoatoms.errors import InputError
 
 
 class Simulator:
@@ -34,6 +36,8 @@ class Simulator:
 
     def seed(self, env: int, seed: int | None) -> None:
         """Restart an environment's random numbers and its cycle, which begins at arena `env`."""
+        if seed is not None and (not isinstance(seed, Integral) or seed < 0):
+            raise InputError(f"The seed is {seed!r}; give a whole number, at least 0.")
         self.state.agents["random_state"][env] = np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]
         self.state.agents["arena"][env] = env % len(self.task.arenas) - 1
 
