@@ -6,6 +6,7 @@ from infoatoms.agents import ArenaCourse, DivergenceError, FusedPPO, Stage, trai
 from infoatoms.agents.courses import Episode
 from infoatoms.agents.curriculum import Checkpoint, Evaluation, Recovery
 from infoatoms.agents.policies import policy_options
+from infoatoms.errors import InputError
 
 INTERVAL = 128
 
@@ -89,3 +90,12 @@ def test_recovery_is_nine_tenths_of_the_way_from_the_trough_to_the_later_peak(re
 def test_divergence_is_the_same_clear_error_on_either_trainer(kind):
     with pytest.raises(DivergenceError, match="Lower the learning rate"):
         train(Stage(ArenaCourse("xor2"), 10 * INTERVAL, "cap"), kind=kind, learning_rate=1e30)
+
+
+@pytest.mark.parametrize(
+    ("stops", "evaluate_every", "message"),
+    [([], 1, "one stage"), (["cap"], 0, "evaluate_every"), (["cap", "Solved"], 1, "stop_at is 'Solved'")],
+)
+def test_a_plan_that_cannot_work_is_refused_before_training(stops, evaluate_every, message):
+    with pytest.raises(InputError, match=message):
+        train_curriculum(None, [Stage(None, INTERVAL, stop) for stop in stops], evaluate_every)

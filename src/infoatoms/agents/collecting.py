@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import torch
 from stable_baselines3.common.buffers import RolloutBuffer
 
 from infoatoms.agents.kernels import rollout
@@ -58,3 +59,23 @@ def collect_rollout(
     totals = zip(ended["reward"].tolist(), ended["steps"].tolist(), strict=True)
     model.ep_info_buffer.extend([{"r": reward, "l": steps} for reward, steps in totals])
     model.ep_success_buffer.extend(ended["success"].tolist())
+
+
+def last_step(model: Any, simulator: Simulator, buffer: RolloutBuffer) -> dict[str, Any]:
+    """What callbacks find in `locals` after a stock rollout. An ending's info has the episode's totals."""
+    agents, dones = simulator.state.agents, model._last_episode_starts
+    actions = buffer.actions[-1]
+    return {
+        "obs_tensor": torch.from_numpy(buffer.observations[-1]),
+        "actions": actions,
+        "clipped_actions": actions[:, 0],
+        "log_probs": torch.from_numpy(buffer.log_probs[-1]),
+        "values": torch.from_numpy(buffer.values[-1, :, None]),
+        "new_obs": model._last_obs,
+        "rewards": buffer.rewards[-1],
+        "dones": dones,
+        "infos": [
+            {"episode": {"r": float(agent["last_reward"]), "l": int(agent["last_steps"])}} if done else {}
+            for agent, done in zip(agents, dones, strict=True)
+        ],
+    }

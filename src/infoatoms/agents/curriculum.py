@@ -14,6 +14,7 @@ from stable_baselines3 import PPO
 
 from infoatoms.agents.courses import Course
 from infoatoms.agents.updating import DivergenceError
+from infoatoms.errors import InputError
 
 RECOVERED_SHARE = 0.9
 
@@ -86,6 +87,7 @@ def train_curriculum(model: PPO, stages: Sequence[Stage], evaluate_every: int = 
     more arenas are solved than at any test since training began. A curriculum adds `threshold` at the end of
     each stage but the last, and `adaptation` (the first test) and `recovery` in each stage but the first.
     """
+    _check_plan(stages, evaluate_every)
     start = _evaluate(model, stages[0].course, 1, model.num_timesteps)
     history = History([start], [_snapshot(model, "initial", start)])
     for number, stage in enumerate(stages, start=1):
@@ -102,6 +104,14 @@ def train_curriculum(model: PPO, stages: Sequence[Stage], evaluate_every: int = 
         last = _snapshot(model, "end" if number == len(stages) else "threshold", history.evaluations[-1])
         history.checkpoints += [*recovery.found(), last]
     return history
+
+
+def _check_plan(stages: Sequence[Stage], evaluate_every: int) -> None:
+    if not stages or evaluate_every < 1:
+        raise InputError("A curriculum needs at least one stage, and `evaluate_every` of at least 1.")
+    for stage in stages:
+        if isinstance(stage.stop_at, str) and stage.stop_at not in ("solved", "cap"):
+            raise InputError(f"stop_at is {stage.stop_at!r}; give a reward, 'solved' or 'cap'.")
 
 
 def _train_stage(

@@ -12,7 +12,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 
 from infoatoms.agents.callbacks import sort_callbacks
-from infoatoms.agents.collecting import collect_rollout, simulator_of
+from infoatoms.agents.collecting import collect_rollout, last_step, simulator_of
 from infoatoms.agents.mirror import Anatomy, UnsupportedError, dissect, require
 from infoatoms.agents.updating import Learner, check_optimizer
 
@@ -59,7 +59,7 @@ class FusedPPO(PPO):
         callback.on_rollout_start()
         collect_rollout(self, simulator, anatomy, self._learner_for(anatomy), rollout_buffer)
         shown = {"env": env, "rollout_buffer": rollout_buffer, "n_steps": n_rollout_steps}
-        callback.update_locals({**shown, "new_obs": self._last_obs, "dones": self._last_episode_starts})
+        callback.update_locals({**shown, **last_step(self, simulator, rollout_buffer)})
         if not self._count_steps(counting, n_rollout_steps) or not all([each.on_step() for each in content]):  # noqa: C419
             return False
         callback.on_rollout_end()
