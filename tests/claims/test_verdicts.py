@@ -144,3 +144,16 @@ def test_two_measures_agree_only_if_they_rank_conditions_alike(order, expected):
     second = planted(dict(zip(order, [0, 10, 20, 90], strict=True)), measure="mmi")
     claim = {"correlate_with": {"measure": "mmi"}, "within": ["condition"], "baseline": 1, **SAME, **ALONE}
     assert verdict(pd.concat([first, second]), **claim)["verdict"] == expected
+
+
+def test_a_usual_control_does_not_apply_to_a_table_without_its_column():
+    entry = verdict(planted({"a": 0.1, "b": 0}), {"unbinned": {"binning": "unbinned"}})
+    assert entry["controlled_reason"].startswith("no control applies")
+    assert (entry["controlled_verdict"], entry["controlled_p_value"]) == ("supported", entry["p_value"])
+
+
+def test_a_slope_is_not_taken_over_the_layers_that_remain_when_one_is_too_sparse():
+    table = pd.concat(planted({"a": mean}, layer=layer) for layer, mean in enumerate([np.nan, 2, 1]))
+    entry = verdict(table, slope_over="layer", **ALONE)
+    assert entry["verdict"] == "not estimable"
+    assert "too sparse" in entry["reason"]

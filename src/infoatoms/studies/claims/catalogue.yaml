@@ -25,7 +25,7 @@ logic gates:
     expect: above
 
   gates-synergy-falls-with-depth:
-    says: Synergy falls from each layer to the next.
+    says: Synergy falls with depth, on average from the input to the last layer.
     cites: thesis 5.4, second
     unit: bits per layer
     where: &gate-layers {study: logic-gates, checkpoint: final, quantity: synergy, to_next: true}
@@ -175,7 +175,7 @@ agents:
     expect: above
 
   agents-synergy-falls-with-depth:
-    says: In XOR agents, synergy falls from each layer to the next.
+    says: In XOR agents, synergy falls with depth, on average from the input to the last layer.
     cites: thesis 6.2; 7
     unit: bits per layer
     where: {study: xor2, quantity: synergy, checkpoint: end, source: [ray-ray, "layer*"]}
@@ -296,7 +296,7 @@ agents:
     expect: below
 
   synergy-climbs-over-three-stages:
-    says: Each of the first three platform lengths ends with more input synergy than the one before.
+    says: Input synergy climbs from the end of the first platform length to the end of the third.
     cites: thesis 6.5
     unit: bits per stage
     where: {<<: *lengthening, stage: [1, 2, 3], checkpoint: threshold}

@@ -65,7 +65,7 @@ def estimate(
     elif claim.partner:
         return correlation(*_across_seeds(claim, terms), hypothesis, rules.level, rules.resamples)
     else:
-        cause = f"fewer than two values of {claim.slope_over}" if claim.slope_over else SPARSE
+        cause = f"{SPARSE}, or a single value of {claim.slope_over}," if claim.slope_over else SPARSE
         values = _by_seed([_reduced(rows, claim.slope_over) for rows in terms], cause, rules.min_seeds)
     return contrast(values, claim.signs, hypothesis, rules.level, rules.resamples)
 
@@ -141,10 +141,11 @@ def _means(rows: Rows) -> dict[int, float]:
 
 
 def _slopes(rows: Rows, over: str) -> dict[int, float]:
+    """NaN if any of a seed's values is, as for a mean, or if `over` does not vary."""
     seeds, index = np.unique(rows["seed"], return_inverse=True)
-    x, y = as_numbers(rows[over], over), rows["value"]
-    known = ~np.isnan(x + y)
-    index, x, y = index[known], x[known], y[known]
+    x = as_numbers(rows[over], over)
+    known = ~np.isnan(x)
+    index, x, y = index[known], x[known], rows["value"][known]
 
     def sums(values: np.ndarray | None) -> np.ndarray:
         return np.bincount(index, values, len(seeds))

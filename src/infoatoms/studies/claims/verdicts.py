@@ -8,7 +8,7 @@ from typing import Any
 
 from infoatoms.studies.claims.effects import Rules, estimate
 from infoatoms.studies.claims.evidence import Evidence, NotEstimableError
-from infoatoms.studies.claims.settings import Claim
+from infoatoms.studies.claims.settings import Claim, Selection
 from infoatoms.studies.claims.statistics import Effect, holm
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_ESTIMABLE = VERDICTS = (
@@ -60,7 +60,8 @@ def examine(claim: Claim, evidence: Evidence, rules: Rules, **options: Any) -> F
         effect = estimate(claim, evidence, rules, **options)
     except NotEstimableError as error:
         return Finding(obstacle=str(error))
-    constant = effect.interval[0] == effect.interval[1]
+    across_seeds = claim.correlate_with is not None and not claim.within
+    constant = effect.standardised is None and not across_seeds
     note = f"exactly {round(effect.value, 6) + 0:g} in every seed" if constant else ""
     return Finding(effect, effect.p_for, effect.p_against, note=note)
 
@@ -80,7 +81,7 @@ def judge(
         controlled = [_jointly(each, alone) for each, alone in zip(controls, own, strict=True)]
         own_p, controlled_p = (holm([each.p_value for each in findings]) for findings in (own, controlled))
         for at, (name, claim) in enumerate(claims.items()):
-            second = controlled[at].to_dict(controlled_p[at], level)
+            second = controlled[at].to_dict((controlled_p if controls[at] else own_p)[at], level)
             entries.append(
                 {
                     "name": name,
@@ -103,10 +104,20 @@ def judge(
 def _under_controls(claim: Claim, evidence: Evidence, level: float) -> dict[str, Finding]:
     if evidence.lacking(claim.studies):
         return {}
-    controls = evidence.sources[claim.studies[0]].controls if claim.controls is None else claim.controls
+    controls = _usual_controls(claim, evidence) if claim.controls is None else claim.controls
     return {
         name: examine(claim, evidence, Rules(level), control=control) for name, control in controls.items()
     }
+
+
+def _usual_controls(claim: Claim, evidence: Evidence) -> dict[str, Selection]:
+    """Those of the study's kind, as far as the claim's table has their columns."""
+    usual = evidence.sources[claim.studies[0]].controls
+    try:
+        kept = {name: evidence.applicable(control, claim.terms[0]) for name, control in usual.items()}
+    except NotEstimableError:  # no such table, which the uncontrolled finding reports
+        return {}
+    return {name: control for name, control in kept.items() if control}
 
 
 def _jointly(controls: Mapping[str, Finding], uncontrolled: Finding) -> Finding:
