@@ -32,6 +32,7 @@ def exhibits(results: StudyResults) -> Iterator[Exhibit]:
                     lw=0,
                     label=label,
                 )
+            axis.locator_params(axis="x", nbins=3)
             axis.set_title(f"{source} to {target}", fontsize=10)
         axes[0, 0].set_ylabel("Training steps (thousands)")
         figure.supxlabel("Synergy at initialisation (bits)", fontsize=10)

@@ -38,9 +38,9 @@ def _over_an_episode(
         _learning(first, where(curves, gate=gate))
         first.set_title(f"{gate.upper()}: each seed's learning", fontsize=10)
         for axis, (source, title) in zip(others, SOURCES.items(), strict=True):
+            axis.sharey(axes[0, 1])
             _atoms(axis, where(of_gate, source=source))
             axis.set_title(title, fontsize=10)
-            axis.sharey(axes[0, 1])
     shared_legend(figure)
     return Exhibit(
         f"memory-{target}-{measure}",
