@@ -3,8 +3,8 @@ import torch
 from torch import nn
 
 from infoatoms import InputError
+from infoatoms.networks.activations import ACTIVATIONS
 from infoatoms.networks.ensemble import (
-    ACTIVATIONS,
     OPTIMISERS,
     Architecture,
     Ensemble,

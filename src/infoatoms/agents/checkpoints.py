@@ -16,9 +16,10 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
 from infoatoms import __version__
-from infoatoms.agents.policies import ACTIVATIONS, ScaledObservations, policy_options
+from infoatoms.agents.policies import ScaledObservations, policy_options
 from infoatoms.errors import InputError
 from infoatoms.files import atomic_path, read_versioned_json, write_json
+from infoatoms.networks.activations import ACTIVATIONS
 
 FORMAT_VERSION = 1
 

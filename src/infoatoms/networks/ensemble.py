@@ -16,16 +16,9 @@ from torch import Tensor, nn
 
 from infoatoms.errors import InputError
 from infoatoms.files import atomic_path, check_format_version
+from infoatoms.networks.activations import ACTIVATIONS
 
 FORMAT_VERSION = 1
-ACTIVATIONS = {
-    "relu": nn.ReLU,
-    "leaky_relu": nn.LeakyReLU,
-    "elu": nn.ELU,
-    "gelu": nn.GELU,
-    "tanh": nn.Tanh,
-    "sigmoid": nn.Sigmoid,
-}
 # Each updates a weight from its own history alone, so networks that share an optimiser stay independent.
 OPTIMISERS = {
     "adam": lambda weights, rate: torch.optim.Adam(weights, rate, fused=True),
