@@ -57,6 +57,12 @@ def test_a_range_makes_no_new_setting_of_a_fitted_binning():
     assert even_sample(Architectures()) == [{}]
 
 
+def test_edges_that_miss_an_activation_do_not_stop_the_sweep():
+    plan = planned({"groups": {"g": {"architectures": {"activation": ["sigmoid"]}}}})
+    [unit] = plan.units(plan.settings()[0])
+    assert (unit.study.train.activation, unit.study.measure.binning.edges) == ("sigmoid", [0, 2.5, 5])
+
+
 def test_importance_is_each_factors_share_of_the_variance():
     factors = {"width": [5, 10, 20], "activation": ["relu", "tanh"], "bins": [3, 4, 8], "depth": [2, 3]}
     grid = pd.DataFrame(product(*factors.values()), columns=list(factors))

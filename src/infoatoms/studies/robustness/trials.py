@@ -71,11 +71,15 @@ class Plan:
         if "dropout" in setting:
             train["dropouts"] = [0.0, setting["dropout"]]
         measure = {
-            "binning": self._binning(setting),
+            "binning": {"method": "uniform"},
             "measures": list(dict.fromkeys(study.measure.measures + self.analyses.measure)),
             "orders": list(dict.fromkeys(study.measure.orders + self.analyses.order)),
         }
-        return changed(study, {"train": train, "measure": measure})
+        varied = changed(study, {"train": train, "measure": measure})
+        # Set unchecked: edges that miss an activation's range make a trial not estimable, not an error.
+        return _replaced(
+            varied, {"measure": {"binning": changed(study.measure.binning, self._binning(setting))}}
+        )
 
     def _binning(self, setting: Mapping[str, Any]) -> dict[str, Any]:
         if setting["method"] != "edges":
@@ -104,7 +108,7 @@ def plan_group(params: Params, name: str) -> Plan:
     }
     if not claims:
         raise InputError(f"{place}: no claim is about these studies alone. Add one under `claims.contrasts`.")
-    shortened = {key: _shortened(study) for key, study in studies.items()}
+    shortened = {key: _replaced(study, SHORTCUTS[study.kind]) for key, study in studies.items()}
     plan = Plan(name, shortened, claims, group.architectures, sweep.analyses, params.outline.claims.level)
     first = {factor: levels[0] for factor, levels in plan.factors.items()}
     for factor, levels in factors_of(group.architectures).items():
@@ -116,8 +120,8 @@ def plan_group(params: Params, name: str) -> Plan:
     return plan
 
 
-def _shortened(study: Study) -> Study:
-    changes = SHORTCUTS[study.kind].items()
+def _replaced(study: Study, sections: Mapping[str, Mapping[str, Any]]) -> Study:
+    changes = sections.items()
     return study.model_copy(
         update={step: getattr(study, step).model_copy(update=new) for step, new in changes}
     )
