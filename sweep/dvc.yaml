@@ -14,3 +14,4 @@ stages:
     outs:
       - results/sweep:
           persist: true
+          cache: false  # or `dvc pull` would fail wherever the sweep has not been run
