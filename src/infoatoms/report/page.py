@@ -42,7 +42,7 @@ def _study_section(results: StudyResults) -> dict[str, Any]:
         notes.append(f"Another {asked - done} failed, and are left out.")
     if results.quick:
         notes.append("A quick run: real training, but too few seeds to judge a claim.")
-    command = f"infoatoms run {results.name}{' --quick' * results.quick}"
+    command = f"infoatoms run {results.name}{' --quick' * results.quick} --seeds {asked}"
     settings = json.dumps(results.description["settings"], indent=2)
     return _section(results.folder, results.name, " ".join(notes), command, settings)
 
