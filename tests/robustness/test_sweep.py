@@ -129,7 +129,7 @@ def test_an_architecture_that_diverges_is_left_out_and_the_rest_are_judged(tmp_p
 def test_dvc_sweeps_only_when_asked(tmp_path):
     shell(tmp_path, "infoatoms", "init", ".")
     commit_all(write_lab(tmp_path))
-    assert "infoatoms sweep" not in shell(tmp_path, "dvc", "repro", "--dry").stdout
+    assert "sweep" not in shell(tmp_path, "dvc", "stage", "list", "--name-only").stdout  # of a plain repro
     shell(tmp_path, "dvc", "repro", "sweep/dvc.yaml")
     assert len(trials_of(tmp_path)) == 8
     assert "up to date" in shell(tmp_path, "dvc", "repro", "sweep/dvc.yaml").stdout

@@ -22,7 +22,7 @@ from .packing import pack_counts
 from .recorder import Recorder
 from .schedule import Schedule, Seed, checked_seeds, make_schedule, trial_events
 
-_CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+_CORES: int = numba.config.NUMBA_NUM_THREADS
 _BLOCK_SUBJECTS = 64
 _BLOCK_NUMBERS = 2**21  # a block of a large model holds fewer subjects, to keep its tables near 16 MB
 _WORK_PER_THREAD = 2_000  # subjects times policies times joint states; with less, threads queue for Python

@@ -61,7 +61,7 @@ def is_whole(values: np.ndarray) -> bool:
 def _as_bytes(block: np.ndarray) -> np.ndarray | None:
     """The block as C-ordered bytes, if it holds only whole numbers from 0 to 255."""
     if block.dtype == np.uint8:
-        return np.require(block, requirements="CW")
+        return np.require(block, requirements=["C", "W"])
     if block.dtype == np.int64 and block.flags.c_contiguous and block.flags.writeable:
         codes, fitted = np.empty(block.shape, np.uint8), []
         run_in_slices(

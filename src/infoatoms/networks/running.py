@@ -154,7 +154,7 @@ class Runner:
             # A copy, since a model that starts with an in-place step would change the user's data.
             return value.to(self._weight.device, dtype, copy=True)
         if isinstance(value, PackedSequence):
-            return value.to(self._weight.device)
+            return value.to(self._weight.device)  # type: ignore[arg-type]
         if isinstance(value, Mapping):
             return {key: self.moved(item) for key, item in value.items()}
         return [self.moved(item) for item in value] if isinstance(value, tuple | list) else value

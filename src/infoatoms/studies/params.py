@@ -86,7 +86,8 @@ def parse_params(content: Any) -> Params:
     outline = validated(Outline, [("", content)])
     for kind in outline.defaults.keys() - KINDS:
         raise InputError(f"defaults.{kind}: unknown kind of study. {_choices(kind, list(KINDS))}")
-    studies, quick_studies = {}, {}
+    studies: dict[str, Study] = {}
+    quick_studies: dict[str, Study] = {}
     for group in ("studies", "extra_studies"):
         for name, own in getattr(outline, group).items():
             if name.lower() in RESERVED_NAMES or name.lower() in map(str.lower, studies):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -30,7 +30,7 @@ CURVE_COLUMNS = {
     "name": "str",
     "value": "float64",
 }
-Rows = Iterable[Mapping[str, Any]] | pd.DataFrame
+Rows: TypeAlias = Iterable[Mapping[str, Any]] | pd.DataFrame
 
 
 def metrics_table(rows: Rows) -> pd.DataFrame:

@@ -192,7 +192,7 @@ def transpose_block(typing: Any, source: Any, source_stride: Any, target: Any, t
             return _vector_at(builder, pointer, builder.mul(stride, stride.type(index)), count)
 
         quad = ir.VectorType(_FLOAT, 4)
-        quads = [builder.load(row(*values[:2], index, 4), align=4, typ=quad) for index in range(8)]
+        quads = [builder.load(row(values[0], values[1], index, 4), align=4, typ=quad) for index in range(8)]
         rows = [_shuffle(builder, quads[index], quads[index + 4], list(range(8))) for index in range(4)]
         # Two rounds of interleaving transpose the 4 x 4 block in each half.
         weaves = [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]
@@ -201,6 +201,6 @@ def transpose_block(typing: Any, source: Any, source_stride: Any, target: Any, t
                 _shuffle(builder, rows[pair], rows[pair + 2], weave) for pair in (0, 1) for weave in weaves
             ]
         for index, value in enumerate(rows):
-            builder.store(value, row(*values[2:], index, 8), align=4)
+            builder.store(value, row(values[2], values[3], index, 8), align=4)
 
     return types.void(_POINTER, types.intp, _POINTER, types.intp), lower
