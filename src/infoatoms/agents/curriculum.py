@@ -132,9 +132,9 @@ def _learn(model: PPO, steps: int) -> None:
     model.ep_info_buffer, model.ep_success_buffer = deque(), deque()
     try:
         model.learn(steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
-    except ValueError as error:
-        # torch checks a distribution's parameters, and so is the first to meet a NaN in the stock code.
-        if "found invalid values" in str(error):
+    except (ValueError, RuntimeError) as error:
+        # In the stock code torch meets a NaN first: checking a distribution or, with checks off, sampling it.
+        if "found invalid values" in str(error) or "probability tensor contains" in str(error):
             raise DivergenceError(model.num_timesteps) from error
         raise
     if not torch.nn.utils.parameters_to_vector(model.policy.parameters()).isfinite().all():
