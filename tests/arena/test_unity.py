@@ -139,13 +139,15 @@ def test_a_player_that_fails_to_start_is_not_left_behind(tmp_path, monkeypatch, 
 
 
 USER_SCRIPT = """
-import signal, sys
+import select, signal, sys
 from infoatoms.arena import make_env
 signal.signal(signal.SIGINT, signal.default_int_handler)
 env = make_env("xor2", "unity", sys.argv[1])
 env.reset()
 print("running", flush=True)
-sys.stdin.readline()
+# Python misses a signal that lands just before a blocking read, so wait in short turns.
+while not select.select([sys.stdin], [], [], 0.05)[0]:
+    pass
 raise RuntimeError("the user's own code fails, and never closes the environment")
 """
 
