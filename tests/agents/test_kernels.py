@@ -5,8 +5,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from infoatoms.agents.kernels.lanes import LANES, aligned_zeros, at, load, padded, store
+from infoatoms.agents.kernels.lanes import LANES, at, load, padded, store
 from infoatoms.agents.kernels.maths import exp, log, multiply, transpose
+from infoatoms.compiled.lanes import aligned_zeros
 
 
 @numba.njit

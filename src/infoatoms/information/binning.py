@@ -136,7 +136,7 @@ def _fit_edges(ordered: np.ndarray, bins: int, method: str, zero_bin: bool | Non
     fractions = np.arange(0 if apart else 1, bins - apart) / (bins - apart)
     if method == "uniform":
         low, high = float(ordered[0]), float(ordered[-1])
-        edges = low + 2 * fractions * (high / 2 - low / 2)
+        edges = 2 * (low / 2 + fractions * (high / 2 - low / 2))  # halved, or the range could overflow
         return np.unique(edges[edges < high])
     first = zeros if apart else 0
     return _quantile_edges(ordered, np.rint(first + fractions * (len(ordered) - first)).astype(np.int64))

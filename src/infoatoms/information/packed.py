@@ -13,6 +13,7 @@ from numba import types, uint8, uint64
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from infoatoms.compiled.lanes import call
 from infoatoms.information.counting import table_shares, write_atoms
 from infoatoms.information.states import kernel
 
@@ -36,15 +37,10 @@ def _prefetch(typing_context: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         read, keep, data = map(cgutils.int32_t, (0, 2, 1))
         pointer = builder.inttoptr(args[0], cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, read, keep, data)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, read, keep, data)
         return context.get_dummy_value()
 
     return types.void(types.uint64), generate
-
-
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    kind = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
 @intrinsic
@@ -69,10 +65,10 @@ def _count_run(typing_context: Any, planes: Any, first: Any, second: Any, n_word
         with cgutils.for_range_slice(builder, stride.type(0), args[3], stride.type(VECTOR)) as (step, _):
             sides = [[load(builder.add(side, step), plane) for plane in range(BLOCK)] for side in args[1:3]]
             for total, (a, b) in zip(totals, product(*sides), strict=True):
-                count = _call(builder, "llvm.ctpop.v32i8", vector, builder.and_(a, b))
+                count = call(builder, "llvm.ctpop.v32i8", vector, builder.and_(a, b))
                 builder.store(builder.add(builder.load(total), count), total)
         sums = [
-            _call(
+            call(
                 builder,
                 "llvm.vector.reduce.add.v32i16",
                 wide.element,

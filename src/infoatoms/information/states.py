@@ -1,9 +1,12 @@
 """Kernels that number the joint states of several variables, in memory that follows the states observed."""
 
-import numpy as np
-from numba import njit
+from pathlib import Path
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+import numpy as np
+
+from infoatoms.compiled.caching import cached
+
+kernel = cached(Path(__file__).parent, nogil=True, error_model="numpy")
 
 LARGEST_CODE = 2**62
 

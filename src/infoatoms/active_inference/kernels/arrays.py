@@ -6,20 +6,22 @@ on one *entry* axis, by factor, action, next state and current state.
 """
 
 import math
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+
+from infoatoms.compiled.caching import cached
 
 TINY = 1e-16  # the floor under the logarithms of belief updating
 FLOOR = math.exp(-16)  # the floor under those of information gain and of the free-energy terms
 ITERATIONS = 16  # of message passing, and of precision updating, in each epoch
 
-_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
-kernel = njit(nogil=True, **_OPTIONS)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+kernel = cached(Path(__file__).parent, nogil=True, **_OPTIONS)
 # Helpers allocate nothing, so they skip reference counting, which would cost more than their loops.
 _INLINED: dict[str, Any] = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
-helper = njit(**_INLINED, **_OPTIONS)
+helper = cached(Path(__file__).parent, **_INLINED, **_OPTIONS)
 
 
 class Layout(NamedTuple):

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infoatoms.compiled.lanes import Lanes
+
 from .arrays import ITERATIONS, TINY, Layout, Parameters, fill_lane, helper, kernel, weigh_states
-from .lanes import WIDTH, Lanes, aligned_rows, exp, load, log, spread, sqrt, store
+from .lanes import WIDTH, aligned_rows, exp, load, log, spread, sqrt, store
 
 PAUSE = math.exp(-8)  # iterations 3 and 4 are skipped once the score improves by no more than this
 

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infoatoms.compiled.lanes import total as add_lanes
+
 from .arrays import FLOOR, TINY, dot, fill_lane, helper, kernel, multiply_out, weigh_states
-from .lanes import WIDTH, add_lanes, aligned_rows, load, log, spread
+from .lanes import WIDTH, aligned_rows, load, log, spread
 
 
 class Prospects(NamedTuple):

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from infoatoms.agents.kernels.compiling import part
-from infoatoms.agents.kernels.lanes import LANES, aligned_zeros, at, fill, load, multiply_add, padded, store
+from infoatoms.agents.kernels.lanes import LANES, at, fill, load, multiply_add, padded, store
 from infoatoms.agents.kernels.maths import activate, exp
 from infoatoms.agents.kernels.network import Network, split
+from infoatoms.compiled.lanes import aligned_zeros
 
 GREEDY = -1.0
 

@@ -3,7 +3,6 @@
 from infoatoms.agents.kernels.compiling import part, small_part
 from infoatoms.agents.kernels.lanes import (
     LANES,
-    Lanes,
     Pointer,
     at,
     fill,
@@ -16,6 +15,7 @@ from infoatoms.agents.kernels.lanes import (
     to_bits,
     transpose_block,
 )
+from infoatoms.compiled.lanes import Lanes
 
 RELU, TANH, LEAKY_RELU, ELU, SIGMOID = range(5)
 LEAK = 0.01

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from infoatoms.agents.kernels.compiling import part
-from infoatoms.agents.kernels.lanes import LANES, aligned_zeros, at, fill, load, padded, store, total
+from infoatoms.agents.kernels.lanes import LANES, at, fill, load, padded, store
 from infoatoms.agents.kernels.maths import activate, back_through_activation, multiply, transpose
+from infoatoms.compiled.lanes import aligned_zeros, total
 
 # `weights` and `biases` are offsets in the flat vector, where a unit's weights take `stride` numbers.
 # `source` and `target` are the first rows of the layer's input and output in `Workspace.activations`.

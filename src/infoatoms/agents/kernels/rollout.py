@@ -1,15 +1,11 @@
 """The actor and the arena simulator in one loop."""
 
-from pathlib import Path
-
 import numpy as np
 
 from infoatoms.agents.kernels.acting import Actor, choose
-from infoatoms.agents.kernels.compiling import kernel_calling
+from infoatoms.agents.kernels.compiling import arena_kernel
 from infoatoms.arena import engine
 from infoatoms.arena.state import Simulation
-
-arena_kernel = kernel_calling(Path(engine.__file__).parent)
 
 ENDING = np.dtype([("reward", np.float64), ("steps", np.int64), ("success", np.bool_)], align=True)
 

@@ -15,10 +15,10 @@ from infoatoms.agents.kernels.lanes import (
     multiply_add,
     square_root,
     store,
-    total,
 )
 from infoatoms.agents.kernels.maths import clamp, exp, log, maximum
 from infoatoms.agents.kernels.network import Network, Workspace, backward, forward, gather
+from infoatoms.compiled.lanes import total
 
 # Rows of a table of targets, which has a column per sample. A minibatch's table adds SHARE: each
 # sample's weight in a mean, which is zero in the padding.
