@@ -99,3 +99,11 @@ def test_divergence_is_the_same_clear_error_on_either_trainer(kind):
 def test_a_plan_that_cannot_work_is_refused_before_training(stops, evaluate_every, message):
     with pytest.raises(InputError, match=message):
         train_curriculum(None, [Stage(None, INTERVAL, stop) for stop in stops], evaluate_every)
+
+
+def test_training_leaves_no_temporary_folders_behind(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    course = ArenaCourse("unq2")
+    model = FusedPPO("MlpPolicy", course.training_env(1, 0), n_steps=64, device="cpu")
+    train_curriculum(model, [Stage(course, 256, "cap")], evaluate_every=1)
+    assert list(tmp_path.glob("SB3*")) == []

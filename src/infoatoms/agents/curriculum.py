@@ -13,6 +13,7 @@ import torch
 from stable_baselines3 import PPO
 
 from infoatoms.agents.courses import Course
+from infoatoms.agents.learning import learn_more
 from infoatoms.agents.updating import DivergenceError
 from infoatoms.errors import InputError
 
@@ -131,7 +132,7 @@ def _train_stage(
 def _learn(model: PPO, steps: int) -> None:
     model.ep_info_buffer, model.ep_success_buffer = deque(), deque()
     try:
-        model.learn(steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        learn_more(model, steps)
     except (ValueError, RuntimeError) as error:
         # In the stock code torch meets a NaN first: checking a distribution or, with checks off, sampling it.
         if "found invalid values" in str(error) or "probability tensor contains" in str(error):

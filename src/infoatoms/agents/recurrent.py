@@ -13,6 +13,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from infoatoms.agents.delayed_cue import CUE, DelayedCueEnv
+from infoatoms.agents.learning import learn_more
 from infoatoms.recordings import Recording
 
 
@@ -80,5 +81,5 @@ def learn(agent: PPO | RecurrentPPO, trials: Trials, max_steps: int) -> Iterator
     yield 0, trials.accuracy(agent.policy)
     rollout = agent.n_steps * agent.n_envs
     for _ in range(max_steps // rollout):
-        agent.learn(rollout, reset_num_timesteps=False)
+        learn_more(agent, rollout)
         yield agent.num_timesteps, trials.accuracy(agent.policy)
