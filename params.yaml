@@ -9,7 +9,8 @@ defaults:
   agents:                # docs/agents.md explains these
     seeds: 10
     train:
-      widths: [10, 10]   # one per hidden layer, of the actor and of the critic
+      widths: [10, 10]   # one per hidden layer
+      critic_widths: null   # null: as the actor's
       activation: relu
       observation_scaling: none   # or unit, or a factor for each column
       ppo:

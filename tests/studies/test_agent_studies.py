@@ -197,3 +197,10 @@ def test_the_authors_recordings_give_her_published_synergy(reference):
         differences += (both["value_x"] - both["value_y"]).tolist()
     assert len(differences) > 100
     np.testing.assert_allclose(differences, 0, atol=1e-9)
+
+
+def test_the_critic_can_have_layers_of_its_own(tmp_path):
+    results = run(tmp_path, {"train": {"widths": [6, 5], "critic_widths": [4, 1]}})
+    body = load_policy(stored(results, "checkpoints", "stage1-end.json")).mlp_extractor
+    widths = [[layer.out_features for layer in net[::2]] for net in (body.policy_net, body.value_net)]
+    assert widths == [[6, 5], [4, 1]]

@@ -100,3 +100,9 @@ def test_a_file_that_is_not_plain_settings_is_refused(tmp_path, text, message):
     (tmp_path / "params.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         load_params(tmp_path / "params.yaml")
+
+
+def test_the_defaults_of_agents_reach_the_kinds_that_extend_them():
+    defaults = {"agents": {"seeds": 3, "train": {"widths": [7]}}, "transfer": {"seeds": 4}}
+    study = parse_params({"defaults": defaults, "studies": {"a": {"kind": "transfer"}}}).studies["a"]
+    assert (study.train.widths, study.seeds) == ([7], 4)

@@ -18,3 +18,14 @@ KINDS = {
 
 def study_class(kind: str) -> type[Study]:
     return pkgutil.resolve_name(KINDS[kind])
+
+
+def lineage(kind: str) -> list[str]:
+    """The kinds that this one extends, the most general first, and then itself.
+
+    >>> lineage("transfer")
+    ['agents', 'transfer']
+    """
+    kinds = {location: name for name, location in KINDS.items()}
+    locations = (f"{each.__module__}:{each.__name__}" for each in reversed(study_class(kind).__mro__))
+    return [kinds[location] for location in locations if location in kinds]

@@ -15,7 +15,7 @@ from ruamel.yaml import YAML, YAMLError
 from infoatoms.errors import InputError
 from infoatoms.studies.base import NAME_PATTERN, Name, Section, Study
 from infoatoms.studies.claims.settings import Claims
-from infoatoms.studies.kinds import KINDS, study_class
+from infoatoms.studies.kinds import KINDS, lineage, study_class
 from infoatoms.studies.robustness.settings import Sweep
 
 TEMPLATE = Path(str(files("infoatoms") / "template"))
@@ -95,7 +95,8 @@ def parse_params(content: Any) -> Params:
             kind = own.get("kind")
             if kind not in list(KINDS):
                 raise InputError(f"{group}.{name}.kind: {kind!r} is no kind. {_choices(kind, list(KINDS))}")
-            layers = [(f"defaults.{kind}", outline.defaults.get(kind, {})), (f"{group}.{name}", own)]
+            layers = [(f"defaults.{each}", outline.defaults.get(each, {})) for each in lineage(kind)]
+            layers.append((f"{group}.{name}", own))
             studies[name] = validated(study_class(kind), layers)
             shrunk = (f"quick.{name}", outline.quick.get(name, {"seeds": min(2, studies[name].seeds)}))
             quick_studies[name] = validated(study_class(kind), [*layers, shrunk])

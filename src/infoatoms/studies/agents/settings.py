@@ -68,6 +68,10 @@ class Training(Section):
     evaluate_every: int = Field(5, ge=1, le=10_000)  # rollouts
     max_test_steps: int = Field(2000, ge=1, le=1_000_000)  # where a test episode is cut
     widths: list[Annotated[int, Field(ge=2, le=1024)]] = Field([10, 10], min_length=1, max_length=32)
+    # None: as the actor's. The critic is never decomposed, so a layer of one unit is allowed.
+    critic_widths: list[Annotated[int, Field(ge=1, le=1024)]] | None = Field(
+        None, min_length=1, max_length=32
+    )
     activation: Literal["relu", "leaky_relu", "elu", "gelu", "tanh", "sigmoid"] = "relu"
     # "unit" brings an arena's health, velocity and position to about 1; a list has a factor per column.
     observation_scaling: Literal["none", "unit"] | list[float] = "none"

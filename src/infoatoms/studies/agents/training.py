@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from stable_baselines3 import PPO
-from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import check_for_correct_spaces
 
 from infoatoms.agents.checkpoints import save_policy
@@ -94,15 +93,13 @@ def train_agent(job: Job[AgentStudy]) -> None:
 def build_model(settings: Training, course: Course, seed: int) -> PPO:
     is_simulated = settings.in_arenas and settings.backend == "simulator"
     is_fused = settings.trainer == "fused" or (settings.trainer == "auto" and is_simulated)
-    options = policy_options(settings.widths, settings.activation, _observation_scale(settings, course))
+    actor, critic = settings.widths, settings.critic_widths
+    widths = {"pi": actor, "vf": critic} if critic else actor
+    options = policy_options(widths, settings.activation, _observation_scale(settings, course))
     # Stable-Baselines3 reads the spaces from this environment; each stage then brings its own.
     with closing(course.training_env(settings.n_envs, seed)) as env:
         trainer = FusedPPO if is_fused else PPO
-        model = trainer(
-            "MlpPolicy", env, policy_kwargs=options, seed=seed, device="cpu", **dict(settings.ppo)
-        )
-    model.set_logger(Logger(None, []))
-    return model
+        return trainer("MlpPolicy", env, policy_kwargs=options, seed=seed, device="cpu", **dict(settings.ppo))
 
 
 def _observation_scale(settings: Training, course: Course) -> list[float] | None:
