@@ -1,6 +1,7 @@
 """What the tests of whole runs share: small settings, the command line, and a look at what a run left."""
 
 import os
+import re
 import signal
 import socket
 import sqlite3
@@ -17,6 +18,7 @@ from ruamel.yaml import YAML
 from infoatoms.studies.params import merged
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+LOOPBACK = {"127.0.0.1", "::1"}
 TINY_GATES = {
     "kind": "gates",
     "seeds": 2,
@@ -59,6 +61,18 @@ def shell(folder, *command, check=True, **variables):
     )
     assert not check or done.returncode == 0, done.stdout[-6000:]
     return done
+
+
+def traced(folder, *command, wrapper=(), path=None):
+    """Run a command as a user would. Gives its output, the programs started and the addresses sent to."""
+    calls = folder.parent / "calls"
+    tracing = ["strace", "--seccomp-bpf", "-f", "-e", "trace=connect,sendto,sendmsg,sendmmsg,execve"]
+    # MLflow keeps quiet by itself under CI and pytest, which would hide a switch that we had missed.
+    as_a_user = ["env", "-i", f"PATH={path or environment()['PATH']}", f"HOME={folder.parent}"]
+    output = shell(folder, *wrapper, *tracing, "-o", calls, *as_a_user, *command).stdout
+    log = calls.read_text()
+    addresses = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', log))
+    return output, "\n".join(re.findall(r"execve\(.*", log)), addresses
 
 
 def commit_all(folder):

@@ -8,7 +8,16 @@ from mlflow import MlflowClient
 
 from infoatoms.privacy import QUIET_ENVIRONMENT
 from infoatoms.tracking.store import local_store_uri
-from tests.support import commit_all, metrics_of, mlflow_contents, shell, stored_units, tiny, write_params
+from tests.support import (
+    REPOSITORY,
+    commit_all,
+    metrics_of,
+    mlflow_contents,
+    shell,
+    stored_units,
+    tiny,
+    write_params,
+)
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +112,24 @@ def test_a_unit_that_diverges_fails_the_run_but_not_the_others(lab):
     assert "Report:" in done.stdout
     assert list(json.loads((lab / "results/summary.json").read_text())) == ["tiny"]
     assert "Traceback" not in done.stdout
+
+
+def test_an_agent_that_diverges_fails_alone(tmp_path):
+    task = {"gymnasium": "tests.pipeline.faulty_env:FaultyCartPole-v0"}
+    study = {
+        "kind": "agents",
+        "first_seed": 100,
+        "seeds": 3,
+        "train": {"stages": [{"task": task}], "max_steps": 128, "ppo": {"n_steps": 64, "n_epochs": 1}},
+        "record": {"episodes": 2},
+        "measure": {"samples": ["greedy"]},
+    }
+    lab = write_params(tmp_path, {"poles": study})
+    done = shell(lab, "infoatoms", "run", check=False, PYTHONPATH=REPOSITORY)
+    assert done.returncode == 1
+    assert "poles seed101 failed: Training diverged to NaN" in done.stdout
+    assert set(metrics_of(lab, "poles")["seed"]) == {100, 102}
+    assert "Another 1 failed" in (lab / "results/report.html").read_text()
 
 
 @pytest.mark.parametrize(

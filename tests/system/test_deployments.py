@@ -5,6 +5,7 @@ import sys
 import httpx
 import pytest
 
+from tests.robustness.lab import write_lab
 from tests.support import (
     REPOSITORY,
     free_port,
@@ -21,11 +22,20 @@ from tests.support import (
 pytestmark = pytest.mark.system
 
 
-def test_the_readmes_deployment_run_ends_with_results_in_mlflow(tmp_path, start):
-    lab, port = write_params(tmp_path / "lab", {"logic-gates": tiny()}), free_port()
-    api = f"http://127.0.0.1:{port}/api"
-    serving = start(lab, "infoatoms", "serve", "--port", port, PYTHONUNBUFFERED=1)
-    wait_until(lambda: "polling for scheduled runs" in serving.log.read_text())
+@pytest.fixture
+def serve(start, tmp_path):
+    def serve_folder(lab):
+        port, variables = free_port(), {"PYTHONUNBUFFERED": 1, "PREFECT_HOME": tmp_path / "prefect"}
+        serving = start(lab, "infoatoms", "serve", "--port", port, **variables)
+        wait_until(lambda: "polling for scheduled runs" in serving.log.read_text())
+        return serving, f"http://127.0.0.1:{port}/api"
+
+    return serve_folder
+
+
+def test_the_readmes_deployment_run_ends_with_results_in_mlflow(tmp_path, serve):
+    lab = write_params(tmp_path / "lab", {"logic-gates": tiny()})
+    serving, api = serve(lab)
     flows = {flow["name"] for flow in httpx.post(f"{api}/flows/filter").json()}
     assert flows == {"train", "evaluate", "sweep", "reproduce"}
     assert listening_addresses(serving) == {"127.0.0.1"}
@@ -40,6 +50,25 @@ def test_the_readmes_deployment_run_ends_with_results_in_mlflow(tmp_path, start)
     artifacts = {each["type"]: each["data"] for each in httpx.post(f"{api}/artifacts/filter").json()}
     assert "xor-p0.5" in artifacts["table"]
     assert "/#/experiments/1/runs/" in artifacts["markdown"]
+    press_ctrl_c(serving)
+
+
+def test_training_evaluation_and_the_sweep_each_run_as_a_deployment(tmp_path, serve):
+    lab = write_lab(tmp_path / "lab")
+    serving, api = serve(lab)
+
+    def run(flow):
+        command = "prefect", "deployment", "run", f"{flow}/local", "--watch", "--watch-interval", 1
+        return shell(tmp_path, *command, check=False, PREFECT_API_URL=api).returncode
+
+    assert run("evaluate") == 1
+    wait_until(lambda: "tiny seeds0-1 failed: it has not been trained" in serving.log.read_text())
+    assert (run("train"), len(stored_units(lab))) == (0, 2)
+    assert (run("evaluate"), len(mlflow_contents(lab))) == (0, 5)
+    assert run("sweep") == 0
+    assert sum(name.startswith("small trial") for name, *_ in mlflow_contents(lab)) == 8
+    tables = {each["key"]: each["data"] for each in httpx.post(f"{api}/artifacts/filter").json()}
+    assert "informative" in tables["sweep"]
     press_ctrl_c(serving)
 
 

@@ -1,6 +1,5 @@
 """The package as a user gets it: built, installed outside the checkout, under a path with spaces."""
 
-import re
 import shutil
 import sys
 import venv
@@ -8,6 +7,7 @@ import venv
 import pytest
 
 from tests.support import (
+    LOOPBACK,
     REPOSITORY,
     commit_all,
     free_port,
@@ -15,6 +15,7 @@ from tests.support import (
     press_ctrl_c,
     shell,
     tiny,
+    traced,
     wait_until,
     write_params,
 )
@@ -70,26 +71,17 @@ def test_a_read_only_installation_runs_quickly_and_stays_on_this_machine(home, t
     ]
     if not shutil.which("strace") or shell(tmp_path, *read_only, "true", check=False).returncode:
         pytest.skip("needs strace, and leave to mount a folder read-only")
-    lab, calls = tmp_path / "my lab", tmp_path / "calls"
+    lab = tmp_path / "my lab"
     shell(tmp_path, *read_only, "infoatoms", "init", lab, **using(home))
-    traced = [
-        "strace",
-        "--seccomp-bpf",
-        "-f",
-        "-e",
-        "trace=connect,sendto,sendmsg,sendmmsg,execve",
-        "-o",
-        calls,
-    ]
-    # MLflow keeps quiet by itself under CI and pytest, which would hide a switch that we had missed.
-    as_a_user = ["env", "-i", f"PATH={using(home)['PATH']}", f"HOME={tmp_path}"]
-    output = shell(lab, *read_only, *traced, *as_a_user, "infoatoms", "run", "--quick").stdout
+    output, programs, addresses = traced(
+        lab, "infoatoms", "run", "--quick", wrapper=read_only, path=using(home)["PATH"]
+    )
 
     assert "word-repetition" in output
     assert {status for _, status, *_ in mlflow_contents(lab)} == {"FINISHED"}
     assert list((tmp_path / ".cache").rglob("*.nbi")), "compiled code is kept in the user's cache instead"
-    assert "loky" in calls.read_text(), "the workers were traced too"
-    assert set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', calls.read_text())) <= {"127.0.0.1", "::1"}
+    assert "loky" in programs, "the workers were traced too"
+    assert addresses <= LOOPBACK
 
 
 def test_an_installation_from_a_git_url_reproduces_with_dvc_and_serves(home, source, tmp_path, start):

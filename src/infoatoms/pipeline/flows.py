@@ -45,9 +45,9 @@ def evaluate(
     params: str | None = None,
     out: str = ".",
 ) -> None:
-    """Decompose the recorded activations, then update MLflow and the report. Trains only what is missing."""
+    """Decompose the recorded activations, then update MLflow and the report. It trains nothing."""
     with flow_run(params, out) as run:
-        run.reproduce(run.units(studies or (), quick, seeds), quick, show_in_prefect)
+        run.evaluate(run.units(studies or (), quick, seeds), quick, show_in_prefect)
 
 
 @flow(name="reproduce")
@@ -58,10 +58,9 @@ def reproduce(
     params: str | None = None,
     out: str = ".",
 ) -> None:
-    """Train, then evaluate. With no study named: every study of the two papers."""
-    # A seed that fails does not hold back the rest: evaluation reports it, after publishing the others.
-    train(studies, quick, seeds, params, out, return_state=True)
-    evaluate(studies, quick, seeds, params, out)
+    """Train and evaluate. With no study named: every study of the two papers."""
+    with flow_run(params, out) as run:
+        run.reproduce(run.units(studies or (), quick, seeds), quick, show_in_prefect)
 
 
 @flow(name="sweep")

@@ -15,10 +15,12 @@ from infoatoms.pipeline.compute import Runner, compute, failure_error, run_on_po
 from infoatoms.pipeline.workers import worker_pool
 from infoatoms.studies.base import STEPS, Step
 from infoatoms.studies.params import Params, load_params
-from infoatoms.studies.units import Unit, Workspace, units_of
+from infoatoms.studies.units import Unit, Workspace, finished_steps, units_of
 
 if TYPE_CHECKING:
     from infoatoms.pipeline.publish import Publication
+
+UNTRAINED = "it has not been trained with these settings. Start with the `train` or the `reproduce` flow."
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,21 @@ class Run:
 
     def reproduce(self, units: Sequence[Unit], quick: bool, show: Callable[[Publication], None]) -> None:
         """Train, record, measure, track and report. What succeeded is shown even if some unit failed."""
-        failures = compute(self.workspace, units, self.runner)
+        self._conclude(units, compute(self.workspace, units, self.runner), quick, show)
+
+    def evaluate(self, units: Sequence[Unit], quick: bool, show: Callable[[Publication], None]) -> None:
+        """As `reproduce`, but a unit that has not been trained fails instead."""
+        trained = [unit for unit in units if finished_steps(self.workspace, unit, "train")]
+        untrained = [(unit, UNTRAINED) for unit in units if unit not in trained]
+        self._conclude(units, untrained + compute(self.workspace, trained, self.runner), quick, show)
+
+    def _conclude(
+        self,
+        units: Sequence[Unit],
+        failures: Sequence[tuple[Unit, str]],
+        quick: bool,
+        show: Callable[[Publication], None],
+    ) -> None:
         failed = [unit for unit, _ in failures]
         if finished := [unit for unit in units if unit not in failed]:
             # Imported late, since DVC's early stages have no use for it.
