@@ -23,8 +23,10 @@ lint: $(VENV)/.has-dev
 	$(BIN)/lint-imports
 
 # The peers bring JAX and pins of their own, so they get an environment of their own.
+# The arena's peer needs Python 3.14, so that ratio comes from the environment that .ci/run leaves.
 bench: .venv-bench/.has-peers
 	.venv-bench/bin/python -m benchmarks
+	test ! -e .venv-3.14/.has-dev || .venv-3.14/bin/python -m benchmarks.arena
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,6 +1,6 @@
 """One study of each kind through every interface, cold and warm, and at ten times the size.
 
-`python -m benchmarks.pipeline [interfaces|sizes|cold|full]...` picks parts; the default is all four.
+`python -m benchmarks.pipeline [quick|full|sweep|interfaces]...` picks parts; the default is all four.
 """
 
 import os
@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -24,10 +25,18 @@ USUAL = {
     "unq2": {"seeds": 2, "train": {"stages": [{"task": "unq2", "stop_at": "cap"}], "max_steps": 100_000}},
     "word-repetition": {"seeds": 5},
 }
-TENFOLD = {
-    "seeds": {"logic-gates": {"seeds": 30}, "unq2": {"seeds": 20}, "word-repetition": {"seeds": 50}},
-    "samples": {"unq2": {"record": {"episodes": 400}}, "word-repetition": {"record": {"trials": 100}}},
-    "width": {name: {"train": {"widths": [100, 100]}} for name in ("logic-gates", "unq2")},
+SIZES = {
+    "usual size": {},
+    "ten times the seeds": {
+        "logic-gates": {"seeds": 30},
+        "unq2": {"seeds": 20},
+        "word-repetition": {"seeds": 50},
+    },
+    "ten times the samples": {
+        "unq2": {"record": {"episodes": 400}},
+        "word-repetition": {"record": {"trials": 100}},
+    },
+    "ten times the width": {name: {"train": {"widths": [100, 100]}} for name in ("logic-gates", "unq2")},
 }
 FROM_PYTHON = """
 from infoatoms.pipeline.run import open_run
@@ -39,6 +48,11 @@ INTERFACES = {
     "CLI": ["infoatoms", "run"],
     "flow": [sys.executable, "-c", "from infoatoms.pipeline.flows import reproduce; reproduce()"],
     "DVC": ["dvc", "repro"],
+}
+SWEEPS = {
+    "CLI": ["infoatoms", "sweep"],
+    "flow": [sys.executable, "-c", "from infoatoms.pipeline.flows import sweep; sweep()"],
+    "DVC": ["dvc", "repro", "sweep/dvc.yaml"],
 }
 
 
@@ -72,25 +86,29 @@ def new_lab(parent: Path, changes: dict | None) -> Path:
     return lab
 
 
+def cold_then_warm(label: str, parent: Path, changes: dict | None, command: list[str]) -> None:
+    """Run in a new folder with nothing compiled, then in another with that run's code, then there again."""
+    cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=parent)}
+    measure(f"{label}, cold", new_lab(parent, changes), command, **cache)
+    measure(f"{label}, warm", lab := new_lab(parent, changes), command, **cache)
+    measure(f"{label}, nothing to do", lab, command, **cache)
+
+
 def interfaces(parent: Path) -> None:
+    for (size, changes), (name, command) in product(SIZES.items(), INTERFACES.items()):
+        cold_then_warm(f"{name}, {size}", parent, changes, command)
+
+
+def quick(parent: Path) -> None:
     measure("`infoatoms --help`", new_lab(parent, {}), ["infoatoms", "--help"])
-    for name, command in INTERFACES.items():
-        lab = new_lab(parent, {})
-        measure(name, lab, command)
-        measure(f"{name}, nothing to do", lab, command)
+    cold_then_warm("`run --quick`", parent, None, [*INTERFACES["CLI"], "--quick"])
 
 
-def sizes(parent: Path) -> None:
-    for name, changes in TENFOLD.items():
-        measure(f"CLI, ten times the {name}", new_lab(parent, changes), INTERFACES["CLI"])
-
-
-def cold(parent: Path) -> None:
-    command = [*INTERFACES["CLI"], "--quick"]
-    for label in ("nothing compiled yet", "compiled"):
-        measure(
-            f"`run --quick`, {label}", new_lab(parent, None), command, NUMBA_CACHE_DIR=str(parent / "numba")
-        )
+def sweep(parent: Path) -> None:
+    lab = new_lab(parent, None)
+    measure("The default sweep, CLI", lab, ["infoatoms", "sweep"])
+    for name, command in SWEEPS.items():
+        measure(f"The sweep with nothing to do, {name}", lab, command)
 
 
 def full(parent: Path) -> None:
@@ -104,7 +122,7 @@ def full(parent: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cold, interfaces, sizes, full)}
+    parts = {part.__name__: part for part in (quick, full, sweep, interfaces)}
     print("\n| Run | Wall (s) | CPU (s) | Peak memory (GB) |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as parent:
         for name in sys.argv[1:] or parts:

@@ -1,0 +1,47 @@
+"""How many seeds solve each task, with the network that the thesis describes and with the author's layers."""
+
+from concurrent.futures import Executor
+from contextlib import closing
+from functools import partial
+from statistics import median
+
+from infoatoms.agents import ArenaCourse, Stage, train_curriculum
+from infoatoms.pipeline.workers import worker_pool
+from infoatoms.studies.agents.settings import Training
+from infoatoms.studies.agents.training import build_model
+from infoatoms.studies.params import TEMPLATE, changed, load_params
+
+NETWORKS = {
+    "The thesis's": {},
+    "The author's actor": {"widths": [10, 10, 9], "critic_widths": [10, 10]},
+    "The author's critic": {"critic_widths": [10, 10, 1]},
+    "Both of the author's": {"widths": [10, 10, 9], "critic_widths": [10, 10, 1]},
+}
+
+
+def steps_to_solve(settings: Training, seed: int) -> int | None:
+    with closing(ArenaCourse(settings.stages[0].task)) as course:
+        model = build_model(settings, course, seed)
+        history = train_curriculum(model, [Stage(course, settings.max_steps)], settings.evaluate_every, seed)
+    last = history.evaluations[-1]
+    return last.stage_step if last.solved == course.n_arenas else None
+
+
+def print_row(pool: Executor, study: str, network: str, seeds: int) -> None:
+    settings = changed(load_params(TEMPLATE / "params.yaml").studies[study].train, NETWORKS[network])
+    steps = [each for each in pool.map(partial(steps_to_solve, settings), range(seeds)) if each]
+    spread = f"{median(steps):,.0f} ({min(steps):,}-{max(steps):,})" if steps else ""
+    print(f"| {study} | {network} | {len(steps)} of {seeds} | {spread} |", flush=True)
+
+
+def main() -> None:
+    print("\n| Study | Network | Seeds that solve it | Steps: median (range) |\n|---|---|---|---|")
+    with worker_pool() as pool:
+        for network in NETWORKS:
+            print_row(pool, "xor2", network, seeds=30)
+        for study in ("unq2", "xor2", "xor2-d10", "xor3"):
+            print_row(pool, study, "Both of the author's", seeds=10)
+
+
+if __name__ == "__main__":
+    main()
