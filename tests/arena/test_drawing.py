@@ -62,7 +62,11 @@ def test_the_command_lists_what_spawns_and_warns_of_the_rest(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(["--actions", "jump"], "not an action"), (["--picture", "a.txt"], "must end in")],
+    [
+        (["--actions", "jump"], "not an action"),
+        (["--actions", "left"], "Add --animation"),
+        (["--picture", "a.txt"], "must end in"),
+    ],
 )
 def test_the_command_refuses_bad_options(options, message):
     with pytest.raises(InputError, match=message):

@@ -106,3 +106,15 @@ def test_long_ids_are_never_rounded_into_one():
         pid()
     found = json.loads(pid("--json", "--labels", "label").stdout)
     assert found["synergy"]["plugin"] == pytest.approx(expected().synergy.plugin)
+
+
+def test_discrete_takes_fractions_as_symbols():
+    bits = (X > 0).assign(label=TABLE["label"])
+    bits.astype({"h0": int, "h1": int, "h2": int}).to_csv("whole.csv")
+    bits.assign(**{name: bits[name] + 0.5 for name in X}).to_csv("halves.csv")
+    whole, halves = (
+        CliRunner().invoke(app, ["pid", name, *ARGUMENTS, "--discrete", "--order", "full", "--json"])
+        for name in ("whole.csv", "halves.csv")
+    )
+    assert json.loads(halves.stdout) == json.loads(whole.stdout)
+    assert json.loads(halves.stdout)["mutual_information"]["plugin"] > 0.99

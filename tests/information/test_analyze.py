@@ -172,7 +172,7 @@ def test_a_sample_too_sparse_to_estimate_from_is_refused(arguments, remedy):
         ({"episodes": [0, 1]}, "episodes has 2 rows"),
         ({"interval": 95}, "between 0 and 1"),
         ({"measure": "gaussian", "bins": 3}, "Nothing is binned"),
-        ({"discrete": True}, "non-integer"),
+        ({"discrete": True}, "seen only once"),
     ],
 )
 def test_bad_options_are_refused(options, cause):

@@ -114,6 +114,13 @@ def test_a_unit_that_diverges_fails_the_run_but_not_the_others(lab):
     assert "Traceback" not in done.stdout
 
 
+def test_a_report_from_elsewhere_finds_the_folders_settings_and_names_what_it_leaves_out(lab, tmp_path):
+    shutil.copytree(lab / "results/tiny", lab / "results/forgotten")
+    output = shell(tmp_path, "infoatoms", "report", "--out", lab).stdout
+    assert list(json.loads((lab / "results/summary.json").read_text())) == ["tiny"]
+    assert "do not name them: forgotten." in output
+
+
 def test_an_agent_that_diverges_fails_alone(tmp_path):
     task = {"gymnasium": "tests.pipeline.faulty_env:FaultyCartPole-v0"}
     study = {

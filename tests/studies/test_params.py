@@ -106,3 +106,15 @@ def test_the_defaults_of_agents_reach_the_kinds_that_extend_them():
     defaults = {"agents": {"seeds": 3, "train": {"widths": [7]}}, "transfer": {"seeds": 4}}
     study = parse_params({"defaults": defaults, "studies": {"a": {"kind": "transfer"}}}).studies["a"]
     assert (study.train.widths, study.seeds) == ([7], 4)
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [
+        ("absent.yml", r"stages.0.task: 'absent.yml' is neither"),
+        ({"gymnasium": 1}, "stages.0.task.gymnasium: "),
+    ],
+)
+def test_a_mistake_in_a_task_is_reported_at_the_key_that_the_user_wrote(task, message):
+    with pytest.raises(InputError, match=message):
+        parse_params({"studies": {"a": {"kind": "agents", "train": {"stages": [{"task": task}]}}}})

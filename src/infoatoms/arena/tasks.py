@@ -63,7 +63,8 @@ def _with_file_read(spec: Any) -> Any:
         return spec
     if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a name that is too long)
         raise InputError(
-            f"{os.fspath(path)!r:.200} is neither an arena file nor a built-in task. Those are a gate "
-            f"({', '.join(GATES)}), 2 or 3 bits and an optional platform length: unq2, xor3, xor2-d10."
+            f"{os.fspath(path)!r:.200} is neither an arena file nor a built-in task. Files are looked for "
+            f"from {Path.cwd()}. A task is a gate ({', '.join(GATES)}), 2 or 3 bits and an optional "
+            "platform length: unq2, xor3, xor2-d10."
         )
     return {"text": read_text(Path(path)), "name": os.fspath(path)}

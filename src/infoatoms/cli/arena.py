@@ -22,12 +22,12 @@ def arena(
     export: Annotated[Path | None, typer.Option(help="Write arena files for Unity to this folder.")] = None,
     index: Annotated[int | None, typer.Option("--arena", help="Draw or play only this one, from 0.")] = None,
     actions: Annotated[
-        str,
+        str | None,
         typer.Option(
-            help="'random', or a list such as right*15,forward whose last entry repeats. "
-            f"An entry is 0 to 8, or one of {', '.join(ACTION_NAMES)}."
+            help="For --animation: 'random', or a list such as right*15,forward whose last entry repeats. "
+            f"An entry is 0 to 8, or one of {', '.join(ACTION_NAMES)}. Default: forward."
         ),
-    ] = "forward",
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="For random items and random actions.")] = 0,
     rays_per_side: Annotated[int, typer.Option(help="Rays on each side of the front one.")] = 1,
     ray_max_degrees: Annotated[float, typer.Option(help="The outermost ray's angle.")] = 90,
@@ -37,7 +37,9 @@ def arena(
 
     _check_suffix(picture, ".png", ".svg", ".pdf")
     _check_suffix(animation, ".gif")
-    script = _script(actions, seed)
+    script = _script(actions or "forward", seed)
+    if actions and not animation:
+        raise InputError("--actions are played only in an animation. Add --animation episode.gif.")
     loaded = load_task(task)
     if export:
         typer.echo(f"Wrote {len(write_task(loaded, export))} arena files to {export}")

@@ -46,11 +46,13 @@ def track(params: ParamsOption = None, out: OutOption = Path()) -> None:
 
 def _publish(params: Path | None, out: Path, track: bool) -> str | None:
     from infoatoms.cli.printing import print_publication
-    from infoatoms.pipeline.publish import publish
+    from infoatoms.pipeline.publish import publish, studies_out_of_view
     from infoatoms.pipeline.run import open_run
 
     with open_run(params, out) as opened, opened.workspace.lock("results"):
         publication = publish(opened.workspace, opened.params, opened.pool, track)
+    if left_out := studies_out_of_view(opened.workspace, opened.params):
+        print(f"Left out, as the settings do not name them: {', '.join(left_out)}. See --params.")
     print_publication(publication)
     return publication.tracking_problem
 

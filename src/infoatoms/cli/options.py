@@ -8,7 +8,7 @@ import typer
 ParamsOption = Annotated[
     Path | None,
     typer.Option(
-        metavar="FILE", help="The settings. Default: ./params.yaml, or else those of the two papers."
+        metavar="FILE", help="The settings. Default: params.yaml here or in --out, or else the two papers'."
     ),
 ]
 OutOption = Annotated[

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from infoatoms.information import Analysis
 
 OUTPUT_SUFFIXES = (".json", ".csv", ".png", ".svg", ".pdf")
+EVERY_SOURCE = ("all", "full")  # params.yaml and the metrics say "full"
 
 
 def _option(metavar: str, help_text: str) -> Any:
@@ -36,7 +37,7 @@ def pid(
     target_edges: Annotated[str | None, _option("A,B,...", "The target's bin edges.")] = None,
     discrete: Annotated[bool, typer.Option("--discrete", help="Values are symbols: bin nothing.")] = False,
     sample_subsets: Annotated[int | None, _option("N", "Average over this many random subsets.")] = None,
-    surrogates: Annotated[str | None, _option("NAME", "permutation, shift or blocks.")] = None,
+    surrogates: Annotated[str | None, _option("NAME", "permutation, shift, circular or blocks.")] = None,
     n_surrogates: Annotated[int, _option("N", "Surrogates behind each chance level and p-value.")] = 200,
     interval: Annotated[float | None, _option("LEVEL", "Add intervals at a level such as 0.95.")] = None,
     seed: Annotated[int, _option("N", "Seeds the surrogates.")] = 0,
@@ -55,10 +56,10 @@ def pid(
 ) -> None:
     """Estimate synergy and redundancy among the columns of your own table."""
     _check_outputs(file, out or [], subsets_out)
-    if order != "all" and not order.isdecimal():
+    if order not in EVERY_SOURCE and not order.isdecimal():
         raise InputError(f"--order is a whole number or 'all', not {order!r}.")
     settings = {
-        "order": None if order == "all" else int(order),
+        "order": None if order in EVERY_SOURCE else int(order),
         "measure": measure,
         "bins": bins,
         "method": method,
@@ -121,8 +122,10 @@ def _analyze(sources: Any, target: Any, episodes: Any, settings: dict[str, Any])
         return analyze(sources, target, episodes=episodes, **settings)
     except InputError as error:  # its advice names keyword arguments; here they are options
         advice = str(error).replace("order=None", "order=all").replace("discrete=True", "--discrete")
-        keyword = rf"\b({'|'.join([*settings, 'episodes'])})="
-        raise InputError(re.sub(keyword, lambda name: f"--{name[1].replace('_', '-')} ", advice)) from error
+        advice = re.sub(rf"\b({'|'.join([*settings, 'episodes'])})=", r"--\1 ", advice)
+        for name in (name for name in settings if "_" in name):
+            advice = re.sub(rf"(--)?\b{name}\b", f"--{name.replace('_', '-')}", advice)
+        raise InputError(advice) from error
 
 
 def _write(result: "Analysis", path: Path) -> None:

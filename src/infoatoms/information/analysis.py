@@ -10,7 +10,7 @@ from infoatoms.information.gaussian_problem import gaussian_problem
 from infoatoms.information.inference import infer
 from infoatoms.information.measures import GAUSSIAN, check_measures
 from infoatoms.information.preparation import (
-    Binned,
+    as_given,
     bin_sources,
     bin_target,
     categories_as_text,
@@ -20,7 +20,6 @@ from infoatoms.information.preparation import (
 from infoatoms.information.problems import DiscreteProblem, Problem
 from infoatoms.information.subsets import Groups, select
 from infoatoms.information.surrogates import as_episodes, choose_surrogates
-from infoatoms.information.symbols import symbols_of_blocks
 from infoatoms.information.tables import as_blocks, column_names, require_same_length
 
 
@@ -124,9 +123,9 @@ def _binned_problem(
     selection = select(sum(block.shape[1] for block in source_blocks), column_names(sources), order, **choice)
     require_samples(len(target_blocks[0]))
     if binning is None:
-        effects = Binned(symbols_of_blocks(target_blocks, "target"), "symbols as given")
+        effects = as_given(target_blocks, "target")
         classes, n_classes = effects.symbols.joint()
-        causes = Binned(symbols_of_blocks(source_blocks, "sources"), "symbols as given")
+        causes = as_given(source_blocks, "sources")
     else:
         edges, bins, method, target_edges, target_bins = binning
         effects = bin_target(target_blocks, target_edges, target_bins, method)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.binning import fit_binning
+from infoatoms.information.binning import discretize, fit_binning
 from infoatoms.information.subsets import Selection
 from infoatoms.information.symbols import Symbols, is_whole, symbols_of_blocks
 
@@ -58,6 +58,12 @@ def bin_sources(
     if edges is None and bins is None:
         bins = next((choice for choice in _BIN_CHOICES if choice**width * n_classes <= len(blocks[0])), 2)
     return _bin(blocks, "sources", keep, edges, bins, method)
+
+
+def as_given(blocks: list[np.ndarray], name: str) -> Binned:
+    """Each distinct value is a symbol, fractions too."""
+    whole = [block if is_whole(block) else discretize(block, method="distinct") for block in blocks]
+    return Binned(symbols_of_blocks(whole, name), "symbols as given")
 
 
 def categories_as_text(data: Any) -> Any:

@@ -70,4 +70,4 @@ def compute(
 
 def failure_error(failures: Sequence[tuple[Unit, str]]) -> InfoatomsError:
     lines = [f"{unit} failed: {reason}" for unit, reason in failures]
-    return InfoatomsError("\n".join([*lines, "Every other unit is stored, and will not be redone."]))
+    return InfoatomsError("\n".join([*lines, "Whatever finished is stored, and will not be redone."]))

@@ -16,7 +16,7 @@ from infoatoms.studies.claims.stored import claims_digest, tally, write_claims
 from infoatoms.studies.params import Params
 from infoatoms.studies.results import StudyResults, collect
 from infoatoms.studies.robustness.stored import GroupResults, stored_groups, sweep_digest, sweep_folder
-from infoatoms.studies.sealed import verified_seal
+from infoatoms.studies.sealed import MANIFEST, verified_seal
 from infoatoms.studies.summary import write_summary
 from infoatoms.studies.units import Unit, Workspace
 
@@ -67,6 +67,12 @@ def results_in_view(workspace: Workspace, params: Params) -> list[StudyResults]:
                 f"Left out {folder}, whose files have changed. `infoatoms run {folder.name}` restores it."
             )
     return results
+
+
+def studies_out_of_view(workspace: Workspace, params: Params) -> list[str]:
+    """Studies that have stored results, but no entry in these settings."""
+    stored = (path.parent.name for path in workspace.results.glob(f"*/{MANIFEST}"))
+    return sorted(set(stored) - params.studies.keys())
 
 
 def publish(workspace: Workspace, params: Params, pool: Executor, track: bool = True) -> Publication:

@@ -81,11 +81,12 @@ class Run:
 @contextmanager
 def open_run(params: Path | str | None = None, out: Path | str = ".") -> Iterator[Run]:
     """Check the settings, and hold the worker processes for as long as the block lasts."""
-    settings = load_params(Path(params) if params else None)
+    workspace = Workspace(Path(out).expanduser().resolve())
+    settings = load_params(Path(params) if params else None, workspace.root)
     with worker_pool(settings.execution.workers) as pool:
         runner: Runner = partial(run_on_pool, pool)
         if scheduler := settings.execution.dask_scheduler:
             from infoatoms.pipeline.cluster import run_on_cluster  # Prefect and Dask take seconds to import
 
             runner = partial(run_on_cluster, scheduler)
-        yield Run(settings, Workspace(Path(out).expanduser().resolve()), pool, runner)
+        yield Run(settings, workspace, pool, runner)

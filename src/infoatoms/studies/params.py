@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from infoatoms.errors import InputError
+from infoatoms.studies.agents.settings import TASK_TAGS
 from infoatoms.studies.base import NAME_PATTERN, Name, Section, Study
 from infoatoms.studies.claims.settings import Claims
 from infoatoms.studies.kinds import KINDS, lineage, study_class
@@ -68,10 +69,9 @@ class Params:
         return {name: changed(studies[name], changes) for name in names or default}
 
 
-def load_params(path: Path | None = None) -> Params:
-    """Read `path`; by default ./params.yaml or, where there is none, the settings of the two papers."""
-    if path is None:
-        path = Path("params.yaml") if Path("params.yaml").exists() else TEMPLATE / "params.yaml"
+def load_params(path: Path | None = None, out: Path = Path()) -> Params:
+    """Read `path`; by default the params.yaml that is here, or else in `out`, or else the two papers'."""
+    path = path or next(filter(Path.exists, (folder / "params.yaml" for folder in (Path(), out, TEMPLATE))))
     try:
         return parse_params(_read_yaml(path))
     except InputError as error:
@@ -134,7 +134,7 @@ def validated(model: type[ModelT], layers: Sequence[Layer]) -> ModelT:
 
 
 def _explain(problem: Any, model: type[BaseModel], layers: Sequence[Layer]) -> str:
-    location = [part for part in problem["loc"] if part != "[key]"]
+    location = [part for part in problem["loc"] if part != "[key]" and part not in TASK_TAGS]
     origin, _ = max(reversed(layers), key=lambda layer: _depth_reached(layer[1], location))
     path = ".".join(str(part) for part in [origin, *location] if part != "")
     if problem["type"] == "extra_forbidden":

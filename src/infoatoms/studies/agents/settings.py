@@ -11,6 +11,8 @@ from infoatoms.studies.binning import Binning
 
 CheckpointKind = Literal["initial", "solved", "threshold", "adaptation", "recovery", "end"]
 GREEDY, BALANCED = "greedy", "balanced"
+# Pydantic puts these in an error's location, though they are no keys of the file.
+GYMNASIUM_TAG, ARENA_TAG = TASK_TAGS = "[gymnasium]", "[arena]"
 
 
 class GymnasiumTask(Section):
@@ -28,12 +30,12 @@ def _checked_arena_task(spec: Any) -> Any:
 
 def _kind_of_task(spec: Any) -> str:
     is_gymnasium = isinstance(spec, GymnasiumTask) or (isinstance(spec, dict) and "gymnasium" in spec)
-    return "gymnasium" if is_gymnasium else "arena"
+    return GYMNASIUM_TAG if is_gymnasium else ARENA_TAG
 
 
 Task = Annotated[
-    Annotated[GymnasiumTask, Tag("gymnasium")]
-    | Annotated[Any, AfterValidator(_checked_arena_task), Tag("arena")],
+    Annotated[GymnasiumTask, Tag(GYMNASIUM_TAG)]
+    | Annotated[Any, AfterValidator(_checked_arena_task), Tag(ARENA_TAG)],
     Discriminator(_kind_of_task),
 ]
 

@@ -46,7 +46,10 @@ def measure(job: Job[RecurrentStudy]) -> None:
             rows += [where | row for row in decompose_step(part, job.study.measure, *job.seeds)]
     episode = metrics_table(rows)
     job.write_table("episode", episode)
-    job.write_table("metrics", episode[episode["moment"] == LAST_CUE])
+    metrics = episode[episode["moment"] == LAST_CUE]
+    # The first estimator listed is the headline, and here no paper's method takes precedence.
+    corrected_first = metrics.sort_values("estimator", key=lambda names: names != "corrected", kind="stable")
+    job.write_table("metrics", corrected_first)
 
 
 def decompose_step(step: Recording, settings: Measuring, seed: int) -> Iterator[dict[str, Any]]:
