@@ -34,3 +34,14 @@ class TestCanonical:
             assert ours == pytest.approx(
                 [atoms[f"{{{node}}}"] for node in nodes], abs=expected["tolerance"]
             ), name
+
+
+def test_broja_does_not_depend_on_what_was_solved_before():
+    first, second = np.random.default_rng(0).integers(3, size=(2, 500, 3))
+    binary = first % 2
+
+    def atoms(rows):
+        return lattice(rows[:, :2], rows[:, 2], "broja").atoms
+
+    _, afresh, other, again = map(atoms, (binary, first, second, first))
+    assert afresh == again != other

@@ -8,6 +8,8 @@ The largest H(T | A, B) among distributions that keep p(a, t) and p(b, t) is fou
 an exponential cone program with half the variables of the primal.
 """
 
+import threading
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +22,11 @@ MAX_CELLS = 50_000
 _TOLERANCE = 1e-7
 _LARGEST_GAP = 2e-7
 _COST_SCALE = 8  # brings the costs near 1, which saves the solver a tenth of its steps
+# Each thread's last solver. Pairs and surrogates mostly differ in their costs alone, and setting up is slow.
+_latest = threading.local()
+
+# Which (state, class) pairs occur for each source, and the number of classes.
+Pattern = tuple[bytes, bytes, int]
 
 
 def broja_redundancy(outcomes: Outcomes) -> np.ndarray:
@@ -48,14 +55,10 @@ def _largest_conditional_entropy(first: np.ndarray, second: np.ndarray) -> float
     seen = first > 0, second > 0
     if seen[0].sum(axis=0) @ seen[1].sum(axis=0) > MAX_CELLS:
         _refuse_size()
-    quadratic, constraints, bounds, cones = _program(seen[0].tobytes(), seen[1].tobytes(), first.shape[1])
-    costs = np.zeros(constraints.shape[1])
+    pattern = seen[0].tobytes(), seen[1].tobytes(), first.shape[1]
     weights = np.concatenate((first[seen[0]], second[seen[1]]))
-    costs[: len(weights)] = -_COST_SCALE * weights
-    for settings in _attempts():
-        solution = clarabel.DefaultSolver(
-            quadratic, costs.tolist(), constraints, bounds, cones, settings
-        ).solve()
+    for solver in _solvers(pattern, -_COST_SCALE * weights):
+        solution = solver.solve()
         if solution.status == clarabel.SolverStatus.Solved or (
             max(abs(solution.obj_val - solution.obj_val_dual), solution.r_prim, solution.r_dual)
             < _LARGEST_GAP
@@ -64,6 +67,23 @@ def _largest_conditional_entropy(first: np.ndarray, second: np.ndarray) -> float
     raise InfoatomsError(
         f"The BROJA solver stopped with {solution.status}; use fewer bins or another measure."
     )
+
+
+def _solvers(pattern: Pattern, costs: np.ndarray) -> Iterator[Any]:
+    """The problem under each of the settings in turn. `costs` are those of x and y."""
+    import clarabel
+
+    quadratic, constraints, *rest = _program(*pattern)
+    padded = costs.tolist() + [0.0] * (constraints.shape[1] - len(costs))
+    quick, *careful = _attempts()
+    if getattr(_latest, "pattern", None) == pattern:
+        _latest.solver.update(q=padded)
+    else:
+        solver = clarabel.DefaultSolver(quadratic, padded, constraints, *rest, quick)
+        _latest.solver, _latest.pattern = solver, pattern
+    yield _latest.solver
+    for settings in careful:
+        yield clarabel.DefaultSolver(quadratic, padded, constraints, *rest, settings)
 
 
 @lru_cache(maxsize=1)
