@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
-from infoatoms.information import decompose, decompose_measures, engine, lattice, threads
+from infoatoms.information import decompose, decompose_measures, lattice
+from infoatoms.information.kernels import dispatch, threads
 from tests.information import plain
 
 BITS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
@@ -60,10 +61,10 @@ def test_histograms_match_the_definitions(n_rows, n_sources, n_symbols, n_classe
 def test_packed_bits_give_what_histograms_give(n_symbols, monkeypatch):
     sources, target = dependent_sample(30_011, 9, n_symbols, 3)
     sources[:, 3], sources[:, 4], sources[:, 5], target[7] = 0, 1, 1, 9  # dead, saturated, and a class of one
-    monkeypatch.setattr(engine, "_CACHED_BYTES", 20_000)
+    monkeypatch.setattr(dispatch, "_CACHED_BYTES", 20_000)
     found = {}
     for packing in (True, False):
-        monkeypatch.setattr(engine, "_packing_pays", lambda *_, packing=packing: packing)
+        monkeypatch.setattr(dispatch, "_packing_pays", lambda *_, packing=packing: packing)
         found[packing] = decompose(sources, target).atoms
     np.testing.assert_allclose(found[True], found[False], rtol=0, atol=1e-12)
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm, rankdata
 
 from infoatoms.information import TooFewSamplesError, analyze, decompose, lattice
-from infoatoms.information.copula import normal_scores
+from infoatoms.information.data.copula import normal_scores
 from tests.information import plain
 
 

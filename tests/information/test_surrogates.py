@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from infoatoms.information import decompose, engine
-from infoatoms.information.counting import IMIN, MUTUAL
-from infoatoms.information.estimators import plugin_logs
-from infoatoms.information.surrogates import as_episodes, choose_surrogates
-from infoatoms.information.symbols import as_symbols
+from infoatoms.information import decompose
+from infoatoms.information.data.symbols import as_symbols
+from infoatoms.information.inference.surrogates import as_episodes, choose_surrogates
+from infoatoms.information.kernels import dispatch
+from infoatoms.information.kernels.counting import IMIN, MUTUAL
+from infoatoms.information.kernels.logarithms import plugin_logs
 
 INTERLEAVED = np.array(["b", "a", "b"] * 10)
 
@@ -52,7 +53,9 @@ def test_dealing_packed_words_gives_the_null_distribution_of_permutations():
     rng = np.random.default_rng(0)
     sources = np.sort(rng.integers(4, size=(5000, 4)), axis=0)
     classes, pairs = np.repeat([0, 1, 2], [1100, 1500, 2400]), decompose(sources, sources[:, 0]).subsets
-    deals = engine.dealt_atoms(as_symbols(sources, "sources"), classes, pairs, plugin_logs(5000), rng)
+    deals = dispatch.permuted_pair_atoms(
+        as_symbols(sources, "sources"), classes, pairs, plugin_logs(5000), rng
+    )
     dealt = np.array([next(deals)[:, IMIN, MUTUAL].mean() for _ in range(1000)])
     permuted = np.array(
         [decompose(sources, rng.permutation(classes)).mutual_information for _ in range(1000)]

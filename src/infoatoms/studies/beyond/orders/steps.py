@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from infoatoms.information.results import NEGLIGIBLE_BITS
+from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 from infoatoms.studies.base import Job
 from infoatoms.studies.beyond.orders.settings import OrderStudy
 from infoatoms.studies.beyond.parts import run_parts, write_tables

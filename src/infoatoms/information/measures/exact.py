@@ -6,15 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from infoatoms.information.gaussian_problem import gaussian_problem
-from infoatoms.information.measures import DISCRETE_MEASURES, GAUSSIAN, check_measures, require_lattice
-from infoatoms.information.nodes import Nodes, members_of, nodes_of
-from infoatoms.information.outcomes import Outcomes
-from infoatoms.information.problems import DiscreteProblem, Problem
-from infoatoms.information.results import NEGLIGIBLE_BITS, Decomposition
-from infoatoms.information.subsets import Groups, resolve_groups, select
-from infoatoms.information.symbols import as_symbols
-from infoatoms.information.tables import column_names, require_same_length
+from infoatoms.information.data.subsets import Groups, resolve_groups, select
+from infoatoms.information.data.symbols import as_symbols
+from infoatoms.information.data.tables import column_names, require_same_length
+from infoatoms.information.measures.catalogue import (
+    DISCRETE_MEASURES,
+    GAUSSIAN,
+    check_measures,
+    require_lattice,
+)
+from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition
+from infoatoms.information.measures.gaussian import gaussian_problem
+from infoatoms.information.measures.nodes import Nodes, members_of, nodes_of
+from infoatoms.information.measures.outcomes import Outcomes
+from infoatoms.information.measures.problems import DiscreteProblem, Problem
 
 
 def decompose(

@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.copula import normal_scores
-from infoatoms.information.counting import MMI
-from infoatoms.information.engine import empty_atoms
-from infoatoms.information.gaussian import (
+from infoatoms.information.data.copula import normal_scores
+from infoatoms.information.data.preparation import TooFewSamplesError, holds_classes
+from infoatoms.information.data.subsets import Selection, select
+from infoatoms.information.data.symbols import as_symbols
+from infoatoms.information.data.tables import as_blocks, as_numbers, column_names, require_same_length
+from infoatoms.information.kernels.counting import MMI
+from infoatoms.information.kernels.dispatch import empty_atoms
+from infoatoms.information.kernels.gaussian import (
     GaussianModel,
     class_model,
     continuous_model,
     covariance_of,
     write_mmi_atoms,
 )
-from infoatoms.information.measures import GAUSSIAN
-from infoatoms.information.preparation import TooFewSamplesError, holds_classes
-from infoatoms.information.problems import Estimator, Problem, rearranged
-from infoatoms.information.subsets import Selection, select
-from infoatoms.information.symbols import as_symbols
-from infoatoms.information.tables import as_blocks, as_numbers, column_names, require_same_length
+from infoatoms.information.measures.catalogue import GAUSSIAN
+from infoatoms.information.measures.problems import Estimator, Problem, rearranged
 
 MAX_COVARIANCE_ENTRIES = 250_000_000
 MAX_WIDTH = 512

@@ -4,9 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from infoatoms.information.nodes import members_of
-from infoatoms.information.states import join_columns, kernel
-from infoatoms.information.symbols import Symbols
+from infoatoms.information.data.symbols import Symbols
+from infoatoms.information.kernels.states import join_columns, kernel
+from infoatoms.information.measures.nodes import members_of
+
+_OUTCOMES_PER_CHUNK = 4096
 
 
 class Outcomes:
@@ -56,6 +58,14 @@ class Outcomes:
 def marginal(states: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """For each outcome, the total probability of the outcomes that share its state."""
     return np.bincount(states, probabilities)[states]
+
+
+def in_chunks(array: np.ndarray) -> list[np.ndarray]:
+    """Pieces along the second axis, small enough to be repeated for every node."""
+    return [
+        array[:, first : first + _OUTCOMES_PER_CHUNK]
+        for first in range(0, array.shape[1], _OUTCOMES_PER_CHUNK)
+    ]
 
 
 @kernel

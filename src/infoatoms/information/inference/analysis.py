@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from infoatoms.information.results import QUANTITIES, Decomposition
+from infoatoms.information.measures.decomposition import QUANTITIES, Decomposition
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.tables import require_count
+from infoatoms.information.data.tables import require_count
 
 MAX_SUBSETS = 2_500_000
 MAX_MEMBERS = 20_000_000  # subsets times order, which sets the size of the result

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.counting import code_shares
-from infoatoms.information.estimators import plugin_logs
-from infoatoms.information.states import renumber, sort_by_class
-from infoatoms.information.symbols import Symbols, as_symbols
-from infoatoms.information.tables import as_blocks, as_numbers, require_same_length
+from infoatoms.information.data.symbols import Symbols, as_symbols
+from infoatoms.information.data.tables import as_blocks, as_numbers, require_same_length
+from infoatoms.information.kernels.counting import code_shares
+from infoatoms.information.kernels.logarithms import plugin_logs
+from infoatoms.information.kernels.states import renumber, sort_by_class
 
 
 def entropy(variable: Any) -> float:

@@ -14,8 +14,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from infoatoms.compiled.lanes import call
-from infoatoms.information.counting import table_shares, write_atoms
-from infoatoms.information.states import kernel
+from infoatoms.information.kernels.counting import table_shares, write_atoms
+from infoatoms.information.kernels.states import kernel
 
 # Planes are crossed three by three, which loads each word once for three counts.
 BLOCK = 3

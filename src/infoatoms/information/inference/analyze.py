@@ -5,11 +5,7 @@ from numbers import Real
 from typing import Any
 
 from infoatoms.errors import InputError
-from infoatoms.information.estimates import Analysis
-from infoatoms.information.gaussian_problem import gaussian_problem
-from infoatoms.information.inference import infer
-from infoatoms.information.measures import GAUSSIAN, check_measures
-from infoatoms.information.preparation import (
+from infoatoms.information.data.preparation import (
     as_given,
     bin_sources,
     bin_target,
@@ -17,10 +13,14 @@ from infoatoms.information.preparation import (
     require_repeats,
     require_samples,
 )
-from infoatoms.information.problems import DiscreteProblem, Problem
-from infoatoms.information.subsets import Groups, select
-from infoatoms.information.surrogates import as_episodes, choose_surrogates
-from infoatoms.information.tables import as_blocks, column_names, require_same_length
+from infoatoms.information.data.subsets import Groups, select
+from infoatoms.information.data.tables import as_blocks, column_names, require_same_length
+from infoatoms.information.inference.analysis import Analysis
+from infoatoms.information.inference.estimation import infer
+from infoatoms.information.inference.surrogates import as_episodes, choose_surrogates
+from infoatoms.information.measures.catalogue import GAUSSIAN, check_measures
+from infoatoms.information.measures.gaussian import gaussian_problem
+from infoatoms.information.measures.problems import DiscreteProblem, Problem
 
 
 def analyze(

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infoatoms.information.counting import MUTUAL
-from infoatoms.information.problems import Problem
-from infoatoms.information.results import NEGLIGIBLE_BITS
+from infoatoms.information.kernels.counting import MUTUAL
+from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
+from infoatoms.information.measures.problems import Problem
 
 N_BLOCKS = 16
 # Halving a sample doubles a smooth bias, and raises that of a near tie by sqrt(2). Gains of 1 and 2.4 would
@@ -32,7 +32,7 @@ class Corrected(NamedTuple):
     """
 
     atoms: np.ndarray
-    thinness: np.ndarray
+    sampling_bias: np.ndarray
     extrapolated: np.ndarray
 
 
@@ -58,10 +58,10 @@ def correct(
     return Corrected(atoms, plugin[:, -1, MUTUAL] - full[:, -1, MUTUAL], extrapolated)
 
 
-def remove_residue(data: Corrected, null_atoms: np.ndarray, null_thinness: np.ndarray) -> np.ndarray:
+def remove_residue(data: Corrected, null_atoms: np.ndarray, null_sampling_bias: np.ndarray) -> np.ndarray:
     """Apply the third remedy, given the surrogates' mean after the first two."""
     ratio = np.ones(len(data.atoms))
-    np.divide(data.thinness, null_thinness, out=ratio, where=null_thinness > NEGLIGIBLE_BITS)
+    np.divide(data.sampling_bias, null_sampling_bias, out=ratio, where=null_sampling_bias > NEGLIGIBLE_BITS)
     return data.atoms - ratio.clip(0, 1)[:, None, None] * null_atoms
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.counting import MUTUAL, REDUNDANCY, SYNERGY, UNIQUE
+from infoatoms.information.kernels.counting import MUTUAL, REDUNDANCY, SYNERGY, UNIQUE
 
 if TYPE_CHECKING:
     import pandas as pd

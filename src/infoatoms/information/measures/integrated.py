@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.copula import normal_scores
-from infoatoms.information.gaussian import continuous_model, covariance_of
-from infoatoms.information.nodes import nodes_of
-from infoatoms.information.outcomes import Outcomes
-from infoatoms.information.preparation import TooFewSamplesError
-from infoatoms.information.results import NEGLIGIBLE_BITS
-from infoatoms.information.subsets import choose_subsets
-from infoatoms.information.surrogates import as_episodes
-from infoatoms.information.symbols import Symbols, as_symbols
-from infoatoms.information.tables import as_numbers, require_count
+from infoatoms.information.data.copula import normal_scores
+from infoatoms.information.data.preparation import TooFewSamplesError
+from infoatoms.information.data.subsets import choose_subsets
+from infoatoms.information.data.symbols import Symbols, as_symbols
+from infoatoms.information.data.tables import as_numbers, require_count
+from infoatoms.information.inference.surrogates import as_episodes
+from infoatoms.information.kernels.gaussian import continuous_model, covariance_of
+from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
+from infoatoms.information.measures.nodes import nodes_of
+from infoatoms.information.measures.outcomes import Outcomes
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.states import kernel
-from infoatoms.information.symbols import as_symbols
-from infoatoms.information.tables import require_count, require_same_length
+from infoatoms.information.data.symbols import as_symbols
+from infoatoms.information.data.tables import require_count, require_same_length
+from infoatoms.information.kernels.states import kernel
 
 SURROGATES = ("permutation", "shift", "circular", "blocks")
 MAX_SURROGATES = 1_000_000

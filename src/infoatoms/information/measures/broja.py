@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from infoatoms.errors import InfoatomsError, InputError
-from infoatoms.information.outcomes import Outcomes
+from infoatoms.information.measures.outcomes import Outcomes
 
 MAX_CELLS = 50_000
 _TOLERANCE = 1e-7

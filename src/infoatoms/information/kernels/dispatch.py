@@ -4,11 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from infoatoms.information import packed
-from infoatoms.information.counting import AVERAGE, UNIQUE, gather_columns, source_shares, subset_atoms
-from infoatoms.information.states import sort_by_class
-from infoatoms.information.symbols import Symbols
-from infoatoms.information.threads import run_in_slices
+from infoatoms.information.data.symbols import Symbols
+from infoatoms.information.kernels import packed
+from infoatoms.information.kernels.counting import (
+    AVERAGE,
+    UNIQUE,
+    gather_columns,
+    source_shares,
+    subset_atoms,
+)
+from infoatoms.information.kernels.states import sort_by_class
+from infoatoms.information.kernels.threads import run_in_slices
 
 # Below this many pairs times samples a call takes microseconds either way, and is not worth compiling for.
 _WORTH_PACKING = 20_000
@@ -23,7 +29,7 @@ def counted_atoms(
 ) -> np.ndarray:
     """Atoms in bits, as (subset, IMIN | MMI | AVERAGE, column). Rows of class -1 are left out.
 
-    `logs[n]` stands for log2(n) in every entropy; see `estimators`.
+    `logs[n]` stands for log2(n) in every entropy; see `logarithms`.
     """
     rows, starts = sort_by_class(classes, n_classes)
     if _packing_pays(sources, starts, subsets):
@@ -38,7 +44,7 @@ def counted_atoms(
     return np.divide(out, len(rows), out=out)
 
 
-def dealt_atoms(
+def permuted_pair_atoms(
     sources: Symbols, classes: np.ndarray, subsets: np.ndarray, logs: np.ndarray, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Atoms under random permutations of the target, without end; none at all if the data do not suit.

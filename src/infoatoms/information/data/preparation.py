@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.binning import discretize, fit_binning
-from infoatoms.information.subsets import Selection
-from infoatoms.information.symbols import Symbols, is_whole, symbols_of_blocks
+from infoatoms.information.data.binning import discretize, fit_binning
+from infoatoms.information.data.subsets import Selection
+from infoatoms.information.data.symbols import Symbols, is_whole, symbols_of_blocks
 
 FEWEST_SAMPLES = 16
 FEW_VALUES = 16

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infoatoms.information.counting import write_atoms
-from infoatoms.information.states import kernel, sort_by_class
-from infoatoms.information.threads import run_in_slices
+from infoatoms.information.kernels.counting import write_atoms
+from infoatoms.information.kernels.states import kernel, sort_by_class
+from infoatoms.information.kernels.threads import run_in_slices
 
 # A variable with less unexplained variance than this is constant, or repeats others.
 _SINGULAR = 1e-10

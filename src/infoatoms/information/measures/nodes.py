@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from infoatoms.information.counting import MUTUAL, REDUNDANCY, SYNERGY, UNIQUE
+from infoatoms.information.kernels.counting import MUTUAL, REDUNDANCY, SYNERGY, UNIQUE
 
 MAX_LATTICE_SOURCES = 4
 

@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from infoatoms.information.counting import AVERAGE, IMIN, MMI
-from infoatoms.information.engine import counted_atoms, dealt_atoms
-from infoatoms.information.estimators import digamma_logs, plugin_logs, sparse_logs
-from infoatoms.information.measures import DISCRETE_MEASURES, require_lattice
-from infoatoms.information.nodes import nodes_of
-from infoatoms.information.outcomes import Outcomes
-from infoatoms.information.results import NEGLIGIBLE_BITS, Decomposition
-from infoatoms.information.subsets import Selection
-from infoatoms.information.symbols import Symbols
+from infoatoms.information.data.subsets import Selection
+from infoatoms.information.data.symbols import Symbols
+from infoatoms.information.kernels.counting import AVERAGE, IMIN, MMI
+from infoatoms.information.kernels.dispatch import counted_atoms, permuted_pair_atoms
+from infoatoms.information.kernels.logarithms import digamma_logs, plugin_logs, sparse_logs
+from infoatoms.information.measures.catalogue import DISCRETE_MEASURES, require_lattice
+from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition
+from infoatoms.information.measures.nodes import nodes_of
+from infoatoms.information.measures.outcomes import Outcomes
 
 Estimator = Literal["plugin", "digamma", "sparse"]
 _LOGS: dict[str, Callable[[int], np.ndarray]] = {
@@ -91,7 +91,9 @@ class DiscreteProblem(Problem):
         if any(measure not in _COUNTED for measure in self.measures):
             return iter(())
         logs = plugin_logs(self.n_samples)
-        return map(self._own_rows, dealt_atoms(self.sources, self.classes, self.selection.subsets, logs, rng))
+        return map(
+            self._own_rows, permuted_pair_atoms(self.sources, self.classes, self.selection.subsets, logs, rng)
+        )
 
     def _own_rows(self, counted: np.ndarray) -> np.ndarray:
         return counted.take([*(_COUNTED.get(measure, AVERAGE) for measure in self.measures), AVERAGE], axis=1)

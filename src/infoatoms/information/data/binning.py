@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.tables import as_numbers, require_count
+from infoatoms.information.data.tables import as_numbers, require_count
 
 METHODS = ("quantile", "uniform", "distinct")
 MAX_BINS = 65_536

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.states import alphabet_sizes, join_columns, narrow, renumber
-from infoatoms.information.tables import as_blocks
-from infoatoms.information.threads import run_in_slices
+from infoatoms.information.data.tables import as_blocks
+from infoatoms.information.kernels.states import alphabet_sizes, join_columns, narrow, renumber
+from infoatoms.information.kernels.threads import run_in_slices
 
 # Labels below this serve as their own codes: the few unused ones cost less than renumbering would.
 _SMALL_ALPHABET = 16

@@ -3,9 +3,9 @@
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.nodes import nodes_of, union_weights
-from infoatoms.information.outcomes import Outcomes, marginal
-from infoatoms.information.states import kernel
+from infoatoms.information.kernels.states import kernel
+from infoatoms.information.measures.nodes import nodes_of, union_weights
+from infoatoms.information.measures.outcomes import Outcomes, marginal
 
 MAX_CELLS = 1_000_000
 _NO_SIGN = 1e-8

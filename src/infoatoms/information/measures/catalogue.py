@@ -6,35 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.broja import broja_redundancy
-from infoatoms.information.ccs import ccs_redundancy
-from infoatoms.information.nodes import MAX_LATTICE_SOURCES, nodes_of, union_weights
-from infoatoms.information.outcomes import Outcomes
+from infoatoms.information.measures.broja import broja_redundancy
+from infoatoms.information.measures.ccs import ccs_redundancy
+from infoatoms.information.measures.imin import imin_redundancy
+from infoatoms.information.measures.mmi import mmi_redundancy
+from infoatoms.information.measures.nodes import MAX_LATTICE_SOURCES
+from infoatoms.information.measures.outcomes import Outcomes
+from infoatoms.information.measures.sx import sx_redundancy
 
 GAUSSIAN = "gaussian"
-_OUTCOMES_PER_CHUNK = 4096
-
-
-def imin_redundancy(outcomes: Outcomes) -> np.ndarray:
-    """The least specific information among a node's groups, averaged over t (Williams and Beer 2010)."""
-    nodes = nodes_of(outcomes.n_sources)
-    return np.sum([nodes.lowest(chunk).sum(axis=1) for chunk in _chunks(outcomes.shares)], axis=0)
-
-
-def mmi_redundancy(outcomes: Outcomes) -> np.ndarray:
-    """The least mutual information among a node's groups (Barrett 2015)."""
-    return nodes_of(outcomes.n_sources).lowest(outcomes.mutual_information)
-
-
-def sx_redundancy(outcomes: Outcomes) -> np.ndarray:
-    """The mean of log P(t | E) / P(t), E being that some group shows its value (Makkeh et al. 2021)."""
-    weights, target = union_weights(outcomes.n_sources), outcomes.target
-    parts = [
-        np.log2((weights @ marginals[target:]) / (weights @ marginals[:target] * marginals[target]))
-        @ marginals[-1]
-        for marginals in _chunks(outcomes.marginals)
-    ]
-    return np.sum(parts, axis=0)
 
 
 class Measure(NamedTuple):
@@ -76,11 +56,3 @@ def require_lattice(measure: str, n_sources: int) -> None:
             f"The {measure} lattice takes {allowed} sources at a time, not {n_sources}. Use order=2 or group "
             "the columns; decompose() with 'imin' or 'mmi' works at any order."
         )
-
-
-def _chunks(array: np.ndarray) -> list[np.ndarray]:
-    """Pieces along the second axis, small enough to be repeated for every node."""
-    return [
-        array[:, first : first + _OUTCOMES_PER_CHUNK]
-        for first in range(0, array.shape[1], _OUTCOMES_PER_CHUNK)
-    ]

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from infoatoms.information.states import kernel
-from infoatoms.information.threads import run_in_slices
+from infoatoms.information.kernels.states import kernel
+from infoatoms.information.kernels.threads import run_in_slices
 
 _CELLS_PER_TILE = 1 << 15
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from infoatoms.information.correction import (
+from infoatoms.information.inference.analysis import Analysis, Estimate
+from infoatoms.information.inference.bias import (
     N_BLOCKS,
     Corrected,
     assign_blocks,
@@ -10,10 +11,9 @@ from infoatoms.information.correction import (
     remove_residue,
     split_differences,
 )
-from infoatoms.information.estimates import Analysis, Estimate
-from infoatoms.information.problems import Problem
-from infoatoms.information.results import NEGLIGIBLE_BITS, QUANTITIES, quantity_of
-from infoatoms.information.surrogates import Episodes, Surrogates
+from infoatoms.information.inference.surrogates import Episodes, Surrogates
+from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, QUANTITIES, quantity_of
+from infoatoms.information.measures.problems import Problem
 
 # The noise of the correction falls with the sample's size, so a large one needs fewer repeats.
 _LARGE_SAMPLE = 10_000
@@ -66,12 +66,12 @@ def infer(
 def _run_surrogates(
     problem: Problem, surrogates: Surrogates, blocks: np.ndarray, n_corrected: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each surrogate's plug-in atoms, averaged over subsets, then their mean corrected atoms and thinness.
+    """Each surrogate's plug-in atoms, averaged over subsets, then their mean corrected atoms and bias.
 
     Only the first few are corrected, and their mean correction is applied to the mean of all.
     """
     n_corrected = min(n_corrected, surrogates.n_draws)
-    means, atoms, thinness = [], np.zeros(1), np.zeros(1)
+    means, atoms, sampling_bias = [], np.zeros(1), np.zeros(1)
     shortcut = problem.permuted_atoms(rng) if surrogates.name == "permutation" else iter(())
     for number in range(surrogates.n_draws):
         if number < n_corrected or (plugin := next(shortcut, None)) is None:
@@ -82,8 +82,8 @@ def _run_surrogates(
         if number < n_corrected:
             corrected = correct(problem, plugin, blocks, 2, pairing)
             atoms += (corrected.atoms - plugin[:, :-1]) / n_corrected
-            thinness = thinness + corrected.thinness / n_corrected
-    return np.array(means), atoms, thinness
+            sampling_bias = sampling_bias + corrected.sampling_bias / n_corrected
+    return np.array(means), atoms, sampling_bias
 
 
 def _margins(

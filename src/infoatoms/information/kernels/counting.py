@@ -6,7 +6,7 @@ summarised by its *shares*, N p(t) I(t; A) for each class t, which sum to N I(A;
 
 import numpy as np
 
-from infoatoms.information.states import LARGEST_CODE, kernel, renumber
+from infoatoms.information.kernels.states import LARGEST_CODE, kernel, renumber
 
 # The columns of a subset's row of results. Each member's unique information follows from UNIQUE on.
 MUTUAL, SYNERGY, REDUNDANCY, UNIQUE = range(4)

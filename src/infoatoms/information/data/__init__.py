@@ -1,0 +1,1 @@
+"""Users' data as checked tables, symbols, bins, scores and subsets."""

@@ -1,0 +1,1 @@
+"""Estimates from a sample: bias, nulls, tests and intervals."""

@@ -1,0 +1,1 @@
+"""Compiled counts and covariances, and the information that follows from them."""

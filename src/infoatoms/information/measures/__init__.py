@@ -1,0 +1,1 @@
+"""The measures, the lattice, and their exact values for the rows given."""
