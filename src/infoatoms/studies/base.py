@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Literal, TypeVar, get_args
@@ -15,6 +16,8 @@ Step = Literal["train", "record", "measure"]
 STEPS: tuple[Step, ...] = get_args(Step)
 TABLE_SUFFIX = ".table.parquet"
 MAX_SEEDS = 10_000
+# The context in which stored settings are read: they say what was done, so nothing adjusts them.
+STORED = {"stored": True}
 
 # Names become folders, MLflow keys and spreadsheet cells, so they are held to what is safe in all three.
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
@@ -34,6 +37,10 @@ class Section(BaseModel):
     """A part of params.yaml. Strict, so fields are plain YAML types: lists, strings, Literals."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        """The dotted path of each key that the other settings leave without effect, and why."""
+        return iter(())
 
 
 class Study(Section):
@@ -66,6 +73,10 @@ class Study(Section):
         return [
             tuple(seeds[at : at + self.seeds_per_unit]) for at in range(0, self.seeds, self.seeds_per_unit)
         ]
+
+    def preferred_methods(self) -> dict[str, list[str]]:
+        """What claims and views use unless told otherwise: for columns such as `measure`, the best first."""
+        return {}
 
     def relative_cost(self) -> float:
         """Rough CPU seconds for one unit. It only decides which units start first."""

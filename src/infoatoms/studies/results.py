@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from infoatoms import __version__
-from infoatoms.studies.base import STEPS, TABLE_SUFFIX, Study
+from infoatoms.studies.base import STEPS, STORED, TABLE_SUFFIX, Study
 from infoatoms.studies.kinds import study_class
 from infoatoms.studies.sealed import fingerprint, read_seal, sealed_folder, verified_seal
 from infoatoms.studies.units import Unit, Workspace
@@ -53,7 +53,7 @@ class StudyResults(StoredResults):
     @cached_property
     def study(self) -> Study:
         settings = self.description["settings"]
-        return study_class(settings["kind"]).model_validate(settings)
+        return study_class(settings["kind"]).model_validate(settings, context=STORED)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
