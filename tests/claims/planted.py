@@ -6,6 +6,7 @@ import pandas as pd
 from infoatoms.studies.claims.evidence import Evidence, Source
 from infoatoms.studies.claims.settings import Claim
 from infoatoms.studies.claims.verdicts import judge
+from infoatoms.studies.methods import thesis_preferences
 
 A_ABOVE_B = {
     "where": {"study": "s"},
@@ -28,7 +29,8 @@ def planted(means, seeds=range(30), noise=0.1, rng=0, centred=True, **columns):
 
 
 def verdicts(claims, metrics, controls=None, quick=False, **tables):
-    evidence = Evidence({"s": Source({"metrics": metrics, **tables}.get, controls or {}, quick)})
+    read = {"metrics": metrics, **tables}.get
+    evidence = Evidence({"s": Source(read, controls or {}, quick, thesis_preferences())})
     family = {f"claim{at}": Claim.model_validate({**A_ABOVE_B, **claim}) for at, claim in enumerate(claims)}
     return judge({"family": family}, evidence, 0.05)
 

@@ -8,6 +8,7 @@ from infoatoms.report.page import write_report
 from infoatoms.studies.claims.stored import claims_digest, claims_file, tally
 from infoatoms.studies.params import parse_params
 from infoatoms.studies.results import collect
+from infoatoms.studies.summary import main_method
 from infoatoms.studies.units import Workspace, complete, units_of
 from tests.support import tiny
 
@@ -15,8 +16,8 @@ STUDY = tiny(
     seeds=6,
     train={"gates": {"unq": [0, 0, 1, 1]}, "widths": [8, 8]},
     measure={
-        "measures": ["imin", "mmi"],
-        "orders": [2, "full"],
+        "measures": ["mmi", "imin"],
+        "orders": ["full", 2],
         "control_binnings": {"unbinned": {"method": "distinct"}},
     },
 )
@@ -54,6 +55,18 @@ def test_a_full_run_judges_the_papers_claims_and_the_users_and_shows_them_in_the
     assert not [name for name, entry in entries.items() if entry["reason"].startswith("no row")]
     assert report.index("claims/verdicts") < report.index("claims/forest")
     assert "&lt;b&gt;Inputs" in report
+
+
+def test_claims_and_views_take_the_papers_method_wherever_the_settings_list_it(lab):
+    (results,), entries, _ = published(lab, quick=False)
+    assert {"measure": "imin", "order": "2", "binning": "main"}.items() <= main_method(results).items()
+    rows = results.metrics.query(
+        "measure == 'imin' and order == '2' and binning == 'main' and checkpoint == 'final'"
+        " and quantity == 'unique'"
+    )
+    means = rows.groupby(["source", "target"])["value"].mean()
+    expected = means["layer1", "layer2"] - means["input", "layer1"]
+    assert entries["gates-compressed-into-unique"]["effect"] == pytest.approx(expected)
 
 
 def test_a_quick_run_says_that_it_has_too_few_seeds_to_judge(lab):

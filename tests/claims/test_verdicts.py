@@ -61,6 +61,9 @@ def test_seeds_that_are_not_shared_are_compared_as_groups():
         (lambda table: table.assign(value=np.nan), {}, "too sparse a sample in every seed"),
         (lambda table: table.assign(value=table.value.where(table.seed < 9)), {}, "sample in 21 of 30 seeds"),
         (lambda table: table[table.seed < 4], {}, "too few seeds to judge: 4"),
+        (lambda table: table.assign(seed=table.seed.where(table.seed > 0)), {}, "rows have no seed"),
+        (lambda table: pd.concat(table.assign(sample=name) for name in "xy"), {}, "name one sample"),
+        (lambda table: table.assign(measure=table.condition), {}, "the terms differ in measure"),
         (lambda table: table, {"quick": True}, "a quick run has too few seeds to judge"),
         (lambda table: table, {"plus": [{"condition": "x"}]}, "condition = x (there are: a, b)"),
         (lambda table: table, {"plus": [{"colour": "red"}]}, "no column colour"),
@@ -90,9 +93,18 @@ def test_a_controlled_verdict_is_that_of_the_least_favourable_control(under_seco
     table = pd.concat(planted({"a": effect, "b": 0}, binning=name) for name, effect in effects.items())
     entry = verdict(table, {name: {"binning": name} for name in ("first", "second")})
     assert (entry["verdict"], entry["controlled_verdict"]) == ("supported", expected)
-    assert entry["effect"] == pytest.approx(1, abs=0.1)  # an unnamed method is the first, never a mixture
+    assert entry["effect"] == pytest.approx(
+        1, abs=0.1
+    )  # an unnamed method is the preferred one, never a mixture
     if expected != "not estimable":
         assert entry["controlled_effect"] == pytest.approx(under_second_control, abs=0.1)
+
+
+@pytest.mark.parametrize("measures", [["imin", "mmi"], ["mmi", "imin"]])
+def test_the_order_of_rows_does_not_choose_the_method(measures):
+    effects = {"imin": 1, "mmi": -1}
+    table = pd.concat(planted({"a": effects[name], "b": 0}, measure=name) for name in measures)
+    assert verdict(table)["effect"] == pytest.approx(1)
 
 
 def test_a_control_can_swap_one_terms_baseline():

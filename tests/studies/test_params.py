@@ -42,7 +42,6 @@ def test_a_quick_run_samples_each_kind_of_study():
         ({"studies": {"a": tiny()}, "quick": {"a": {"seeds": 0}}}, "quick.a.seeds"),
         ({"studies": {"a": tiny()}, "defaults": {"gates": {"sedes": 1}}}, "defaults.gates.sedes: unknown"),
         ({"studies": {"a": tiny()}, "execution": {"worker": 1}}, "execution.worker: .*Allowed: workers"),
-        ({"studies": {"a": tiny(train={"activation": "sigmoid"})}}, "has no edge"),
         ({"studies": {"a": tiny(measure={"orders": [5]})}}, "above the widest layer"),
         ({"studies": {"a": tiny(measure={"control_binnings": {"main": {}}})}}, "`main` is taken"),
         (None, "should be a mapping"),

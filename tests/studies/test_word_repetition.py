@@ -129,7 +129,7 @@ def test_superadditivity_is_the_deficit_beyond_the_sum_of_single_lesions(both, e
         for seed, shift in enumerate(noise.get(group.lesion, [0] * 20))
     ]
     result = superadditivity(
-        metrics_table(rows).assign(measure="behaviour", sample="last", quantity="correct")
+        metrics_table(pd.DataFrame(rows).assign(measure="behaviour", sample="last", quantity="correct"))
     )
     np.testing.assert_allclose(result["excess"], excess, atol=1e-9)
     assert ((result["p_value"] < 0.05) == (excess != 0)).all()

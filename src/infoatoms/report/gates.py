@@ -23,7 +23,7 @@ THESIS_FIGURES = {
 
 def exhibits(results: StudyResults) -> Iterator[Exhibit]:
     conditions = results.table("runs")[["condition", "gate", "dropout"]].drop_duplicates()
-    main = main_method(results.metrics)
+    main = main_method(results)
     metrics = results.metrics[results.metrics["binning"] == main["binning"]].merge(conditions)
     curves = results.table("curves").merge(conditions)
     yield _accuracy(curves)

@@ -16,6 +16,7 @@ from infoatoms.errors import InputError
 from infoatoms.studies.agents.settings import TASK_TAGS
 from infoatoms.studies.base import NAME_PATTERN, Name, Section, Study
 from infoatoms.studies.claims.settings import Claims
+from infoatoms.studies.idle import refuse_idle_settings
 from infoatoms.studies.kinds import KINDS, lineage, study_class
 from infoatoms.studies.robustness.settings import Sweep
 
@@ -88,6 +89,9 @@ def parse_params(content: Any) -> Params:
         raise InputError(f"defaults.{kind}: unknown kind of study. {_choices(kind, list(KINDS))}")
     studies: dict[str, Study] = {}
     quick_studies: dict[str, Study] = {}
+    readings: list[tuple[Section, list[Layer]]] = [
+        (getattr(outline, key), [(key, content.get(key, {}))]) for key in ("claims", "sweep")
+    ]
     for group in ("studies", "extra_studies"):
         for name, own in getattr(outline, group).items():
             if name.lower() in RESERVED_NAMES or name.lower() in map(str.lower, studies):
@@ -95,16 +99,20 @@ def parse_params(content: Any) -> Params:
             kind = own.get("kind")
             if kind not in list(KINDS):
                 raise InputError(f"{group}.{name}.kind: {kind!r} is no kind. {_choices(kind, list(KINDS))}")
-            layers = [(f"defaults.{each}", outline.defaults.get(each, {})) for each in lineage(kind)]
+            layers: list[Layer] = [
+                (f"defaults.{each}", outline.defaults.get(each, {})) for each in lineage(kind)
+            ]
             layers.append((f"{group}.{name}", own))
             studies[name] = validated(study_class(kind), layers)
             shrunk = (f"quick.{name}", outline.quick.get(name, {"seeds": min(2, studies[name].seeds)}))
             quick_studies[name] = validated(study_class(kind), [*layers, shrunk])
+            readings += [(studies[name], layers), (quick_studies[name], [*layers, shrunk])]
     for name in outline.quick.keys() - studies:
         raise InputError(f"quick.{name}: there is no such study. {_choices(name, list(studies))}")
     for path, names in outline.claims.studies_named().items():
         for name in set(names) - studies.keys():
             raise InputError(f"{path}: there is no study {name!r}. {_choices(name, list(studies))}")
+    refuse_idle_settings(readings)
     return Params(outline, studies, quick_studies)
 
 

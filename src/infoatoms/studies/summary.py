@@ -7,29 +7,36 @@ from collections.abc import Sequence
 import pandas as pd
 
 from infoatoms.files import write_json
+from infoatoms.studies.methods import METHOD_COLUMNS, preferred
 from infoatoms.studies.results import StudyResults
 from infoatoms.studies.units import Workspace
 
 HEADLINE_QUANTITIES = ["synergy", "redundancy", "degeneracy"]
-METHOD_COLUMNS = ["sample", "binning", "order", "measure", "estimator"]
+LINK = ["condition", "measure", "source", "target"]
 
 
-def main_method(metrics: pd.DataFrame) -> dict[str, str]:
-    """How the study's first synergy or redundancy was estimated. Studies list the paper's own way first."""
-    headline = metrics[metrics["quantity"].isin(HEADLINE_QUANTITIES)]
-    return (headline if len(headline) else metrics)[METHOD_COLUMNS].iloc[0].to_dict()
+def main_method(results: StudyResults) -> dict[str, str]:
+    """The method that the study prefers, of those by which it estimated its headline quantities."""
+    metrics, preferences = results.metrics, results.study.preferred_methods()
+    rows = metrics[metrics["quantity"].isin(HEADLINE_QUANTITIES)]
+    methods = (rows if len(rows) else metrics)[METHOD_COLUMNS].drop_duplicates()
+    for column in METHOD_COLUMNS:
+        methods = methods[methods[column] == preferred(column, set(methods[column]), preferences)]
+    return methods.iloc[0].to_dict()
 
 
 def headline(results: StudyResults) -> pd.DataFrame:
-    """At each run's last checkpoint, by the main method: the mean over seeds, by condition and source."""
+    """At each run's last checkpoint, by the main method: the mean `value` over its `seeds`, for each link."""
     metrics = results.metrics
     rows = metrics[metrics["quantity"].isin(HEADLINE_QUANTITIES)]
-    for column, value in main_method(metrics).items():
+    for column, value in main_method(results).items():
         rows = rows[rows[column] == value]
     rows = rows[
         rows["training_step"] == rows.groupby(["condition", "seed"])["training_step"].transform("max")
     ]
-    means = rows.groupby(["condition", "measure", "source", "target", "quantity"], sort=False)["value"].mean()
+    # Checkpoints that share a step, such as `solved` and `end`, are the same weights under two names.
+    by_seed = rows.groupby([*LINK, "quantity", "seed"], sort=False)["value"].mean()
+    means = by_seed.groupby([*LINK, "quantity"], sort=False).agg(value="mean", seeds="count")
     return means.dropna().reset_index()
 
 
@@ -38,10 +45,8 @@ def summary_table(results: Sequence[StudyResults]) -> pd.DataFrame:
     parts = []
     for each in results:
         first = headline(each).groupby(["condition", "quantity"], sort=False).head(1)
-        wide = first.pivot_table(
-            "value", ["condition", "measure", "source", "target"], "quantity", sort=False
-        )
-        parts.append(wide.reset_index().assign(study=each.name, seeds=len(each.seeds)))
+        wide = first.pivot_table("value", [*LINK, "seeds"], "quantity", sort=False)
+        parts.append(wide.reset_index().assign(study=each.name))
     table = pd.concat(parts, ignore_index=True)
     quantities = [name for name in HEADLINE_QUANTITIES if name in table]
     return table[["study", "condition", "seeds", "measure", "source", "target", *quantities]]

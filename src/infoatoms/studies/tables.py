@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
+
+from infoatoms.errors import InputError
+from infoatoms.recordings.names import unknown_name
 
 METRIC_COLUMNS = {
     "seed": "int64",
@@ -33,14 +36,18 @@ CURVE_COLUMNS = {
 Rows: TypeAlias = Iterable[Mapping[str, Any]] | pd.DataFrame
 
 
-def metrics_table(rows: Rows) -> pd.DataFrame:
-    """The `metrics` table. A column that does not apply may be left out, and becomes "" or 0."""
-    return _with_columns(rows, METRIC_COLUMNS)
+def metrics_table(rows: Rows, extra: Sequence[str] = ()) -> pd.DataFrame:
+    """The `metrics` table, with the study's own `extra` columns.
+
+    Each row needs a `seed`, a `quantity` and a `value`, which is NaN if it could not be estimated. Another
+    column that does not apply may be left out, and becomes "" or 0.
+    """
+    return _checked(rows, METRIC_COLUMNS, ["seed", "quantity"], extra)
 
 
 def curves_table(rows: Rows) -> pd.DataFrame:
     """The `curves` table: a named quantity, such as `train/loss`, over the course of training."""
-    return _with_columns(rows, CURVE_COLUMNS)
+    return _checked(rows, CURVE_COLUMNS, ["seed", "name", "training_step"])
 
 
 def run_row(
@@ -55,12 +62,37 @@ def run_row(
 
 
 def runs_table(rows: Rows) -> pd.DataFrame:
-    return pd.DataFrame(rows).astype({"seed": "Int64"})
-
-
-def _with_columns(rows: Rows, columns: dict[str, str]) -> pd.DataFrame:
     table = pd.DataFrame(rows)
+    _require(table, ["condition", "seed", "files"], filled=["condition", "files"])
+    _refuse_repeats(table[["condition", "seed"]])
+    return table.astype({"seed": "Int64"})
+
+
+def _checked(
+    rows: Rows, columns: dict[str, str], required: Sequence[str], extra: Sequence[str] = ()
+) -> pd.DataFrame:
+    table, known = pd.DataFrame(rows), [*columns, *extra]
+    for name in table.columns.difference(known):
+        raise unknown_name(name, known, "column")
+    _require(table, [*required, "value", *extra], filled=required)
     blanks = {name: "" if dtype == "str" else 0 for name, dtype in columns.items() if name != "value"}
-    extras = [name for name in table if name not in columns]
-    absent = {name: blanks.get(name, float("nan")) for name in columns if name not in table}
-    return table.assign(**absent).fillna(blanks).astype(columns)[[*columns, *extras]]
+    table = table.assign(**{name: blanks[name] for name in blanks if name not in table}).fillna(blanks)
+    for name in (name for name, dtype in columns.items() if dtype == "int64"):
+        if (pd.to_numeric(table[name], errors="coerce") % 1 != 0).any():
+            raise InputError(f"The column {name} takes whole numbers only.")
+    table = table.astype(columns)[known]
+    _refuse_repeats(table.drop(columns="value"))
+    return table
+
+
+def _require(table: pd.DataFrame, names: Sequence[str], filled: Sequence[str]) -> None:
+    for name in names:
+        if name not in table or (name in filled and table[name].isna().any()):
+            raise InputError(f"A row of the table has no {name}. Give one in every row.")
+
+
+def _refuse_repeats(labels: pd.DataFrame) -> None:
+    """Two rows with the same labels would count their seed twice in every mean."""
+    if len(repeats := labels[labels.duplicated()]):
+        row = repeats.to_dict("records")[0]
+        raise InputError(f"The table has two rows for {row}. Add what tells them apart, or drop one.")

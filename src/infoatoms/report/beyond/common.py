@@ -32,7 +32,7 @@ def with_runs(results: StudyResults, name: str, *columns: str) -> pd.DataFrame:
 
 def synergy_by_method(results: StudyResults) -> dict[str, tuple[str, pd.DataFrame]]:
     """For each sample of an agent study, the balanced one first: how synergy was estimated, and its rows."""
-    main = main_method(results.metrics)
+    main = main_method(results)
     synergy = where(results.metrics, quantity="synergy", measure=main["measure"], order=main["order"])
     methods = {}
     for sample, (estimator, words) in SAMPLES.items():

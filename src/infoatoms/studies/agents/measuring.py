@@ -41,7 +41,7 @@ def measure_agent(job: Job[AgentStudy]) -> None:
                 rows += [{**identity, "sample": sample, "binning": "main", **row} for row in measured]
     if not rows:
         raise InputError(f"No layer has as many sources as the orders {settings.orders} need. Lower them.")
-    job.write_table("metrics", metrics_table(rows))
+    job.write_table("metrics", metrics_table(rows, extra=["solved"]))
 
 
 def measure_recording(

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
-from pydantic import AfterValidator, Discriminator, Field, JsonValue, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    Discriminator,
+    Field,
+    JsonValue,
+    Tag,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from infoatoms.studies.base import Name, Section, Study, distinct
 from infoatoms.studies.binning import Binning
+from infoatoms.studies.methods import thesis_preferences
 
 CheckpointKind = Literal["initial", "solved", "threshold", "adaptation", "recovery", "end"]
 GREEDY, BALANCED = "greedy", "balanced"
@@ -133,7 +144,7 @@ class AgentStudy(Study):
     kind: Literal["agents"] = "agents"
     train: Training = Training()
     record: Recording = Recording()
-    measure: Measuring = Measuring()
+    measure: Measuring = Field(Measuring(), validate_default=True)
 
     @property
     def recorded_samples(self) -> list[str]:
@@ -144,9 +155,32 @@ class AgentStudy(Study):
         chosen = self.measure.samples
         return [name for name in self.recorded_samples if chosen == "all" or name in chosen]
 
+    def preferred_methods(self) -> dict[str, list[str]]:
+        samples = [GREEDY, BALANCED, *sorted(self.record.test_sets)]
+        return {**thesis_preferences(self.measure.orders), "sample": samples}
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        if self.measured_samples == [GREEDY]:
+            yield "measure.surrogates", "only the greedy sample is measured"
+        if self.train.in_arenas:
+            yield "measure.gymnasium_binning", "the tasks are arenas"
+            most = max(*self.train.widths, 2 * self.train.rays_per_side + 2)  # the rays and the position
+            if too_high := [order for order in self.measure.orders if order != "full" and order > most]:
+                yield "measure.orders", f"no layer has {min(too_high)} sources"
+        else:
+            rays = "train.rays_per_side", "train.ray_max_degrees"
+            for path in (*rays, "measure.distance_binning", "measure.position_binning"):
+                yield path, "the tasks are no arenas"
+
+    @field_validator("measure")
+    @classmethod
+    def _binning_suits(cls, measure: Measuring, info: ValidationInfo) -> Measuring:
+        if train := info.data.get("train"):
+            return measure.model_copy(update={"binning": measure.binning.suited_to(train.activation, info)})
+        return measure
+
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
-        self.measure.binning.check_suits(self.train.activation)
         tasks = [stage.task for stage in self.train.stages]
         tasks += [task for test_set in self.record.test_sets.values() for task in test_set]
         if len(set(map(_kind_of_task, tasks))) > 1:

@@ -48,16 +48,16 @@ def estimate(
         raise NotEstimableError(reason)
     control, method = control or {}, method or {}
 
-    def rows_of(selection: Selection, control: Selection, columns: Sequence[str]) -> Rows:
-        return evidence.rows(
-            {**evidence.applicable(method, selection), **_laid_over(selection, control)}, columns
-        )
+    def completed(selection: Selection, control: Selection) -> Selection:
+        return {**evidence.applicable(method, selection), **_laid_over(selection, control)}
 
     cells = [*claim.within, *claim.strata]
     columns = [*cells, claim.slope_over] if claim.slope_over else cells
-    terms = [rows_of(selection, control, columns) for selection in claim.terms]
+    shared: dict[str, str] = {}
+    terms = [evidence.rows(completed(term, control), columns, shared) for term in claim.terms]
     if claim.partner:
-        terms.append(rows_of(claim.partner, evidence.applicable(control, claim.partner), cells))
+        partner = completed(claim.partner, evidence.applicable(control, claim.partner))
+        terms.append(evidence.rows(partner, cells))
     _require_signal(terms, in_each=claim.expect == "same" or bool(claim.partner))
     hypothesis = Hypothesis(claim.expect, claim.baseline, claim.margin)
     if claim.within:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from infoatoms.studies.claims.settings import QUICK, Selection, listed
+from infoatoms.studies.methods import METHOD_COLUMNS, AmbiguousMethodError, Preferences, preferred
 from infoatoms.studies.results import StudyResults
-from infoatoms.studies.summary import METHOD_COLUMNS
 
 ADDRESS_KEYS = ("study", "table", "column")
 
@@ -28,13 +28,15 @@ class Source:
     read: Callable[[str], pd.DataFrame | None]
     controls: Mapping[str, Selection] = field(default_factory=dict)  # for claims that name none
     quick: bool = False
+    methods: Preferences = field(default_factory=dict)  # for terms that name none
 
     @classmethod
     def stored(cls, results: StudyResults) -> Source:
         def read(name: str) -> pd.DataFrame | None:
             return results.table(name) if results.has_table(name) else None
 
-        return cls(read, _usual_controls(results.description["settings"]), results.quick)
+        controls = _usual_controls(results.description["settings"])
+        return cls(read, controls, results.quick, results.study.preferred_methods())
 
 
 def _usual_controls(settings: Mapping[str, Any]) -> dict[str, Selection]:
@@ -61,8 +63,14 @@ class Evidence:
             return f"{' and '.join(missing)} {'has' if len(missing) == 1 else 'have'} not been run"
         return QUICK * any(self.sources[name].quick for name in studies)
 
-    def rows(self, selection: Selection, columns: Sequence[str] = ()) -> dict[str, np.ndarray]:
-        """The `seed`, `value` and further `columns` of the selected rows."""
+    def rows(
+        self, selection: Selection, columns: Sequence[str] = (), methods: dict[str, str] | None = None
+    ) -> dict[str, np.ndarray]:
+        """The `seed`, `value` and further `columns` of the selected rows.
+
+        `methods` collects those that the selection leaves open, so that terms which share it must agree.
+        """
+        methods = {} if methods is None else methods
         filters = {key: match for key, match in selection.items() if key not in ADDRESS_KEYS}
         wanted = {
             "seed": "seed",
@@ -72,9 +80,11 @@ class Evidence:
         parts = []
         for study in listed(selection["study"]):
             table = self._table(study, selection.get("table", "metrics"))
-            chosen = table.select(filters, varying=columns)
+            chosen = table.select(filters, columns, methods)
             parts.append({key: table.take(name, chosen) for key, name in wanted.items()})
         rows = {key: np.concatenate([part[key] for part in parts]) for key in wanted}
+        if pd.isna(rows["seed"]).any():
+            raise NotEstimableError("some of the selected rows have no seed")
         return {**rows, "value": as_numbers(rows["value"], wanted["value"])}
 
     def applicable(self, filters: Selection, selection: Selection) -> Selection:
@@ -88,7 +98,7 @@ class Evidence:
             if (frame := read(name)) is None:
                 raise NotEstimableError(f"{study} has no table named {name}")
             frame = _with_depths(_with_conditions(frame, read("runs"))).assign(study=study)
-            self._tables[study, name] = _Table(frame, f"{study}/{name}")
+            self._tables[study, name] = _Table(frame, f"{study}/{name}", self.sources[study].methods)
         return self._tables[study, name]
 
 
@@ -103,11 +113,11 @@ def as_numbers(values: np.ndarray, column: str) -> np.ndarray:
 class _Table:
     """A table whose columns are coded on first use, so that a pattern is tried once per distinct value."""
 
-    def __init__(self, frame: pd.DataFrame, label: str) -> None:
-        self.frame, self.label = frame, label
+    def __init__(self, frame: pd.DataFrame, label: str, methods: Preferences) -> None:
+        self.frame, self.label, self.methods = frame, label, methods
         self._coded: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
-    def select(self, filters: Selection, varying: Sequence[str]) -> np.ndarray:
+    def select(self, filters: Selection, varying: Sequence[str], methods: dict[str, str]) -> np.ndarray:
         rows = np.arange(len(self.frame))
         for column, match in filters.items():
             codes, values = self._code(column)
@@ -116,12 +126,21 @@ class _Table:
                 found = ", ".join(map(str, values[np.unique(codes[rows])[:12]]))
                 raise NotEstimableError(f"no row of {self.label} has {column} = {match} (there are: {found})")
             rows = rows[keep]
-        # Methods are never averaged by accident: an unnamed one is the first listed, which is the paper's.
         for column in METHOD_COLUMNS:
             if column in self.frame and column not in filters and column not in varying and len(rows):
-                codes = self._code(column)[0][rows]
-                rows = rows[codes == codes[0]]
+                rows = self._of_preferred_method(column, rows, methods)
         return rows
+
+    def _of_preferred_method(self, column: str, rows: np.ndarray, methods: dict[str, str]) -> np.ndarray:
+        codes, values = self._code(column)
+        found = {str(values[code]): code for code in np.unique(codes[rows])}
+        try:
+            method = preferred(column, found, self.methods)
+        except AmbiguousMethodError as error:
+            raise NotEstimableError(f"the rows of {self.label} mix methods: {error}") from None
+        if method and methods.setdefault(column, method) != method:
+            raise NotEstimableError(f"the terms differ in {column} ({methods[column]}, {method}): name it")
+        return rows[codes[rows] == found[method]]
 
     def take(self, column: str, rows: np.ndarray) -> np.ndarray:
         codes, values = self._code(column)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -98,6 +99,12 @@ class Claim(Section):
         if not all(isinstance(each.get("column", ""), str | Swap) for each in self.selections + controls):
             raise ValueError("`column` takes one name, such as value")
         return self
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        for name, control in (self.controls or {}).items():
+            for column, change in control.items():
+                if isinstance(change, Swap) and all(s.get(column) != change.replace for s in self.selections):
+                    yield "controls", f"{name} replaces {column} {change.replace}, which no term selects"
 
     @property
     def terms(self) -> list[Selection]:

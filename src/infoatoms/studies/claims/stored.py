@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from infoatoms.files import write_json
+from infoatoms.studies import methods
 from infoatoms.studies.claims.settings import CATALOGUE, QUICK, Claims
 from infoatoms.studies.results import StudyResults
 from infoatoms.studies.sealed import file_hash, fingerprint
@@ -22,14 +23,15 @@ def claims_file(workspace: Workspace) -> Path:
 def claims_digest(workspace: Workspace, results: Sequence[StudyResults], settings: Claims) -> str:
     """Changes with the results, the claims, the code that judges them, and the stored verdicts."""
     files = [file_hash(path) for path in (CATALOGUE, claims_file(workspace)) if path.is_file()]
-    digests = {each.name: each.digest for each in results}
+    digests = {each.name: [each.digest, each.study.preferred_methods()] for each in results}
     return fingerprint([digests, settings.model_dump(mode="json"), judging_code(), files])
 
 
 def judging_code(*more_packages: str) -> str:
-    """A hash of this package's source, and of those named beside it."""
+    """A hash of this package's source, of those named beside it, and of the choice of method."""
     folders = [CATALOGUE.parents[1] / name for name in ("claims", *more_packages)]
-    return fingerprint([file_hash(path) for folder in folders for path in sorted(folder.glob("*.py"))])
+    paths = [path for folder in folders for path in sorted(folder.glob("*.py"))]
+    return fingerprint([file_hash(path) for path in [*paths, Path(methods.__file__)]])
 
 
 def write_claims(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from infoatoms.studies.base import Name, Section, Study, distinct
 from infoatoms.studies.binning import Binning
+from infoatoms.studies.methods import thesis_preferences
 
 MAX_GATE_INPUTS = 10
 MAIN_BINNING = "main"
@@ -49,6 +51,25 @@ class Measuring(Section):
     # Beyond this many subsets of an order, a seeded sample of them stands for all.
     max_subsets: int = Field(5000, ge=1, le=1_000_000)
 
+    @field_validator("control_binnings")
+    @classmethod
+    def _names_are_free(cls, binnings: dict[str, Binning]) -> dict[str, Binning]:
+        if MAIN_BINNING in binnings:
+            raise ValueError(f"`{MAIN_BINNING}` is taken; give the control binning another name")
+        return binnings
+
+    def suited_to(self, activation: str, info: ValidationInfo) -> Self:
+        controls = {name: each.suited_to(activation, info) for name, each in self.control_binnings.items()}
+        return self.model_copy(
+            update={"binning": self.binning.suited_to(activation, info), "control_binnings": controls}
+        )
+
+    def idle_orders(self, training: Training) -> Iterator[str]:
+        """Why some order is never measured in these networks, if one is not."""
+        most = max(*training.widths, *(len(table).bit_length() - 1 for table in training.gates.values()))
+        if too_high := [order for order in self.orders if order != "full" and order > most]:
+            yield f"no layer has {min(too_high)} units"
+
 
 class GateStudy(Study):
     steps_module: ClassVar[str] = "infoatoms.studies.gates.steps"
@@ -56,17 +77,25 @@ class GateStudy(Study):
 
     kind: Literal["gates"] = "gates"
     train: Training = Training()
-    measure: Measuring = Measuring()
+    measure: Measuring = Field(Measuring(), validate_default=True)
+
+    @field_validator("measure")
+    @classmethod
+    def _binnings_suit(cls, measure: Measuring, info: ValidationInfo) -> Measuring:
+        return measure.suited_to(train.activation, info) if (train := info.data.get("train")) else measure
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
-        self.measure.binning.check_suits(self.train.activation)
-        if MAIN_BINNING in self.measure.control_binnings:
-            raise ValueError(f"`{MAIN_BINNING}` is taken; give the control binning another name")
         widest = max(self.train.widths)
         if not any(order == "full" or order <= widest for order in self.measure.orders):
             raise ValueError(f"measure.orders are all above the widest layer's {widest} units; lower one")
         return self
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        return (("measure.orders", reason) for reason in self.measure.idle_orders(self.train))
+
+    def preferred_methods(self) -> dict[str, list[str]]:
+        return thesis_preferences(self.measure.orders)
 
     def relative_cost(self) -> float:
         return self.train.epochs / 1000

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
@@ -55,6 +56,10 @@ class Analyses(Space):
     range: Choices[Annotated[list[float], AfterValidator(_as_range)]] = Field([[0, 5]], validate_default=True)
     measure: Choices[Literal["imin", "mmi"]] = Field(["imin"])
     order: Choices[Annotated[int, Field(ge=2)] | Literal["full"]] = Field([2])
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        if "edges" not in self.method and self.range != [(0, 5)]:
+            yield "range", "`method` does not list edges"
 
 
 class Group(Section):

@@ -148,7 +148,12 @@ def judge_batch(
     def read(study: str, table: str) -> pd.DataFrame | None:
         return unit_tables(workspace, [unit for unit in units if unit.name == study], table).get(table)
 
-    evidence = Evidence({unit.name: Source(partial(read, unit.name)) for unit in units})
+    evidence = Evidence(
+        {
+            unit.name: Source(partial(read, unit.name), methods=unit.study.preferred_methods())
+            for unit in units
+        }
+    )
     rules = Rules(plan.level, MIN_SEEDS, RESAMPLES)
     return [
         [_row(name, claim, evidence, rules, setting) for name, claim in plan.claims.items()]

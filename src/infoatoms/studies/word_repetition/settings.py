@@ -7,6 +7,7 @@ from pydantic import Field
 from infoatoms.studies.base import MAX_SEEDS, Section, Study
 
 MAX_TRIALS = 20_000
+PREFERRED_METHODS = {"sample": ["all"], "measure": ["published"]}  # as in Table 1
 
 Count = Annotated[float, Field(ge=0, le=1e9)]
 Precision = Annotated[float, Field(ge=0, le=100)]
@@ -69,6 +70,9 @@ class WordRepetitionStudy(Study):
     train: Learning = Learning()
     record: Testing = Testing()
     measure: Scoring = Scoring()
+
+    def preferred_methods(self) -> dict[str, list[str]]:
+        return PREFERRED_METHODS
 
     def relative_cost(self) -> float:
         sweep = self.record.dose_response

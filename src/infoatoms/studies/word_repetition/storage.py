@@ -70,7 +70,7 @@ def load_trials(path: Path) -> pd.DataFrame:
     """A recording as a row for each seed and trial, with `behaviour/correct` and each `<reading>/<term>`."""
     recording = Recording.load(path, arrays=["correct", *(f"{reading}_terms" for reading in READINGS)])
     columns = {name: recording.labels[name] for name in ("seed", "trial")}
-    for reading in reversed(READINGS):  # the paper's own method leads a study's tables
+    for reading in reversed(READINGS):  # as the paper gives them first
         columns |= {f"{reading}/{term}": recording[f"{reading}_terms"][:, i] for i, term in enumerate(TERMS)}
     trials = pd.DataFrame(columns).groupby(["seed", "trial"], sort=False).sum()
     correct = recording["correct"][recording.labels["epoch"] == 1, 0]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from infoatoms.studies.base import Study, distinct
 from infoatoms.studies.gates.settings import GateStudy, Measuring, Training
+from infoatoms.studies.methods import thesis_preferences
 
 MAX_WIDTH = 1024  # that of a logic-gate study
 
@@ -42,7 +43,12 @@ class OrderStudy(Study):
 
     kind: Literal["orders"] = "orders"
     train: ScaledTraining = ScaledTraining()
-    measure: NumberedOrders = NumberedOrders()
+    measure: NumberedOrders = Field(NumberedOrders(), validate_default=True)
+
+    @field_validator("measure")
+    @classmethod
+    def _binnings_suit(cls, measure: NumberedOrders, info: ValidationInfo) -> NumberedOrders:
+        return measure.suited_to(train.activation, info) if (train := info.data.get("train")) else measure
 
     @model_validator(mode="after")
     def _orders_fit(self) -> Self:
@@ -57,6 +63,9 @@ class OrderStudy(Study):
             f"x{scale}": GateStudy(train=self.train.at_scale(scale), measure=self.measure)
             for scale in self.train.scales
         }
+
+    def preferred_methods(self) -> dict[str, list[str]]:
+        return thesis_preferences(self.measure.orders)
 
     def relative_cost(self) -> float:
         return self.train.epochs * sum(self.train.scales) / 3000

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from infoatoms.studies.base import Name, Section, Study, distinct
 from infoatoms.studies.binning import Binning
 from infoatoms.studies.gates.settings import TruthTable
+from infoatoms.studies.methods import thesis_preferences
 
 RECURRENT, FEEDFORWARD = "recurrent", "feedforward"
 CHECKPOINTS = ("initial", "final")
@@ -60,6 +61,11 @@ class Measuring(Section):
     measures: Annotated[list[Literal["imin", "mmi"]], distinct] = Field(["imin", "mmi"], min_length=1)
     surrogates: int = Field(100, ge=20, le=10_000)
 
+    @field_validator("binning")
+    @classmethod
+    def _suits_the_memory(cls, binning: Binning, info: ValidationInfo) -> Binning:
+        return binning.suited_to("an LSTM's output", info)
+
 
 class RecurrentStudy(Study):
     steps_module: ClassVar[str] = "infoatoms.studies.beyond.recurrent.steps"
@@ -70,6 +76,10 @@ class RecurrentStudy(Study):
     train: Training = Training()
     record: Sampling = Sampling()
     measure: Measuring = Measuring()
+
+    def preferred_methods(self) -> dict[str, list[str]]:
+        # No paper's method takes precedence here, so the better estimate leads.
+        return {**thesis_preferences(), "estimator": ["corrected", "plugin"]}
 
     def relative_cost(self) -> float:
         return len(self.train.gates) * self.train.max_steps / 15_000

@@ -44,10 +44,9 @@ def measure(job: Job[RecurrentStudy]) -> None:
         for (step,), part in recording.groups("step"):
             where = {**recording.metadata, "step": step, "moment": moments[step]}
             rows += [where | row for row in decompose_step(part, job.study.measure, *job.seeds)]
-    episode = metrics_table(rows)
+    episode = metrics_table(rows, extra=["step", "moment"])
     job.write_table("episode", episode)
     metrics = episode[episode["moment"] == LAST_CUE]
-    # The first estimator listed is the headline, and here no paper's method takes precedence.
     corrected_first = metrics.sort_values("estimator", key=lambda names: names != "corrected", kind="stable")
     job.write_table("metrics", corrected_first)
 

@@ -54,13 +54,14 @@ def train_agents(job: Job[RecurrentStudy]) -> None:
         initial.write_bytes(safetensors.torch.save(agent.policy.state_dict(), FORMAT))
         trials = Trials(_env(settings, gate), VALIDATION_EPISODES, VALIDATION_SEEDS + seed)
         for steps, accuracy in learn(agent, trials, settings.max_steps):
-            curves.append({"seed": seed, "condition": condition, "training_step": steps, "value": accuracy})
+            where = {"seed": seed, "condition": condition, "training_step": steps}
+            curves.append({**where, "name": "train/accuracy", "value": accuracy})
             if accuracy >= settings.stop_accuracy:
                 break
         final.write_bytes(safetensors.torch.save(agent.policy.state_dict(), FORMAT))
         runs.append(run_row(condition, seed, [initial.name, final.name], gate=gate, agent=kind, steps=steps))
     job.write_table("runs", runs_table(runs))
-    job.write_table("curves", curves_table(curves).assign(name="train/accuracy"))
+    job.write_table("curves", curves_table(curves))
 
 
 def record_agents(job: Job[RecurrentStudy]) -> None:

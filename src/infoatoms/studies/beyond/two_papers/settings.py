@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from infoatoms.studies.base import MAX_SEEDS, Section, Study
 from infoatoms.studies.binning import Binning
 from infoatoms.studies.gates import settings as gates
+from infoatoms.studies.methods import thesis_preferences
 from infoatoms.studies.word_repetition import settings as words
 
 NETWORKS, SUBJECTS = "networks", "subjects"
@@ -31,11 +33,21 @@ class Training(Section):
 class Testing(Section):
     subjects: words.Testing = words.Testing(trials=200)
 
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        for axis, precisions in self.subjects.dose_response:
+            if precisions:
+                yield f"subjects.dose_response.{axis}", "only a word-repetition study reports doses"
+
 
 class Beliefs(Section):
     # No edge lies where a belief is spread evenly over 2 to 5 levels, since rounding would then pick the bin.
     binning: Binning = Binning(edges=[0.3, 0.6, 0.9])
     surrogates: int = Field(50, ge=20, le=10_000)
+
+    @field_validator("binning")
+    @classmethod
+    def _suits_beliefs(cls, binning: Binning, info: ValidationInfo) -> Binning:
+        return binning.suited_to("a belief", info)
 
 
 class Measuring(Section):
@@ -53,7 +65,25 @@ class TwoPapersStudy(Study):
     first_seed: int = Field(1, ge=0, lt=2**31)
     train: Training = Training()
     record: Testing = Testing()
-    measure: Measuring = Measuring()
+    measure: Measuring = Field(Measuring(), validate_default=True)
+
+    @field_validator("measure")
+    @classmethod
+    def _binnings_suit(cls, measure: Measuring, info: ValidationInfo) -> Measuring:
+        if train := info.data.get("train"):
+            networks = measure.networks.suited_to(train.networks.activation, info)
+            return measure.model_copy(update={"networks": networks})
+        return measure
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        reasons = self.measure.networks.idle_orders(self.train.networks)
+        return (("measure.networks.orders", reason) for reason in reasons)
+
+    def preferred_methods(self) -> dict[str, list[str]]:
+        """The networks' rows have no `sample`, and come before the subjects'."""
+        networks, subjects = thesis_preferences(self.measure.networks.orders), words.PREFERRED_METHODS
+        measures = networks["measure"] + subjects["measure"]
+        return {**networks, "sample": ["", *subjects["sample"]], "measure": measures}
 
     def parts(self) -> dict[str, Study]:
         return {

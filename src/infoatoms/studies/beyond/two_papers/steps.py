@@ -45,8 +45,8 @@ def measure(job: Job[TwoPapersStudy]) -> None:
             Recording.load(job.activations / SUBJECTS / f"{group.name}.parquet"), job.study.measure.beliefs
         )
     ]
-    tables = {"pairs": pairs, "layers": layer_summaries(pairs), "beliefs": metrics_table(beliefs)}
-    write_tables(job, {"metrics": metrics, **tables})
+    tables = {"metrics": metrics, "pairs": pairs, "layers": layer_summaries(pairs)}
+    write_tables(job, {**tables, "beliefs": metrics_table(beliefs, extra=["epoch"])})
 
 
 def layer_summaries(pairs: pd.DataFrame) -> pd.DataFrame:
