@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,16 @@ def reference():
     if not REFERENCE.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no reference data at {REFERENCE}")
     return REFERENCE
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Puts an empty MLflow database in a folder. It is a copy, since creating one takes seconds."""
+    from infoatoms.tracking.database import local_store_uri
+
+    first = tmp_path_factory.mktemp("store")
+    local_store_uri(first)
+    return lambda folder: shutil.copytree(first / "mlruns", folder / "mlruns")
 
 
 @pytest.fixture(scope="session", autouse=True)

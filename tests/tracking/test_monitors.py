@@ -1,4 +1,5 @@
-import shutil
+import socket
+import threading
 
 import gymnasium
 import mlflow
@@ -11,25 +12,19 @@ from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from infoatoms import InputError, Monitor, MonitorCallback
-from infoatoms.tracking.store import local_store_uri, open_tracker
+from infoatoms.tracking import outbox
+from infoatoms.tracking.store import open_tracker
 
 X = torch.tensor(np.random.default_rng(0).normal(size=(400, 2)), dtype=torch.float32)
 Y = (X[:, 0] > 0).long()
 QUICK = {"n_surrogates": 20}
 
 
-@pytest.fixture(scope="module")
-def empty_store(tmp_path_factory):
-    root = tmp_path_factory.mktemp("store")
-    local_store_uri(root)
-    return root / "mlruns"
-
-
 @pytest.fixture(autouse=True)
 def client(empty_store, tmp_path, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(empty_store, tmp_path / "mlruns")
+    empty_store(tmp_path)
     return open_tracker(tmp_path).client
 
 
@@ -98,6 +93,51 @@ def test_an_outage_of_mlflow_loses_neither_the_training_nor_a_profile(client, mo
             patch.setattr(mlflow.MlflowClient, "log_batch", refuse)
             monitor.log(1)
     assert sorted(point.step for point in client.get_metric_history(monitor.run_id, "synergy/1")) == [0, 1]
+
+
+@pytest.mark.parametrize("is_users_run", [True, False])
+def test_a_server_that_never_answers_holds_up_no_profile(client, monkeypatch, is_users_run):
+    monkeypatch.setattr(outbox, "SERVER_SECONDS", 0.1)
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    monkeypatch.setattr(mlflow, "active_run", lambda: client.create_run("0") if is_users_run else None)
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.warns(UserWarning) as warned:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with Monitor(new_model(), (X, Y), **QUICK) as monitor:
+            for step in range(3):
+                monitor.log(step)
+    assert monitor.history["step"].unique().tolist() == [0, 1, 2]
+    assert [str(each.message).endswith("It does not answer.") for each in warned] == [True, True]
+
+
+def test_closing_delivers_what_a_stuck_request_holds(client, monkeypatch):
+    released = threading.Event()
+    with Monitor(new_model(), (X, Y), **QUICK) as monitor:
+        monitor.log(0)
+        with monkeypatch.context() as patch, pytest.warns(UserWarning, match="does not answer"):
+            patch.setattr(outbox, "LOCAL_SECONDS", 0.1)
+            patch.setattr(mlflow.MlflowClient, "log_batch", lambda *_, **__: released.wait())
+            monitor.log(1)
+            monitor.log(2)
+    released.set()
+    assert sorted(point.step for point in client.get_metric_history(monitor.run_id, "synergy/1")) == [0, 1, 2]
+
+
+def test_a_store_that_cannot_be_opened_costs_a_warning(tmp_path):
+    (tmp_path / "file").touch()
+    with (
+        pytest.warns(UserWarning, match="Not a directory"),
+        Monitor(new_model(), (X, Y), root=tmp_path / "file", **QUICK) as monitor,
+    ):
+        assert monitor.log(0) is not None
+
+
+def test_learning_ends_well_although_the_callbacks_run_was_deleted(client):
+    model = PPO("MlpPolicy", "CartPole-v1", n_steps=256, n_epochs=1, policy_kwargs={"net_arch": [4]}, seed=0)
+    callback = MonitorCallback(n_samples=256, **QUICK)
+    model.train = lambda: client.delete_run(callback.run_id)
+    with pytest.warns(UserWarning, match="must be in the 'active' state"):
+        assert model.learn(256, callback) is model
+    assert callback.history["step"].unique().tolist() == [0, 256]
 
 
 def test_a_sample_too_small_for_a_profile_is_a_warning():

@@ -1,25 +1,28 @@
 import shutil
+from collections import Counter
 
 import pytest
 
 from infoatoms.studies.gates.settings import GateStudy
 from infoatoms.studies.results import collect
 from infoatoms.studies.units import Workspace, complete, units_of
+from infoatoms.studies.word_repetition.settings import WordRepetitionStudy
 from infoatoms.tracking.store import open_tracker
 from infoatoms.tracking.studies import StudyLogger
 from tests.support import mlflow_contents, tiny
 
 
-def results_in(workspace, **changes):
+def results_in(workspace, quick=False, **changes):
     units = units_of("tiny", GateStudy.model_validate(tiny(**changes)))
     complete(workspace, units[0])
-    return collect(workspace, units)
+    return collect(workspace, units, quick)
 
 
 @pytest.fixture(scope="module")
-def interrupted(tmp_path_factory):
+def interrupted(tmp_path_factory, empty_store):
     """Logging that stopped when a network's points were written, and its run not yet closed."""
     workspace = Workspace(tmp_path_factory.mktemp("interrupted"))
+    empty_store(workspace.root)
     logger = StudyLogger(workspace.root, "gates")
 
     def interrupt(run):
@@ -43,9 +46,60 @@ def test_interrupted_logging_resumes_without_repeating_a_point(interrupted, tmp_
 
 def test_interrupted_logging_of_abandoned_settings_is_closed(interrupted, tmp_path):
     workspace = Workspace(shutil.copytree(interrupted, tmp_path / "lab"))
-    StudyLogger(workspace.root, "gates").log(results_in(workspace, seeds=1))
+    StudyLogger(workspace.root, "gates").log(results_in(workspace, seeds=1, train={"epochs": 5}))
     statuses = [status for _, status, *_ in mlflow_contents(workspace.root)]
     assert sorted(statuses) == ["FINISHED"] * 3 + ["KILLED"] * 2
+
+
+@pytest.fixture
+def logger(empty_store, tmp_path):
+    empty_store(tmp_path)
+    return StudyLogger(tmp_path, "studies")
+
+
+def shown(logger):
+    """The runs that the UI shows, by name. No name may occur twice."""
+    runs = logger.client.search_runs([logger.experiment_id])
+    assert set(Counter(run.info.run_name for run in runs).values()) == {1}
+    return {run.info.run_name: run for run in runs}
+
+
+def test_a_run_with_more_seeds_takes_over_the_networks_that_are_logged(logger):
+    logger.log(results_in(Workspace(logger.root), quick=True, seeds=1))
+    first = shown(logger)["xor-p0.5 seed 0"]
+    logger.client.set_tag(first.info.run_id, "infoatoms.key", "as release 0.1 made them")
+    parent = logger.log(results_in(Workspace(logger.root), seeds=2))
+    runs = shown(logger)
+    assert runs.pop("tiny").data.params["seeds"] == "2"
+    assert len(runs) == 4
+    assert {(run.data.tags["mlflow.parentRunId"], run.data.tags["scale"]) for run in runs.values()} == {
+        (parent.info.run_id, "full")
+    }
+    assert runs["xor-p0.5 seed 0"].info.run_id == first.info.run_id
+
+
+def test_a_groups_mean_over_more_subjects_replaces_the_earlier_one(logger):
+    workspace = Workspace(logger.root)
+    record = {"trials": 1, "dose_response": {"extrinsic": [], "intrinsic": []}}
+    for seeds in (1, 2):
+        study = WordRepetitionStudy.model_validate({"seeds": seeds, "train": {"trials": 2}, "record": record})
+        (unit,) = units_of("words", study)
+        complete(workspace, unit)
+        logger.log(results := collect(workspace, [unit]))
+    rows = results.metrics.query("measure == 'published' and quantity == 'redundancy' and sample == 'all'")
+    runs = shown(logger)
+    for group, mean in rows.groupby("condition")["value"].mean().items():
+        assert runs[group].data.metrics["redundancy/published"] == pytest.approx(mean)
+
+
+@pytest.mark.parametrize("names", [["xor-p0.5 seed 0"], ["tiny", "xor-p0.0 seed 0", "xor-p0.5 seed 0"]])
+def test_deleted_runs_are_restored_rather_than_logged_again(logger, names):
+    logger.log(results := results_in(Workspace(logger.root), seeds=1))
+    before = {name: run.info.run_id for name, run in shown(logger).items()}
+    for name in names:
+        logger.client.delete_run(before[name])
+    logger.log(results)
+    assert {name: run.info.run_id for name, run in shown(logger).items()} == before
 
 
 def test_a_password_in_the_tracking_address_stays_out_of_links(monkeypatch, tmp_path):

@@ -9,13 +9,12 @@ import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-import mlflow
 import pandas as pd
 from mlflow.entities import Metric
 
 from infoatoms.information import TooFewSamplesError
 from infoatoms.networks import Profile
-from infoatoms.tracking.store import open_tracker
+from infoatoms.tracking.outbox import Outbox
 
 SUFFIXES = {"value": "", "chance": "_chance", "plugin": "_plugin", "p_value": "_p_value"}
 
@@ -25,11 +24,14 @@ class ProfileLog:
 
     def __init__(self, experiment: str, run_name: str | None, root: str | Path) -> None:
         super().__init__()
-        self._experiment, self._run_name, self._root = experiment, run_name, Path(root).resolve()
         self._frames: list[pd.DataFrame] = []
-        self._own_run: tuple[mlflow.MlflowClient, str] | None = None
-        self._unsent: list[Metric] = []
-        self.run_id: str | None = None  # the MLflow run last written to
+        self._outbox = Outbox(experiment, run_name, Path(root).resolve())
+        weakref.finalize(self, self._outbox.close_if_open)
+
+    @property
+    def run_id(self) -> str | None:
+        """The MLflow run of the latest profile."""
+        return self._outbox.latest.run_id
 
     @property
     def history(self) -> pd.DataFrame:
@@ -53,39 +55,12 @@ class ProfileLog:
                 for column, suffix in SUFFIXES.items():
                     values[_metric_key(f"{row['quantity']}{suffix}/{row['layer']}")] = row[column]
         now = int(time.time() * 1000)
-        self._unsent += [Metric(key, value, now, int(step)) for key, value in values.items()]
-        self._send()
+        self._outbox.send([Metric(key, value, now, int(step)) for key, value in values.items()])
         return profile
-
-    def _send(self) -> None:
-        is_first = self.run_id is None
-        try:
-            client, self.run_id = self._run()
-            client.log_batch(self.run_id, metrics=self._unsent)
-            self._unsent = []
-        except mlflow.MlflowException as error:
-            if is_first:
-                raise  # a wrong setting: better to learn of it before training than after
-            warnings.warn(f"MLflow was not written to; the next profile tries again. {error}", stacklevel=4)
-
-    def _run(self) -> tuple[mlflow.MlflowClient, str]:
-        if active := mlflow.active_run():
-            return mlflow.MlflowClient(), active.info.run_id
-        if self._own_run is None:
-            tracker = open_tracker(self._root)
-            run = tracker.client.create_run(tracker.experiment_id(self._experiment), run_name=self._run_name)
-            self._own_run = tracker.client, run.info.run_id
-            self._ending = weakref.finalize(self, tracker.client.set_terminated, run.info.run_id)
-        return self._own_run
 
     def close(self, status: str = "FINISHED") -> None:
         """End our own run. The user's is theirs to end."""
-        if self._unsent:
-            self._send()
-        if self._own_run is not None:
-            self._ending.detach()
-            client, run_id = self._own_run
-            client.set_terminated(run_id, status)
+        self._outbox.close(status)
 
 
 def _metric_key(name: str) -> str:

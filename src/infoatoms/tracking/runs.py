@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from mlflow.entities import Metric, Param, Run
+from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 
 from infoatoms import __version__
 from infoatoms.tracking.store import UI_VIEW, open_tracker
 
 KEY_TAG = "infoatoms.key"
+PARENT_TAG = "mlflow.parentRunId"
 
 
 class RunLog:
@@ -23,16 +24,29 @@ class RunLog:
         self.root, self.tracker = root, open_tracker(root)
         self.client, self.experiment_id = self.tracker.client, self.tracker.experiment_id(experiment)
 
-    def find(self, **tags: str) -> dict[str, Run]:
-        """Our runs with these tags, by key. The values must hold no quotation mark."""
+    def find(self, **tags: str) -> list[Run]:
+        """Our runs with these tags, deleted ones last. The values must hold no quotation mark."""
         query = " and ".join(f"tags.`{name}` = '{value}'" for name, value in tags.items())
-        found: dict[str, Run] = {}
+        found: list[Run] = []
         token = None
         while True:
-            page = self.client.search_runs([self.experiment_id], query, page_token=token)
-            found |= {run.data.tags[KEY_TAG]: run for run in page if KEY_TAG in run.data.tags}
+            page = self.client.search_runs([self.experiment_id], query, ViewType.ALL, page_token=token)
+            found += [run for run in page if KEY_TAG in run.data.tags]
             if not (token := page.token):
-                return found
+                return sorted(found, key=is_deleted)
+
+    def children(self, parent: Run) -> list[Run]:
+        return self.find(**{PARENT_TAG: parent.info.run_id})
+
+    def resume(self, run: Run | None, key: str, name: str, tags: Mapping[str, str]) -> Run:
+        """`run`, restored if it was deleted and with these tags; or else a new one."""
+        if run is None:
+            return self.start(key, name, tags)
+        if is_deleted(run):
+            self.client.restore_run(run.info.run_id)
+        if changes := [RunTag(tag, value) for tag, value in tags.items() if run.data.tags.get(tag) != value]:
+            self.client.log_batch(run.info.run_id, tags=changes)
+        return run
 
     def start(self, key: str, name: str, tags: Mapping[str, object]) -> Run:
         common = {KEY_TAG: key, "infoatoms.version": __version__, "mlflow.source.name": "infoatoms"}
@@ -50,7 +64,7 @@ class RunLog:
         """Log parameters, (name, value, step) points and files. Doing so again adds nothing."""
         # MLflow drops a point that it already has, if the timestamp is the same too.
         metrics = [Metric(name, value, run.info.start_time, step) for name, value, step in points]
-        params = [Param(name, str(value)[:6000]) for name, value in flattened(parameters)]
+        params = [Param(name, value) for name, value in as_params(parameters).items()]
         self.client.log_batch(run.info.run_id, metrics, params)
         for path in files:
             self.client.log_artifact(run.info.run_id, str(path), folder)
@@ -58,13 +72,11 @@ class RunLog:
     def finish(self, run: Run, status: str = "FINISHED") -> None:
         self.client.set_terminated(run.info.run_id, status)
 
-    def close_abandoned(self, parents: Mapping[str, Run], current_key: str) -> None:
-        """Their logging was interrupted, and the settings have changed since, so it will not be resumed."""
-        for key, parent in parents.items():
-            if key != current_key and parent.info.status == "RUNNING":
-                for run in [*self.find(**{"mlflow.parentRunId": parent.info.run_id}).values(), parent]:
-                    if run.info.status == "RUNNING":
-                        self.finish(run, "KILLED")
+    def close_abandoned(self, parents: Iterable[Run]) -> None:
+        """If their logging was interrupted, it will not be resumed: the settings have changed since."""
+        for parent in filter(_is_running, parents):
+            for run in filter(_is_running, [*self.children(parent), parent]):
+                self.finish(run, "KILLED")
 
     def link(self, run: Run) -> str:
         page = f"experiments/{self.experiment_id}/runs/{run.info.run_id}"
@@ -85,8 +97,26 @@ class RunLog:
         return {}
 
 
-def is_finished(run: Run | None) -> bool:
-    return run is not None and run.info.status == "FINISHED"
+def by_key(runs: Sequence[Run]) -> dict[str, Run]:
+    """The first run with each key."""
+    return {run.data.tags[KEY_TAG]: run for run in reversed(runs)}
+
+
+def is_finished(run: Run) -> bool:
+    return run.info.status == "FINISHED"
+
+
+def is_deleted(run: Run) -> bool:
+    return run.info.lifecycle_stage == "deleted"
+
+
+def _is_running(run: Run) -> bool:
+    return run.info.status == "RUNNING" and not is_deleted(run)
+
+
+def as_params(settings: Mapping[str, Any]) -> dict[str, str]:
+    """Settings as MLflow holds them."""
+    return {name: str(value)[:6000] for name, value in flattened(settings)}
 
 
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

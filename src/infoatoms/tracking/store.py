@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
+import errno
 import logging
 import os
 import re
-import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from infoatoms.errors import InfoatomsError
-from infoatoms.files import atomic_path
+from infoatoms.tracking.database import local_store_uri
 
-CREDENTIALS = re.compile(r"//[^/@\s]*@")  # in an address; never printed or stored
+# MLflow's own, of seven retries and two minutes for each, would hold a run for twenty minutes.
+HTTP_LIMITS = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "10"}
 UI_PORT = 5000
 UI_VIEW = "workflowType=machine_learning"
 # Without this tag, and that view in its address, the UI opens on its pages for language models.
@@ -33,14 +32,34 @@ class TrackingError(InfoatomsError):
 
 @contextmanager
 def reporting_failure() -> Iterator[None]:
+    """Within the block MLflow soon gives up on a server, and whatever goes wrong is a TrackingError."""
+    # Only for the block, since the user's own calls to MLflow are to keep their patience.
+    limits = {name: value for name, value in HTTP_LIMITS.items() if name not in os.environ}
+    os.environ.update(limits)
     try:
         yield
-    except (MlflowException, sqlite3.Error) as error:
+    except Exception as error:  # MLflow passes on those of its database drivers and artifact stores
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
         raise TrackingError(
-            f"MLflow is not up to date: {CREDENTIALS.sub('//', str(error))[:300]}\n"
-            "The results are stored. Start the tracking server or, if mlruns/ is damaged, move it away; "
-            "then `infoatoms track` logs them."
+            f"MLflow is not up to date: {without_credentials(str(error) or repr(error))[:300]}\n"
+            f"The results are stored. {_remedy(error)}; then `infoatoms track` logs them."
         ) from error
+    finally:
+        for name in limits:
+            os.environ.pop(name, None)
+
+
+def _remedy(error: Exception) -> str:
+    if os.environ.get("MLFLOW_TRACKING_URI"):
+        return "Check the store that MLFLOW_TRACKING_URI names"
+    if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return "As mlruns/ is damaged, restore it from a backup, or rename it and do without its monitor runs"
+    return "Put that right"
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"//[^/@\s]*@", "//", text)
 
 
 @dataclass(frozen=True)
@@ -64,7 +83,7 @@ class Tracker:
 
     @property
     def ui_address(self) -> str:
-        uri = CREDENTIALS.sub("//", self.client.tracking_uri)
+        uri = without_credentials(self.client.tracking_uri)
         return uri.rstrip("/") if uri.startswith("http") else f"http://127.0.0.1:{UI_PORT}"
 
 
@@ -74,54 +93,5 @@ def open_tracker(root: Path) -> Tracker:
     logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # it raises what it logs, too
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     if uri := os.environ.get("MLFLOW_TRACKING_URI"):
-        # MLflow's own seven retries would keep a run waiting four minutes for a server that is down.
-        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
         return Tracker(MlflowClient(uri), None)
     return Tracker(MlflowClient(local_store_uri(root)), root.resolve() / "mlruns")
-
-
-def local_store_uri(root: Path) -> str:
-    database = root.resolve() / "mlruns" / "mlflow.db"
-    database.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(database.with_suffix(".lock")):
-        if not database.exists():
-            _create_database(database)
-        _point_artifacts_here(database)
-    return _sqlite_uri(database)
-
-
-def _sqlite_uri(database: Path) -> str:
-    return "sqlite:///" + database.as_posix().replace("%", "%25").replace("?", "%3F")
-
-
-def _create_database(database: Path) -> None:
-    """MLflow's migrations leave a broken database if interrupted, so they run elsewhere first."""
-    from sqlalchemy import Engine, event
-
-    def skip_disk_syncs(connection: sqlite3.Connection, _: object) -> None:
-        connection.execute("PRAGMA synchronous=OFF")  # most of the migrations' time
-
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, atomic_path(database) as scratch:
-        draft = Path(folder) / database.name
-        event.listen(Engine, "connect", skip_disk_syncs)
-        try:
-            MlflowClient(_sqlite_uri(draft)).search_experiments()
-        finally:
-            event.remove(Engine, "connect", skip_disk_syncs)
-        shutil.copyfile(draft, scratch)
-
-
-def _point_artifacts_here(database: Path) -> None:
-    """MLflow stores absolute artifact locations, which go stale when the folder is moved."""
-    here = (database.parent / "artifacts").as_uri()
-    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-        stale = connection.execute(
-            "SELECT DISTINCT artifact_location FROM experiments"
-            " WHERE artifact_location LIKE '%/mlruns/artifacts' AND artifact_location != ?",
-            [here],
-        ).fetchall()
-        for (there,) in stale:
-            connection.execute(
-                "UPDATE experiments SET artifact_location = ? WHERE artifact_location = ?", [here, there]
-            )
-            connection.execute("UPDATE runs SET artifact_uri = replace(artifact_uri, ?, ?)", [there, here])

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from mlflow.entities import Run
 
+from infoatoms.studies.base import STEPS
 from infoatoms.studies.results import StudyResults
 from infoatoms.studies.sealed import fingerprint, verified_seal
 from infoatoms.studies.summary import main_method
-from infoatoms.tracking.runs import RunLog, is_finished
+from infoatoms.tracking.runs import KEY_TAG, PARENT_TAG, RunLog, as_params, by_key, is_deleted, is_finished
 
 FIGURES_TAG = "infoatoms.figures"
 POINT = ["name", "value", "training_step"]
@@ -22,7 +28,7 @@ def metric_points(results: StudyResults) -> pd.DataFrame:
     Normalised values, chance levels, p-values and other binnings stay in metrics.parquet: they would
     multiply the time that logging takes, and bury the charts that people compare.
     """
-    metrics, main = results.metrics, main_method(results.metrics)
+    metrics, main = results.metrics, main_method(results)
     shown = metrics[
         metrics["binning"].isin([main["binning"], ""])
         & ~metrics["estimator"].isin(["chance", "p_value"])
@@ -42,64 +48,113 @@ def _metric_name(row: Any, main: dict[str, str]) -> str:
     return "/".join(filter(None, [row.quantity, method, link, *departures]))
 
 
+@dataclass(frozen=True)
+class System:
+    """What a child run stands for: a trained network or agent, or the mean of a group of subjects."""
+
+    name: str
+    parameters: dict[str, Any]
+    points: pd.DataFrame
+    files: list[Path]
+    tags: dict[str, str]
+
+    @cached_property
+    def last_values(self) -> dict[str, float]:
+        last = self.points.sort_values("training_step").drop_duplicates("name", keep="last")
+        return dict(sorted(zip(last["name"], last["value"], strict=True)))
+
+    @cached_property
+    def key(self) -> str:
+        return fingerprint([self.name, as_params(self.parameters), self.last_values])
+
+    def is_logged_as(self, run: Run) -> bool:
+        """By content, since the same network is stored anew when it is trained beside other seeds."""
+        content = run.data.params, run.data.metrics
+        is_copy = is_finished(run) and content == (as_params(self.parameters), self.last_values)
+        return is_copy or run.data.tags[KEY_TAG] == self.key
+
+
+def systems(results: StudyResults, root: Path) -> Iterator[System]:
+    unit_of = {seed: unit for unit in results.description["units"] for seed in unit["seeds"]}
+    settings = {step: results.description["settings"][step] for step in STEPS}
+    points = metric_points(results)
+    by_system = points.groupby(["condition", "seed"]).indices
+    for row in _listed_systems(results).to_dict("records"):
+        condition, seed, files = row["condition"], row["seed"], row.pop("files")
+        parameters = {key: value for key, value in row.items() if pd.notna(value) and value != ""} | settings
+        if pd.isna(seed):
+            own = points[points["condition"] == condition]
+            means = own.groupby(["name", "training_step"], as_index=False)["value"].mean()
+            yield System(condition, parameters, means, [], {})
+        else:
+            name, unit = f"{condition or results.name} seed {seed}", unit_of[seed]
+            paths = [root / unit["checkpoints"] / file for file in files]
+            own = points.iloc[by_system[condition, seed]]
+            yield System(name, parameters, own, paths, {"dataset_hash": unit["record"]})
+
+
+def _listed_systems(results: StudyResults) -> pd.DataFrame:
+    return results.table("runs").drop_duplicates(["condition", "seed"])
+
+
 class StudyLogger(RunLog):
-    """Each kind of study has an experiment: its runs share their metrics, and fit the UI's first page."""
+    """Each kind of study has an experiment: its runs share their metrics, and fit the UI's first page.
+
+    With given settings a study has one run for each system. If it is run with other seeds, the new parent
+    takes over the runs that it shares with earlier ones, and what it replaces goes to MLflow's deleted runs.
+    """
 
     def log(self, results: StudyResults) -> Run:
-        """Log whatever MLflow lacks of these results, and return their parent run."""
-        key = fingerprint([results.name, results.digest])
-        parents = self.find(study=results.name, level="study")
-        self.close_abandoned(parents, key)
-        if is_finished(parents.get(key)):
-            return parents[key]
-        units = results.description["units"]
+        """Log or restore whatever MLflow lacks of these results, and return their parent run."""
+        key, settings = fingerprint([results.name, results.digest]), results.description["settings"]
         tags = {
             "study": results.name,
             "scale": "quick" if results.quick else "full",
-            "dataset_hash": fingerprint([unit["record"] for unit in units]),
+            "dataset_hash": fingerprint([unit["record"] for unit in results.description["units"]]),
         }
+        parents = self.find(study=results.name, level="study")
         name = results.name + " (quick)" * results.quick
-        parent = parents.get(key) or self.start(key, name, {**tags, "level": "study"})
-        self._log_children(results, parent, key, tags)
-        tables = [path for path in results.folder.iterdir() if path.suffix in (".csv", ".parquet")]
-        self.fill(parent, results.description["settings"], files=tables)
-        self.finish(parent)
+        parent = self.resume(by_key(parents).get(key), key, name, {**tags, "level": "study"})
+        others = [run for run in parents if run.info.run_id != parent.info.run_id]
+        self.close_abandoned(others)
+        earlier = [run for run in others if _unseeded(run.data.params) == _unseeded(as_params(settings))]
+        children = self.children(parent)
+        if self._is_complete(parent, children, results) and all(map(is_deleted, earlier)):
+            return parent
+        self.fill(parent, settings)  # first, since they tell a later run that these children are its own too
+        children += [child for run in earlier for child in self.children(run)]
+        self._log_children(results, children, {**tags, PARENT_TAG: parent.info.run_id, "level": "run"})
+        for run in earlier:
+            if not is_deleted(run) and all(map(is_deleted, self.children(run))):
+                self.client.delete_run(run.info.run_id)
+        if not is_finished(parent):
+            tables = [path for path in results.folder.iterdir() if path.suffix in (".csv", ".parquet")]
+            self.fill(parent, {}, files=tables)
+            self.finish(parent)
         return parent
 
-    def _log_children(
-        self, results: StudyResults, parent: Run, parent_key: str, tags: dict[str, str]
-    ) -> None:
-        lineage = {"mlflow.parentRunId": parent.info.run_id}
-        existing = self.find(**lineage)
-        unit_of = {seed: unit for unit in results.description["units"] for seed in unit["seeds"]}
-        settings = {step: results.description["settings"][step] for step in ("train", "record", "measure")}
-        points = metric_points(results)
-        by_system = points.groupby(["condition", "seed"]).indices
-        for row in results.table("runs").drop_duplicates(["condition", "seed"]).to_dict("records"):
-            condition, seed, files = row["condition"], row["seed"], row.pop("files")
-            key = fingerprint([parent_key, condition, str(seed)])
-            if is_finished(existing.get(key)):
-                continue
-            own_tags = {**tags, **lineage, "level": "run"}
-            if pd.isna(seed):
-                name, paths = condition, []
-                own = points[points["condition"] == condition]
-                own = own.groupby(["name", "training_step"], as_index=False)["value"].mean()
-            else:
-                name, own = (
-                    f"{condition or results.name} seed {seed}",
-                    points.iloc[by_system[condition, seed]],
-                )
-                paths = [self.root / unit_of[seed]["checkpoints"] / file for file in files]
-                own_tags["dataset_hash"] = unit_of[seed]["record"]
-            run = existing.get(key) or self.start(key, name, own_tags)
-            parameters = {column: value for column, value in row.items() if pd.notna(value) and value != ""}
-            # After a partial `dvc pull` the tables can be here without the weights.
-            present = [path for path in paths if path.exists()]
-            self.fill(
-                run, {**parameters, **settings}, own[POINT].itertuples(index=False), present, "checkpoints"
-            )
-            self.finish(run)
+    @staticmethod
+    def _is_complete(parent: Run, children: Sequence[Run], results: StudyResults) -> bool:
+        shown = [run for run in children if is_finished(run) and not is_deleted(run)]
+        return is_finished(parent) and len(shown) == len(_listed_systems(results))
+
+    def _log_children(self, results: StudyResults, logged: Sequence[Run], tags: dict[str, str]) -> None:
+        by_name = defaultdict(list)
+        for run in sorted(logged, key=is_deleted):
+            by_name[run.info.run_name].append(run)
+        for system in systems(results, self.root):
+            namesakes = by_name[system.name]
+            found = next(filter(system.is_logged_as, namesakes), None)
+            run = self.resume(found, system.key, system.name, tags | system.tags)
+            if not is_finished(run):
+                # After a partial `dvc pull` the tables can be here without the weights.
+                present = [path for path in system.files if path.exists()]
+                points = system.points[POINT].itertuples(index=False)
+                self.fill(run, system.parameters, points, present, "checkpoints")
+                self.finish(run)
+            for other in namesakes:
+                if other is not found and not is_deleted(other):
+                    self.client.delete_run(other.info.run_id)
 
     def attach_figures(self, parent: Run, results: StudyResults) -> None:
         folder = results.folder / "figures"
@@ -107,3 +162,7 @@ class StudyLogger(RunLog):
         if seal and parent.data.tags.get(FIGURES_TAG) != seal["digest"]:
             self.fill(parent, {}, files=sorted(folder.glob("*.png")), folder="figures")
             self.client.set_tag(parent.info.run_id, FIGURES_TAG, seal["digest"])
+
+
+def _unseeded(params: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in params.items() if name not in ("seeds", "first_seed")}

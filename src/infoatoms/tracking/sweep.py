@@ -10,7 +10,7 @@ from mlflow.entities import Run
 from infoatoms.studies.robustness.stored import IMPORTANCE, SHARES, TRIALS, GroupResults
 from infoatoms.studies.sealed import fingerprint
 from infoatoms.studies.units import Workspace
-from infoatoms.tracking.runs import RunLog, is_finished
+from infoatoms.tracking.runs import PARENT_TAG, RunLog, by_key, is_finished
 
 EXPERIMENT = "infoatoms-sweep"
 
@@ -27,26 +27,25 @@ class SweepLogger(RunLog):
     def log(self, group: GroupResults) -> Run:
         """Log whatever MLflow lacks of the group's trials, and return their parent run."""
         key = fingerprint([group.name, group.description["trials_digest"]])
-        parents = self.find(group=group.name, level="sweep")
-        self.close_abandoned(parents, key)
-        if is_finished(parents.get(key)):
-            return parents[key]
-        parent = parents.get(key) or self.start(key, group.name, {"group": group.name, "level": "sweep"})
+        parents = by_key(self.find(group=group.name, level="sweep"))
+        parent = self.resume(parents.pop(key, None), key, group.name, {"group": group.name, "level": "sweep"})
+        self.close_abandoned(parents.values())
         self._log_trials(group, parent, key)
+        if is_finished(parent):
+            return parent
         files = [group.folder / name for name in (TRIALS, SHARES, IMPORTANCE)]
         self.fill(parent, {"seeds": group.description["studies"], "trials": len(group.settings)}, files=files)
         self.finish(parent)
         return parent
 
     def _log_trials(self, group: GroupResults, parent: Run, parent_key: str) -> None:
-        lineage = {"mlflow.parentRunId": parent.info.run_id}
-        existing = self.find(**lineage)
+        existing = by_key(self.children(parent))
+        tags = {PARENT_TAG: parent.info.run_id, "group": group.name, "level": "trial"}
         for number, rows in group.trials.groupby("trial"):
             key = fingerprint([parent_key, int(number)])
-            if is_finished(existing.get(key)):
+            run = self.resume(existing.get(key), key, f"{group.name} trial {number}", tags)
+            if is_finished(run):
                 continue
-            tags = {**lineage, "group": group.name, "level": "trial"}
-            run = existing.get(key) or self.start(key, f"{group.name} trial {number}", tags)
             points = [
                 (f"effect/{row.claim}", row.effect, 0) for row in rows.dropna(subset="effect").itertuples()
             ]
