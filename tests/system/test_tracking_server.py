@@ -1,3 +1,5 @@
+import socket
+
 import httpx
 import pytest
 from mlflow import MlflowClient
@@ -17,9 +19,12 @@ def is_up(address):
 def test_results_wait_for_a_tracking_server_that_is_down(tmp_path, start):
     lab, home, port = write_params(tmp_path / "lab"), tmp_path / "server", free_port()
     address = f"http://127.0.0.1:{port}"
-    output = shell(lab, "infoatoms", "run", MLFLOW_TRACKING_URI=address).stdout
-    assert "`infoatoms track` logs them" in output
-    assert (lab / "results" / "report.html").exists()
+    with socket.create_server(("127.0.0.1", port)):  # it accepts, and never answers
+        limits = {"MLFLOW_HTTP_REQUEST_TIMEOUT": 3600, "MLFLOW_HTTP_REQUEST_MAX_RETRIES": 0}
+        run = start(lab, "infoatoms", "run", MLFLOW_TRACKING_URI=address, **limits)
+        wait_until((lab / "results" / "report.html").exists)
+    assert run.wait(180) == 0
+    assert "`infoatoms track` logs them" in run.log.read_text()
 
     home.mkdir()
     options = ["--port", port, "--workers", 1, "--backend-store-uri", "sqlite:///mlflow.db"]

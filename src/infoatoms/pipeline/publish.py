@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor, Future, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -90,12 +90,21 @@ def publish(workspace: Workspace, params: Params, pool: Executor, track: bool = 
         drawings.append(pool.submit(judge_claims, workspace, results, params.outline.claims))
     if sweep_folder(workspace).exists() and not has_exhibits(sweep_folder(workspace), sweep_digest(sweeps)):
         drawings.append(pool.submit(draw_sweep, workspace, sweeps))
-    # Logging cannot be split, so it runs here while the workers draw.
+    write_summary(workspace, results)
+    # Logging cannot be split, so it runs here while the workers draw. The report never waits for it.
+    aside = ThreadPoolExecutor(1)
+    report = aside.submit(_report_when_drawn, workspace, results, drawings)
+    aside.shutdown(wait=False)
     links, problem = _track(workspace, results, sweeps, drawings) if track else ({}, None)
+    return Publication(results, report.result(), links, problem, sweeps, tally(workspace))
+
+
+def _report_when_drawn(
+    workspace: Workspace, results: Sequence[StudyResults], drawings: Sequence[Future[None]]
+) -> Path:
     for drawing in drawings:
         drawing.result()
-    write_summary(workspace, results)
-    return Publication(results, write_report(workspace, results), links, problem, sweeps, tally(workspace))
+    return write_report(workspace, results)
 
 
 def _track(
