@@ -22,20 +22,35 @@ from tests.support import (
 pytestmark = pytest.mark.system
 
 
+def write_profiles(home, others=""):
+    """As in a Prefect home from before profiles had settings: the active one is an empty `default`."""
+    home.mkdir()
+    (home / "profiles.toml").write_text(text := f'active = "default"\n[profiles.default]\n{others}')
+    return text
+
+
 @pytest.fixture
 def serve(start, tmp_path):
-    def serve_folder(lab):
-        port, variables = free_port(), {"PYTHONUNBUFFERED": 1, "PREFECT_HOME": tmp_path / "prefect"}
-        serving = start(lab, "infoatoms", "serve", "--port", port, **variables)
-        wait_until(lambda: "polling for scheduled runs" in serving.log.read_text())
-        return serving, f"http://127.0.0.1:{port}/api"
+    """Serves in a terminal, where Prefect would ask for a profile, or switch to one that names the server."""
+
+    def serve_folder(lab, has_matching_profile):
+        port, home = free_port(), tmp_path / "prefect"
+        api = f"http://127.0.0.1:{port}/api"
+        others = f'[profiles.other]\nPREFECT_API_URL = "{api}"\n' if has_matching_profile else ""
+        profiles = write_profiles(home, others)
+        variables = {"TERM": "xterm", "COLUMNS": 200, "PREFECT_HOME": home}
+        serving = start(lab, "infoatoms", "serve", "--port", port, in_terminal=True, **variables)
+        wait_until(lambda: re.search(b"polling for scheduled runs|How would you", serving.log.read_bytes()))
+        assert b"How would you" not in serving.log.read_bytes()
+        assert (home / "profiles.toml").read_text() == profiles
+        return serving, api
 
     return serve_folder
 
 
 def test_the_readmes_deployment_run_ends_with_results_in_mlflow(tmp_path, serve):
     lab = write_params(tmp_path / "lab", {"logic-gates": tiny()})
-    serving, api = serve(lab)
+    serving, api = serve(lab, has_matching_profile=False)
     flows = {flow["name"] for flow in httpx.post(f"{api}/flows/filter").json()}
     assert flows == {"train", "evaluate", "sweep", "reproduce"}
     assert listening_addresses(serving) == {"127.0.0.1"}
@@ -55,7 +70,7 @@ def test_the_readmes_deployment_run_ends_with_results_in_mlflow(tmp_path, serve)
 
 def test_training_evaluation_and_the_sweep_each_run_as_a_deployment(tmp_path, serve):
     lab = write_lab(tmp_path / "lab")
-    serving, api = serve(lab)
+    serving, api = serve(lab, has_matching_profile=True)
 
     def run(flow):
         command = "prefect", "deployment", "run", f"{flow}/local", "--watch", "--watch-interval", 1
@@ -74,7 +89,9 @@ def test_training_evaluation_and_the_sweep_each_run_as_a_deployment(tmp_path, se
 
 def test_flows_need_no_server_started_by_hand(tmp_path):
     lab = write_params(tmp_path / "lab")
+    write_profiles(tmp_path / "prefect")
     script = (
+        "from prefect import flow\n"  # which fixes its settings before infoatoms has had a say
         "from pathlib import Path; from infoatoms.pipeline.flows import evaluate, train\n"
         "train(); assert not Path('data/measures').exists(); evaluate()"
     )

@@ -31,7 +31,10 @@ def running(arguments: Sequence[str], environment: Mapping[str, str]) -> Iterato
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     # In a session of its own it misses the terminal's Ctrl-C, so that things stop in the order chosen here.
     process = subprocess.Popen(
-        [sys.executable, *arguments], env={**os.environ, "PATH": path, **environment}, start_new_session=True
+        [sys.executable, *arguments],
+        stdin=subprocess.DEVNULL,
+        env={**os.environ, "PATH": path, **environment},
+        start_new_session=True,
     )
     try:
         yield process
@@ -86,7 +89,12 @@ def deployments(script: Path, port: int) -> Iterator[tuple[str, subprocess.Popen
             api = f"http://{HOST}:{port}/api"
             # By default any web page open in the user's browser may call the server, and so start runs.
             origins = f"http://{HOST}:{port},http://localhost:{port}"
-            settings = {"PREFECT_API_URL": api, "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origins}
+            settings = {
+                "PREFECT_API_URL": api,
+                "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origins,
+                # In a terminal Prefect would stop to ask about the user's profile, or switch it unasked.
+                "PREFECT_CLI_PROMPT": "false",
+            }
             stack.enter_context(server(["-m", "prefect", "server", "start"], port, settings))
         settings = {"PREFECT_API_URL": api, "PREFECT_RUNNER_POLL_FREQUENCY": "2"}
         yield api, stack.enter_context(running([str(script)], settings))
