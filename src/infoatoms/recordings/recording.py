@@ -152,16 +152,19 @@ class Recording(Mapping[str, np.ndarray]):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one Parquet file, atomically. The same content gives the same bytes."""
-        from infoatoms.recordings.storage import write_recording
+        from infoatoms.recordings.storage import Contents, write_recording
 
-        write_recording(self, Path(path))
+        contents = Contents(
+            arrays=self._arrays, episodes=self.episodes, labels=self.labels, metadata=self.metadata
+        )
+        write_recording(contents, Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str], arrays: Iterable[str] | None = None) -> Recording:
         """Read a saved recording, or only the `arrays` named."""
         from infoatoms.recordings.storage import read_recording
 
-        return read_recording(Path(path), arrays)
+        return cls(**read_recording(Path(path), arrays))
 
 
 def _as_units(name: str, values: ArrayLike) -> np.ndarray:

@@ -10,7 +10,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,6 @@ import pyarrow.parquet as pq
 from infoatoms.errors import InputError
 from infoatoms.files import atomic_path, check_format_version
 from infoatoms.recordings.names import listed, match_names
-from infoatoms.recordings.recording import Recording
 
 FORMAT_VERSION = 1
 FOOTER_KEY = b"infoatoms"
@@ -27,22 +26,32 @@ EPISODE_COLUMN = "episode_id"
 ROW_GROUP_BYTES = 64 * 2**20  # bounds the memory that saving and loading need beyond the arrays
 
 
+class Contents(TypedDict):
+    """What a file holds: the arguments of `Recording`."""
+
+    arrays: dict[str, np.ndarray]
+    episodes: np.ndarray | None
+    labels: dict[str, np.ndarray]
+    metadata: dict[str, Any]
+
+
 def unit_columns(name: str, width: int) -> list[str]:
     return [f"{name}_{unit}" for unit in range(width)]
 
 
-def write_recording(recording: Recording, path: Path) -> None:
+def write_recording(contents: Contents, path: Path) -> None:
+    arrays = contents["arrays"]
     footer = {
         "format_version": FORMAT_VERSION,
-        "arrays": [[name, values.shape[1]] for name, values in recording.items()],
-        "labels": list(recording.labels),
-        "has_episodes": recording.episodes is not None,
-        "metadata": recording.metadata,
+        "arrays": [[name, values.shape[1]] for name, values in arrays.items()],
+        "labels": list(contents["labels"]),
+        "has_episodes": contents["episodes"] is not None,
+        "metadata": contents["metadata"],
     }
-    schema = _as_table(recording.select(slice(0))).schema
+    schema = _as_table(contents, slice(0)).schema
     if repeated := [name for name, count in Counter(schema.names).items() if count > 1]:
         raise InputError(f"The labels {listed(repeated)} clash with the file's own columns. Rename them.")
-    step = max(1, ROW_GROUP_BYTES // sum(values.shape[1] * values.itemsize for values in recording.values()))
+    step = max(1, ROW_GROUP_BYTES // sum(values.shape[1] * values.itemsize for values in arrays.values()))
     with (
         atomic_path(path) as scratch,
         pq.ParquetWriter(
@@ -55,17 +64,17 @@ def write_recording(recording: Recording, path: Path) -> None:
             store_schema=False,
         ) as writer,
     ):
-        for start in range(0, recording.n_samples, step):
-            writer.write_table(_as_table(recording.select(slice(start, start + step))), row_group_size=step)
+        for start in range(0, len(next(iter(arrays.values()))), step):
+            writer.write_table(_as_table(contents, slice(start, start + step)), row_group_size=step)
         writer.add_key_value_metadata({FOOTER_KEY: json.dumps(footer, sort_keys=True)})
 
 
-def _as_table(recording: Recording) -> pa.Table:
-    columns = list(recording.labels.items())
-    if recording.episodes is not None:
-        columns.append((EPISODE_COLUMN, recording.episodes))
-    for name, values in recording.items():
-        by_unit = np.ascontiguousarray(values.T, dtype=values.dtype.newbyteorder("="))
+def _as_table(contents: Contents, rows: slice) -> pa.Table:
+    columns = [(name, values[rows]) for name, values in contents["labels"].items()]
+    if contents["episodes"] is not None:
+        columns.append((EPISODE_COLUMN, contents["episodes"][rows]))
+    for name, values in contents["arrays"].items():
+        by_unit = np.ascontiguousarray(values[rows].T, dtype=values.dtype.newbyteorder("="))
         columns += zip(unit_columns(name, len(by_unit)), by_unit, strict=True)
     return pa.table([pa.array(values) for _, values in columns], names=[name for name, _ in columns])
 
@@ -76,7 +85,7 @@ def read_footer(file: pq.ParquetFile, path: Path) -> dict[str, Any]:
     return footer
 
 
-def read_recording(path: Path, arrays: Iterable[str] | None) -> Recording:
+def read_recording(path: Path, arrays: Iterable[str] | None) -> Contents:
     if not path.is_file():
         raise InputError(f"There is no recording at {path}. Check the path.")
     try:
@@ -84,8 +93,8 @@ def read_recording(path: Path, arrays: Iterable[str] | None) -> Recording:
             footer = read_footer(file, path)
             widths = dict(footer["arrays"])
             names = list(widths) if arrays is None else match_names(arrays, list(widths), "recorded array")
-            return Recording(
-                {name: _read_units(file, unit_columns(name, widths[name])) for name in names},
+            return Contents(
+                arrays={name: _read_units(file, unit_columns(name, widths[name])) for name in names},
                 episodes=_read_column(file, EPISODE_COLUMN) if footer["has_episodes"] else None,
                 labels={name: _read_column(file, name) for name in footer["labels"]},
                 metadata=footer["metadata"],
