@@ -1,4 +1,5 @@
-"""Time and peak memory of `infoatoms pid` on small and large files, beside pandas merely reading them.
+"""Time and peak memory of `infoatoms pid` on small and large files, beside pandas merely reading them;
+and how its time grows with the number of columns.
 
 `python -m benchmarks.pid_command [ROWS]`; the large files need about 4 GB in the temporary folder. Unix only.
 """
@@ -16,6 +17,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 SOURCES = 19
+WIDTHS, WIDE_ROWS = (4096, 16_384), 500
 BLOCK_ROWS = 250_000
 
 
@@ -46,6 +48,25 @@ def cost(*arguments: str) -> tuple[float, float, float]:
     return usage.ru_utime + usage.ru_stime, time.perf_counter() - start, peak_bytes / 1e9
 
 
+def compare_widths(folder: Path) -> None:
+    """Every column is a source. Four times the columns should take at most four times as long."""
+    print(
+        f"\n| Columns | {' | '.join(f'{width:,}: CPU (s)' for width in WIDTHS)} | Ratio |\n|---|---|---|---|"
+    )
+    for name, delimiter, has_header in (("CSV", ",", True), ("Aligned, no header", " ", False)):
+        seconds = []
+        for width in WIDTHS:
+            path, values = folder / "wide.txt", np.random.default_rng(0).normal(size=(WIDE_ROWS, width))
+            header = delimiter.join(f"x{index}" for index in range(width)) if has_header else ""
+            np.savetxt(path, values, "%.5f" if has_header else "%9.5f", delimiter, header=header, comments="")
+            target = "x0" if has_header else "0 --no-header"
+            options = f"--sources * --target {target} --sample-subsets 100 --n-surrogates 20"
+            seconds.append(
+                min(cost("-m", "infoatoms", "pid", str(path), *options.split())[0] for _ in range(2))
+            )
+        print(f"| {name} | {seconds[0]:.2f} | {seconds[1]:.2f} | {seconds[1] / seconds[0]:.1f} |", flush=True)
+
+
 def main() -> None:
     large = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000_000
     print("| Rows | Format | Program | CPU (s) | Wall (s) | Peak memory (GB) |\n|---|---|---|---|---|---|")
@@ -70,6 +91,7 @@ def main() -> None:
                     cpu, wall, peak = min(cost(*arguments) for _ in range(rounds))
                     row = f"| {n_rows:,} | {path.suffix[1:]} | {name} | {cpu:.2f} | {wall:.2f} | {peak:.2f} |"
                     print(row, flush=True)
+        compare_widths(Path(folder))
 
 
 if __name__ == "__main__":

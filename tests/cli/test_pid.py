@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.io
 from typer.testing import CliRunner
 
 import infoatoms as ia
@@ -18,6 +19,10 @@ WRITERS = {
     "excel.csv": lambda path: TABLE.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig"),
     "t.tsv": lambda path: TABLE.to_csv(path, sep="\t"),
     "t.parquet": TABLE.to_parquet,
+    "aligned.txt": lambda path: TABLE.to_string(path, float_format=str),
+    "t.mat": lambda path: scipy.io.savemat(
+        path, {"h": X.to_numpy(), "label": TABLE["label"].to_numpy(object)}
+    ),
     "t.npz": lambda path: np.savez(path, h=X, label=TABLE["label"].tolist()),
 }
 
@@ -54,6 +59,15 @@ def test_options_reach_analyze(arguments, options):
     assert pid(*arguments.split()).stdout == f"{expected(**options)}\n"
 
 
+def test_episode_id_makes_a_time_series_unless_rows_are_to_be_permuted():
+    TABLE.rename(columns={"trial": "episode_id"}).to_csv("t.csv", index=False)
+    printed = pid("--sources", "*")
+    assert printed.stdout == f"{expected(episodes=TABLE['trial'])}\n"
+    assert "episode_id" in printed.stderr
+    permuted = pid("--surrogates", "permutation", "--interval", "0.9")
+    assert permuted.stdout == f"{expected(surrogates='permutation', interval=0.9)}\n"
+
+
 def test_results_are_written_as_json_csv_and_a_plot(tmp_path):
     TABLE.rename(columns={"h0": "=h0"}).to_csv("t.csv", index=False)
     printed = pid(
@@ -80,6 +94,9 @@ def test_dropped_rows_are_reported_beside_clean_json():
     [
         ("--out ./t.csv", "overwrite your data"),
         ("--out r.xlsx", "must end in"),
+        ("--no-header", "No column matches 'label'"),
+        ("--sheet one", "--sheet does not apply"),
+        ("--dim-order ps", "--dim-order does not apply"),
         ("--order two", "whole number"),
         ("--order 4", "pass --order all"),
         ("--edges a,b", "edges as numbers"),
@@ -97,7 +114,7 @@ def test_the_command_loads_no_framework_and_fails_without_a_traceback():
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
     assert "numpy" in loaded
-    assert not loaded & {"torch", "mlflow", "prefect", "matplotlib"}
+    assert not loaded & {"torch", "mlflow", "prefect", "matplotlib", "h5py", "python_calamine"}
 
 
 def test_long_ids_are_never_rounded_into_one():

@@ -11,17 +11,8 @@ from infoatoms.recordings import TableOptions, columns, delimited, read_table
 
 CLEAN = "id,a1,a2,y\n1,0.5,1200.25,big cat\n2,-1.5,3,dög\n3,2,0.004,big cat\n"
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+R_TABLE = '"a1" "a2" "y"\n"1" 0.5 1200.25 "big cat"\n"2" -1.5 3 "dög"\n"3" 2 0.004 "big cat"\n'
 SOURCES, TARGET = [[0.5, 1200.25], [-1.5, 3], [2, 0.004]], ["big cat", "dög", "big cat"]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="t.csv", sources=("a*",), target=("y",), **options):
-        if content is not None:
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, TableOptions(sources, target, **options))
-
-    return read
 
 
 def assert_clean(table):
@@ -47,6 +38,13 @@ SAVED_FORMS = {
     "minus sign": CLEAN.replace("-", "\u2212"),
     "decomposed accent": CLEAN.replace("ö", "o\u0308"),
     "comment header": "# " + CLEAN,
+    "percent comments": "% Run 7\n% " + CLEAN.replace("dög\n", "dög\n% a pause\n"),
+    "aligned": 'id   a1    a2  y\n 1   0.5  1200.25  "big cat"\n 2  -1.5\t3  dög \n 3  2  0.004  "big cat"',
+    "single spaces round empty cells": ' a1 note a2 y\n0 0.5  1200.25 "big cat"\n1 -1.5  3 dög\n'
+    '2 2  0.004 "big cat"\n',
+    "write.table": R_TABLE,
+    "write.table with trailing spaces": R_TABLE.replace("\n", " \n"),
+    "write.table without quotes": CLEAN.removeprefix("id,").replace(",", "\t"),
     "line break in a cell": CLEAN.replace("\n2,", '\n"two\nlines",'),
 }
 
@@ -86,6 +84,10 @@ def test_numbers_come_back_exactly(tmp_path_factory, rows, marks):
         (CLEAN.replace("dög", "Big cat"), "both 'big cat' and 'Big cat'"),
         (CLEAN.replace("-1.5", "-1,5"), "Row 3 has 5 cells where the table has 4"),
         (CLEAN.removeprefix("id,"), "Row 1 names 3 columns, but the rows below have 4"),
+        ("a1 a2 y\n0.5 1 2 3\n1.5 4 5 6\n", "Row 1 names 3 columns.*--row-names"),
+        ("a1 a2 y\n1 1 2 3\n1 4 5 6\n", "Row 1 names 3 columns"),
+        ("a1  a2  y\n 1   2  3\n 4      6\n 7   8  9\n", "Row 3 has 2 cells"),
+        ("0.5,1,2\n1.5,2,3\n", "choose columns by number"),
         (CLEAN.replace("id,", "a1,"), "more than one column named 'a1'"),
         (CLEAN + "Total,1,1203,x\n", "Row 5 is marked 'Total'"),
         (CLEAN.replace("dög", '"dög'), "quote opened in row 3"),
@@ -107,6 +109,7 @@ def test_a_doubtful_file_is_refused_with_its_cause(read, content, message):
 
 
 def test_options_settle_what_is_ambiguous(read):
+    assert_clean(read(CLEAN.removeprefix("id,"), row_names=True))
     assert read("a;y\n1,234;0\n", decimal=",").sources["a"].tolist() == [1.234]
     assert read("a;y\n1,234;0\n", decimal=".").sources["a"].tolist() == [1234]
     assert read("a,y\n1,NA\n2,na\n3,7\n", labels=["y"]).target["y"].tolist() == ["NA", "na", "7"]
@@ -119,11 +122,40 @@ def test_dropped_rows_are_counted_aloud(read):
 
 
 def test_labels_and_row_numbers_hold_across_blocks(read, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(delimited, "HEAD_CHARACTERS", 64)
     text = "a,y\n" + "".join(f"{row},class {row // 20}\n" for row in range(100))
     assert read(text).target["y"].tolist() == [f"class {row // 20}" for row in range(100)]
     with pytest.raises(InputError, match="'x' in row 103"):
         read(text.replace("\n50,", "\n \n50,") + "x,y\n")
+
+
+def test_a_quoted_line_break_holds_across_blocks(read, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 25)
+    monkeypatch.setattr(delimited, "HEAD_CHARACTERS", 50)
+    table = read("a,y\n" + "".join(f'{row},"big\ncat"\n' for row in range(50)))
+    assert table.sources["a"].tolist() == list(range(50))
+    assert set(table.target["y"]) == {"big cat"}
+
+
+def test_a_row_that_only_looks_like_a_comment_is_a_row(read):
+    table = read("% right,a,y\n#1,2,3\n% 4,5,6\n", sources=["% right", "a"])
+    assert table.sources.to_numpy().tolist() == [["#1", 2], ["% 4", 5]]
+
+
+def test_an_option_of_another_format_is_refused(read):
+    with pytest.raises(InputError, match="--dim-order does not apply"):
+        read(CLEAN, dim_order="ps")
+
+
+def test_episode_id_gives_the_episodes_unless_another_column_is_named(read):
+    text = "episode_id,run,a,y\n7,1,2,3\n7,2,2,3\n9,2,2,3\n"
+    table = read(text, sources=["*"])
+    assert (list(table.sources), table.episodes.tolist()) == (["run", "a"], [0, 0, 1])
+    assert "The episodes are 'episode_id'" in table.notes[0]
+    assert read(text, episodes="run").episodes.tolist() == [0, 1, 1]
+    assert read(text, episodes="").episodes is None
+    assert list(read(text, sources=["a,episode_id"]).sources) == ["a", "episode_id"]
 
 
 def test_a_star_leaves_out_the_target_and_episodes(read):
@@ -172,7 +204,7 @@ def test_a_pickle_is_never_loaded(read, tmp_path):
         read(None, "t.npz")
 
 
-@pytest.mark.parametrize("name", ["t.npz", "t.parquet", "t.csv.gz"])
+@pytest.mark.parametrize("name", ["t.npz", "t.npy", "t.h5", "t.xlsx", "t.parquet", "t.csv.gz"])
 def test_a_file_that_is_not_what_its_suffix_says_is_refused(read, name):
     with pytest.raises(InputError, match="not what its suffix says"):
         read(CLEAN, name)

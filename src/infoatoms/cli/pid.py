@@ -24,10 +24,10 @@ def _option(metavar: str, help_text: str) -> Any:
 
 
 def pid(
-    file: Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet or NPZ file with a row per sample.")],
-    sources: Annotated[list[str], _option("GLOB", "Source columns: names or globs, with commas between.")],
+    file: Annotated[Path, typer.Argument(help="A text, Excel, Parquet, NumPy, MATLAB or HDF5 file.")],
+    sources: Annotated[list[str], _option("GLOB", "Source columns: names, globs or numbers from 0.")],
     target: Annotated[list[str], _option("GLOB", "Target columns. Several make one joint variable.")],
-    episodes: Annotated[str | None, _option("COLUMN", "Episode ids, when the rows are time series.")] = None,
+    episodes: Annotated[str | None, _option("COLUMN", "Episode ids. Default: episode_id, if any.")] = None,
     order: Annotated[str, _option("N|all", "How many sources are decomposed together.")] = "2",
     measure: Annotated[str, _option("NAME", "imin, mmi, broja, ccs, sx or gaussian.")] = "imin",
     bins: Annotated[int | None, _option("N", "Bins for each source. Default: chosen from the data.")] = None,
@@ -37,7 +37,9 @@ def pid(
     target_edges: Annotated[str | None, _option("A,B,...", "The target's bin edges.")] = None,
     discrete: Annotated[bool, typer.Option("--discrete", help="Values are symbols: bin nothing.")] = False,
     sample_subsets: Annotated[int | None, _option("N", "Average over this many random subsets.")] = None,
-    surrogates: Annotated[str | None, _option("NAME", "permutation, shift, circular or blocks.")] = None,
+    surrogates: Annotated[
+        str | None, _option("NAME", "permutation, shift, circular, blocks or episode.")
+    ] = None,
     n_surrogates: Annotated[int, _option("N", "Surrogates behind each chance level and p-value.")] = 200,
     interval: Annotated[float | None, _option("LEVEL", "Add intervals at a level such as 0.95.")] = None,
     seed: Annotated[int, _option("N", "Seeds the surrogates.")] = 0,
@@ -47,6 +49,17 @@ def pid(
     ] = False,
     decimal: Annotated[str | None, _option("MARK", "The decimal mark, if the file leaves it open.")] = None,
     encoding: Annotated[str, _option("NAME", "The encoding of a text file.")] = "utf-8",
+    header: Annotated[
+        bool | None,
+        typer.Option("--header/--no-header", help="Whether a row names the columns, if in doubt."),
+    ] = None,
+    row_names: Annotated[
+        bool, typer.Option("--row-names", help="The header has no name for the first column.")
+    ] = False,
+    sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None,
+    dim_order: Annotated[
+        str | None, _option("AXES", "The arrays' axes, such as ps: s samples, p columns, r repeated trials.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")] = False,
     out: Annotated[
         list[Path] | None,
@@ -76,7 +89,19 @@ def pid(
     _collect_garbage_rarely()
     from infoatoms.recordings import TableOptions, read_table
 
-    options = TableOptions(sources, target, episodes, labels or (), drop_missing, decimal, encoding)
+    options = TableOptions(
+        sources,
+        target,
+        episodes,
+        labels or (),
+        drop_missing,
+        decimal,
+        encoding,
+        header,
+        row_names,
+        sheet,
+        dim_order,
+    )
     table = read_table(file, options)
     for note in table.notes:
         typer.echo(f"Note: {note}", err=True)

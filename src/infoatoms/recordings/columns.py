@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ import pandas as pd
 
 from infoatoms.errors import InputError
 from infoatoms.recordings.names import match_names
+from infoatoms.recordings.storage import EPISODE_COLUMN
 
 MAX_VALUES = 10**9  # in the chosen columns: 8 GB as float64
 
@@ -24,11 +26,22 @@ class TableOptions:
 
     sources: Sequence[str]
     target: Sequence[str]
-    episodes: str | None = None
+    episodes: str | None = None  # by default `episode_id`, if there is such a column; "" for none
     labels: Sequence[str] = ()  # columns whose cells are categories, exactly as they are written
     drop_missing: bool = False
     decimal: str | None = None
     encoding: str = "utf-8"
+    header: bool | None = None  # whether a text table or sheet has one, if it leaves that open
+    row_names: bool = False  # the header has no name for the first column
+    sheet: str | None = None
+    dim_order: str | None = None  # a letter for each axis of the arrays: see `arrays.AXES`
+
+    @property
+    def by_number(self) -> bool:
+        """Whether the columns may be chosen by position."""
+        if self.header is not None:
+            return not self.header
+        return bool(re.fullmatch(r"[-\d\s,*?!\[\]]*", ",".join([*self.sources, *self.target])))
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,11 @@ class Choice:
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(self.sources + self.target + self.episodes))
+
+    def check_unambiguous(self, names: Sequence[str]) -> None:
+        index = pd.Index(names)
+        if len(repeated := index[index.duplicated()].intersection(self.names)):
+            raise InputError(f"There is more than one column named {repeated[0]!r}. Rename one.")
 
 
 @dataclass
@@ -71,18 +89,15 @@ def choose(options: TableOptions, names: Sequence[str], arrays: Mapping[str, lis
         found = match_names(tidied, list(known), "column")
         return list(dict.fromkeys(column for name in found for column in arrays.get(name, [name])))
 
-    target, episodes = matches(options.target), matches([options.episodes] if options.episodes else [])
+    by = EPISODE_COLUMN if options.episodes is None and EPISODE_COLUMN in known else options.episodes
+    target, episodes = matches(options.target), matches([by] if by else [])
     taken = {*target, *episodes}.difference(options.sources)  # so that `*` means all the other columns
+    if options.episodes is None and by in re.split(r"\s*,\s*", ",".join(options.sources)):  # chosen by name
+        taken -= set(episodes)
     sources = [name for name in matches(options.sources) if name not in taken]
     if not sources or not target:
         raise InputError("Choose at least one target column, and sources that are not also the target.")
     return Choice(sources, target, episodes, matches(options.labels))
-
-
-def check_unambiguous(choice: Choice, names: Sequence[str]) -> None:
-    index = pd.Index(names)
-    if repeated := [name for name in index[index.duplicated()] if name in choice.names]:
-        raise InputError(f"There is more than one column named {repeated[0]!r}. Rename one.")
 
 
 def check_size(n_rows: int, n_columns: int) -> None:

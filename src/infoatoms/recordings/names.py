@@ -37,9 +37,9 @@ def match_names(patterns: str | Iterable[str], known: Sequence[str], kind: str) 
     >>> match_names(["y", "h*"], ["h0", "h1", "y"], "column")
     ['y', 'h0', 'h1']
     """
-    chosen = []
+    chosen, exact = [], set(known)
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        matches = [pattern] if pattern in known else [name for name in known if fnmatchcase(name, pattern)]
+        matches = [pattern] if pattern in exact else [name for name in known if fnmatchcase(name, pattern)]
         if not matches:
             raise unknown_name(pattern, known, kind)
         chosen += matches

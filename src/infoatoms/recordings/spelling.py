@@ -15,7 +15,7 @@ from infoatoms.errors import InputError
 from infoatoms.recordings.columns import Column, tidy_text
 
 PADDING = " \t\r\n\u00a0\u200b\ufeff\"'"
-MISSING = r"(?i)^(|na|n/a|n\.a\.|-?nan|<na>|null|\\n|#[a-z/0 ]+[!?]|#n/a|[-\x{2013}\x{2014}?.]+)$"
+MISSING = r"(?i)^(|na|n/a|n\.a\.|-?nan|<na>|null|\\n|#[a-z/0 ]+[!?]|#n/a|" "[-\u2013\u2014?.]+)$"
 NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 MARKED_NUMBER = re.compile(r"[-+\u2212]?(?P<digits>[\d.,\s']*[.,]\d+)(?P<exponent>[eE][-+]?\d+)?")
 COULD_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")

@@ -1,8 +1,9 @@
-"""Reading sources and a target from a user's CSV, TSV, Parquet or NPZ file."""
+"""Reading sources and a target from a user's file, whatever its format."""
 
 from __future__ import annotations
 
 import codecs
+import pkgutil
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -16,7 +17,17 @@ import pyarrow as pa
 from infoatoms.errors import InputError
 from infoatoms.recordings.columns import Cells, Column, TableOptions
 
-UNREAD_SUFFIXES = (".xlsx", ".xls", ".ods", ".pkl", ".pickle", ".pt", ".npy", ".mat", ".h5", ".json", ".zip")
+# Each format's reader, which is imported only when it is needed, and the options that are its own.
+FORMATS = {
+    (".parquet", ".pq"): ("binary:read_parquet", []),
+    (".npy",): ("containers:read_npy", ["dim_order"]),
+    (".npz",): ("containers:read_npz", ["dim_order"]),
+    (".mat",): ("containers:read_mat", ["dim_order"]),
+    (".h5", ".hdf5", ".hdf"): ("containers:read_hdf5", ["dim_order"]),
+    (".xlsx", ".xlsm", ".xls", ".ods"): ("workbook:read_workbook", ["header", "row_names", "sheet"]),
+}
+TEXT = ("delimited:read_text", ["header", "row_names"])
+UNREAD_SUFFIXES = (".pkl", ".pickle", ".pt", ".json", ".zip")
 
 
 @dataclass(frozen=True)
@@ -54,22 +65,26 @@ def _read_cells(path: Path, options: TableOptions) -> Cells:
     if not path.is_file():
         raise InputError("There is no such file. Check the path.")
     if suffix in UNREAD_SUFFIXES:
-        raise InputError(f"{suffix} files are not read. Save the table as CSV, TSV, Parquet or NPZ.")
+        raise InputError(f"{suffix} files are not read. Save the table as CSV, Parquet, NPZ or HDF5.")
     if options.decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark is '.' or ',', not {options.decimal!r}.")
-    if suffix in (".parquet", ".pq", ".npz"):
-        from infoatoms.recordings.binary import read_npz, read_parquet
-
-        return read_npz(path, options) if suffix == ".npz" else read_parquet(path, options)
-    from infoatoms.recordings.delimited import read_delimited
-
     try:
         codecs.lookup(options.encoding)
     except LookupError as error:
         raise InputError(
             f"There is no encoding {options.encoding!r}. Try utf-8, utf-16 or cp1252."
         ) from error
-    return read_delimited(path, options)
+    reader, its_options = next((FORMATS[suffixes] for suffixes in FORMATS if suffix in suffixes), TEXT)
+    for name in ("header", "row_names", "sheet", "dim_order"):
+        if getattr(options, name) != getattr(TableOptions, name) and name not in its_options:
+            raise InputError(f"--{name.replace('_', '-')} does not apply to this kind of file. Leave it out.")
+    cells = pkgutil.resolve_name(f"infoatoms.recordings.{reader}")(path, options)
+    if options.episodes is None and cells.choice.episodes:
+        found = repr(cells.choice.episodes[0])
+        cells.notes.append(
+            f"The episodes are {found}. Pass --episodes to name another column, or '' for none."
+        )
+    return cells
 
 
 def _complete_rows(cells: Cells, drop_missing: bool) -> Table:
