@@ -41,7 +41,9 @@ tokenizer.pad_token = tokenizer.eos_token
 data = {**tokenizer(phrases, padding=True, return_tensors="pt"), "labels": torch.tensor(agree)}
 
 recording = ia.record(model, data, layers=["h.*", "h.*.attn:heads"], steps="last")
-blocks, heads = (ia.profile_layers(recording, layers=layers) for layers in ("h.?", "*:heads"))
+# The figure shows means, for which a sample of a block's 294,528 pairs is enough.
+blocks = ia.profile_layers(recording, layers="h.?", sample_subsets=1000)
+heads = ia.profile_layers(recording, layers="*:heads")
 print(blocks, heads, sep="\n\n")
 ia.plot_profile(blocks).savefig("distilgpt2-blocks.png")
 ia.plot_profile(heads).savefig("distilgpt2-heads.png")

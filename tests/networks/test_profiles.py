@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
-from torch.utils.data import DataLoader
 
 from infoatoms import InputError, Recording, analyze, lesion_curves, profile_layers
 
@@ -43,10 +42,22 @@ def test_a_recordings_episodes_choose_time_series_surrogates():
     assert profile_layers(recording, n_surrogates=20)["h"].surrogates == "shift"
 
 
-def test_a_wide_layer_is_averaged_over_a_sample_of_its_pairs():
-    recording = Recording({"wide": RNG.normal(size=(200, 60))}, labels={"target": XOR[:200]})
-    assert len(profile_layers(recording, n_surrogates=20)["wide"].plugin.subsets) == 1000
-    assert len(profile_layers(recording, n_surrogates=20, sample_subsets=None)["wide"].plugin.subsets) == 1770
+def test_one_strong_pair_among_a_hundred_units_is_found():
+    units = RNG.integers(2, size=(300, 100))
+    recording = Recording({"wide": units}, labels={"target": units[:, 17] ^ units[:, 83]})
+    per_unit = profile_layers(recording, n_surrogates=20)["wide"].corrected.per_unit("synergy")
+    assert sorted(np.argsort(per_unit)[-2:]) == [17, 83]
+
+
+def test_a_layer_with_more_pairs_than_are_affordable_is_sampled_and_says_so(monkeypatch):
+    monkeypatch.setattr("infoatoms.networks.profiles.AFFORDABLE_PAIRS", 1)
+    inputs = torch.tensor(RNG.integers(2, size=(200, 140))).float()
+    recording = Recording({"bits": inputs[:, :60]}, labels={"target": XOR[:200]})
+    with pytest.warns(UserWarning, match=r"bits \(1,000 of 1,770\)"):
+        assert "1,000 of 1,770" in repr(profile_layers(recording, n_surrogates=20))
+    assert len(profile_layers(recording, n_surrogates=20, sample_subsets=None)["bits"].plugin.subsets) == 1770
+    with pytest.warns(UserWarning, match="128 of its 139 pairs"):
+        lesion_curves(XorNet(), (inputs, XOR[:200]), "bits", lambda _: 0, counts=[], n_surrogates=20)
 
 
 def test_a_missing_or_hopeless_target_is_explained():
@@ -57,8 +68,6 @@ def test_a_missing_or_hopeless_target_is_explained():
 
 
 def test_a_target_that_would_not_line_up_with_the_rows_is_refused():
-    with pytest.raises(InputError, match="shuffles"):
-        profile_layers(XorNet(), DataLoader(BITS, 100, shuffle=True), target=XOR)
     with pytest.raises(InputError, match="target per sequence"):
         profile_layers(nn.Sequential(nn.GRU(2, 3, batch_first=True)), BITS.view(-1, 10, 2), target=XOR[::10])
 

@@ -261,3 +261,8 @@ def test_masked_steps_and_ignored_targets_are_left_out():
     assert_close(record(model, batch, steps="first")["fc"], model.fc(x[[0, 1], [1, 0]]))
     assert_close(record(model, batch, steps="last")["fc"], model.fc(x[[0, 1], [2, 1]]))
     assert not record(model, batch, steps="mean").labels
+
+
+def test_every_batch_of_images_is_pooled_like_the_first():
+    model, x = nn.Sequential(nn.Conv2d(2, 3, 1), nn.ReLU()), torch.randn(9, 2, 3, 3)
+    assert_close(record(model, x, batch_size=3)["1"], model(x).mean((2, 3)))

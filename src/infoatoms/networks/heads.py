@@ -9,10 +9,11 @@ import torch
 from torch import nn
 
 from infoatoms.errors import InputError
+from infoatoms.networks.tracing.axes import Trace
 
 # What torch, Hugging Face and timm call these.
 HEAD_COUNTS = ("num_heads", "num_attention_heads", "n_heads", "n_head")
-PROJECTIONS = ("out_proj", "o_proj", "c_proj", "out_lin", "proj", "o", "dense")
+PROJECTIONS = ("out_proj", "o_proj", "c_proj", "out_lin", "proj", "o", "dense", "Wo", "wo", "to_out", "out")
 
 
 def count_heads(module: nn.Module, name: str) -> int:
@@ -30,6 +31,19 @@ def output_projection(module: nn.Module) -> nn.Module | None:
     """The child whose input is the heads side by side. Without one, the module's own output is."""
     children = dict(module.named_children())
     return next((children[name] for name in PROJECTIONS if name in children), None)
+
+
+def require_unmixed(module: nn.Module, name: str, trace: Trace | None) -> None:
+    """The projection is found by its name, so check that no weights came between attention and the hook."""
+    if isinstance(module, nn.MultiheadAttention) or trace is None:
+        return
+    units = [axis.root for axis in trace.units if trace.holding([axis])]
+    if units and not any(axis.is_attended for axis in units):
+        raise InputError(
+            f"Layer {name!r} ({type(module).__name__}) has no attention heads that can be reached before "
+            "weights mix them. Name the attention module itself; its output projection must be a module "
+            f"named one of {', '.join(PROJECTIONS)}."
+        )
 
 
 def unmixed_heads(

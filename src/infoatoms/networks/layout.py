@@ -1,121 +1,126 @@
-"""Working out which axis of an activation holds units, which holds steps, and which steps are padding.
+"""Which axis of an activation holds its samples and which its units, from the trace of the pass.
 
-A ReLU's output does not say whether it is (batch, channels, length) or (batch, steps, units). The layers
-that made it do, so they are watched as the model runs.
+Both are given as places in `Trace.factors`, since a reshape may have split an axis or merged it with another.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from contextlib import ExitStack
-from typing import Any, TypeVar
+from math import prod
 
-import numpy as np
 import torch
-from torch import nn
 from torch.nn.utils.rnn import PackedSequence, pad_packed_sequence
 
-from infoatoms.networks.layers import Layer
+from infoatoms.errors import InputError
+from infoatoms.networks.tracing.axes import Axis, Trace, mark_steps, size_of
+from infoatoms.networks.tracing.ledger import Ledger
 
-Array = TypeVar("Array", torch.Tensor, np.ndarray)
 
-CHANNELS_FIRST = (nn.modules.conv._ConvNd, nn.modules.batchnorm._NormBase, nn.GroupNorm)
-UNITS_LAST = (nn.Linear, nn.Embedding, nn.LayerNorm)
-SEQUENTIAL = (nn.RNNBase, nn.MultiheadAttention)
-TORCH_TRANSFORMERS = (
-    nn.TransformerEncoderLayer,
-    nn.TransformerDecoderLayer,
-    nn.TransformerEncoder,
-    nn.TransformerDecoder,
-    nn.Transformer,
-)
+def unit_factors(trace: Trace, layer: str, given: int | None) -> list[int]:
+    """The units are what the latest weights wrote or, before any, what the next ones read."""
+    if given is not None:
+        return _within(trace, given, layer)
+    roots = [(at, factor.axis.root) for at, factor in trace.factors]
+    written = {axis.root for axis in trace.units}
+    units = [place for place, (_, root) in enumerate(roots) if root in written]
+    units = units or [place for place, (_, root) in enumerate(roots) if root.is_read]
+    dims, ndim = {roots[place][0] for place in units}, len(trace.dims)
+    if len(dims) == 1 and dims != {0}:  # with whatever was flattened into them
+        return _within(trace, dims.pop(), layer)
+    if len({roots[place][1] for place in units}) == 1 or dims == {0}:
+        return units
+    if ndim <= 2:
+        return _within(trace, 1, layer) if ndim == 2 else []
+    free = {at for at, root in roots if at > 0 and not root.is_steps}
+    if not units and len(free) == 1:
+        return _within(trace, free.pop(), layer)
+    if all(root.is_input and root not in written for _, root in roots):  # raw sequences or images
+        return _within(trace, -1 if ndim == 3 else 1, layer)
+    raise _unknown(trace, layer, "units", "unit_axis")
+
+
+def _within(trace: Trace, dim: int, layer: str) -> list[int]:
+    ndim = len(trace.dims)
+    if not -ndim <= dim < ndim:
+        raise InputError(f"Layer {layer!r} has {ndim} axes, so no axis {dim}.")
+    return [place for place, (at, _) in enumerate(trace.factors) if at == dim % ndim]
+
+
+def _unknown(trace: Trace, layer: str, what: str, option: str) -> InputError:
+    return InputError(
+        f"Layer {layer!r} has the shape {tuple(map(size_of, trace.dims))}, and the model's operations do not "
+        f"show which axis holds its {what}. Say so, as in {option}={{{layer!r}: 1}}, or choose another layer."
+    )
+
+
+def _keeps_only_axis_1(inputs: Trace, output: Trace) -> bool:
+    """A model that pools over axis 0, and answers once for each place along axis 1, is time-first."""
+    if len(inputs.dims) < 2 or (second := inputs.dims[1][0].axis) in inputs.units or second.root.is_steps:
+        return False
+    units = {axis.root for axis in output.units}
+    return [factor.axis.root for _, factor in output.factors if factor.axis.root not in units] == [
+        second.root
+    ]
 
 
 class Layout:
-    """What the current forward pass has shown about its tensors' axes."""
+    """What a finished forward pass has shown about its samples."""
 
-    def __init__(self, model: nn.Module, stack: ExitStack) -> None:
-        self._unit_axes: dict[tuple[int, int, int], None] = {}  # (dimensions, axis, width), the latest last
-        self.start_pass()
-        for module in model.modules():
-            if isinstance(module, SEQUENTIAL):
-                stack.enter_context(module.register_forward_hook(self._note_sequence, with_kwargs=True))
-            elif isinstance(module, CHANNELS_FIRST + UNITS_LAST):
-                stack.enter_context(module.register_forward_hook(self._note_units))
+    def __init__(self, ledger: Ledger, output: Trace | None = None) -> None:
+        self.ledger, self.output = ledger, output
+        if output and ledger.inputs and _keeps_only_axis_1(ledger.inputs[0], output):
+            mark_steps(ledger.inputs[0], 0)
+        self._samples: list[tuple[Axis, int]] = []
+        for trace in ledger.inputs:  # an input's samples are its first axis that is neither steps nor units
+            for (factor,) in trace.dims[:2]:
+                root = factor.axis.root
+                if not (root.is_steps or root.is_read or factor.axis in trace.units):
+                    self._samples.append((root, factor.size))
+                    break
 
-    def start_pass(self, inputs: Any = None) -> None:
-        self.masks: list[torch.Tensor] = []  # (batch, steps), true where a step is real
-        self._time_first_shapes: set[tuple[int, ...]] = set()
-        self._packed: PackedSequence | None = None
-        self._takes_vector = getattr(inputs, "ndim", None) == 1
-        self.is_one_sequence = False  # given as (steps, units)
-        self.is_unbatched = False  # torch's layers also take one sample, without the axis of samples
-        if isinstance(inputs, Mapping) and inputs.get("attention_mask") is not None:
-            self.masks.append(torch.as_tensor(inputs["attention_mask"]) != 0)
+    def is_time_first(self) -> bool:
+        inputs = self.ledger.inputs
+        return bool(inputs and inputs[0].dims) and inputs[0].dims[0][0].axis.root.is_steps
 
-    def _note_units(self, module: nn.Module, _: Any, output: Any) -> None:
-        if isinstance(module, nn.Linear):
-            self.is_unbatched |= self._takes_vector and getattr(output, "ndim", None) == 1
-        elif isinstance(module, nn.modules.conv._ConvNd):
-            self.is_unbatched |= getattr(output, "ndim", None) == len(module.kernel_size) + 1
-        is_spread = isinstance(output, torch.Tensor) and output.ndim > 2
-        if is_spread and len(getattr(module, "normalized_shape", ())) <= 1:
-            axis = 1 if isinstance(module, CHANNELS_FIRST) else -1
-            key = (output.ndim, axis, output.shape[axis])
-            self._unit_axes.pop(key, None)
-            self._unit_axes[key] = None
+    def is_one_sequence(self) -> bool:
+        """Whether the model was given (steps, units)."""
+        return self.ledger.has_sequence_layer and self.is_time_first() and not self._samples
 
-    def _note_sequence(self, module: Any, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> None:
-        steps = output[0]
-        if isinstance(steps, PackedSequence):
-            self._packed = steps
-            is_real = steps._replace(data=torch.ones_like(steps.data[:, 0], dtype=torch.bool))
-            self.masks.append(pad_packed_sequence(is_real, batch_first=True)[0])
-            shape = self.masks[-1].shape[::-1]
-        else:
-            self._note_units(module, args, steps)
-            shape = steps.shape[:2]
-            self.is_one_sequence |= steps.ndim == 2
-        if not module.batch_first:
-            self._time_first_shapes.add(tuple(shape))
-        padding = kwargs.get("key_padding_mask")
-        if padding is not None and len(args) > 1 and args[0] is args[1]:  # self-attention
-            self.masks.append(padding == 0)
+    def traced_samples(self, trace: Trace) -> list[int]:
+        roots = [factor.axis.root for _, factor in trace.factors]
+        found = next((axis for axis, _ in self._samples if axis in roots), None)
+        return [place for place, root in enumerate(roots) if root is found]
 
-    def unit_axis(self, tensor: torch.Tensor) -> int:
-        """1 for channels, -1 for units that come last. Ask from within the layer's hook."""
-        for dimensions, axis, width in reversed(self._unit_axes):
-            if tensor.ndim == dimensions and tensor.shape[axis] == width:
-                return axis
-        return 1 if tensor.ndim > 3 else -1
-
-    def unpacked(self, tensor: torch.Tensor) -> torch.Tensor | None:
-        """(batch, steps, units), if the tensor is the data of the latest packed sequence."""
-        if self._packed is None or tensor is not self._packed.data:
-            return None
-        return pad_packed_sequence(self._packed, batch_first=True)[0]
-
-    def batch_first(self, steps: Array, layer: Layer | None = None) -> Array:
-        """The tensor with sequences along axis 0. Ask once the forward pass is over."""
-        declared = None if layer is None else _declared_batch_first(layer)
-        is_time_first = (
-            tuple(steps.shape[:2]) in self._time_first_shapes if declared is None else not declared
-        )
-        return steps.swapaxes(0, 1) if is_time_first else steps
+    def sample_factors(self, trace: Trace, units: list[int], layer: str, given: int | None) -> list[int]:
+        """The batch's own axis. Where that was lost, the only axis that can be the samples."""
+        if given is not None:
+            return _within(trace, given, layer)
+        if traced := self.traced_samples(trace):
+            return traced
+        rest = {at for place, (at, _) in enumerate(trace.factors) if place not in units}
+        free = {at for at in rest if not any(factor.axis.root.is_steps for factor in trace.dims[at])}
+        fitting = {at for at in free if self._samples and size_of(trace.dims[at]) == self._samples[0][1]}
+        for dims in (rest, free, fitting):
+            if len(dims) == 1:
+                return [place for place in _within(trace, dims.pop(), layer) if place not in units]
+        raise _unknown(trace, layer, "samples", "sample_axis")
 
 
-def _declared_batch_first(layer: Layer) -> bool | None:
-    for module in reversed(layer.lineage):
-        if isinstance(module, SEQUENTIAL + TORCH_TRANSFORMERS):
-            return next(part.batch_first for part in module.modules() if isinstance(part, SEQUENTIAL))
-    return None
+def arranged(tensor: torch.Tensor, trace: Trace, *groups: list[int]) -> torch.Tensor:
+    """A dimension for each group of factors. All but the last get back their order in the batch."""
+    factors = [factor for _, factor in trace.factors]
+    tensor = tensor.reshape([factor.size for factor in factors])
+    for place, factor in enumerate(factors):
+        if factor.order is not None and place not in groups[-1]:
+            tensor = tensor.index_select(place, torch.tensor(factor.order, device=tensor.device).argsort())
+    tensor = tensor.permute([place for group in groups for place in group])
+    return tensor.reshape([prod(factors[place].size for place in group) for group in groups])
 
 
-def may_take_time_first(model: nn.Module, inputs: torch.Tensor | np.ndarray) -> bool:
-    """Whether axis 0 of the inputs could be time, so that cutting it would wipe the model's memory."""
-    is_table = inputs.ndim == 2 and "float" in str(inputs.dtype)
-    return any(
-        (isinstance(module, SEQUENTIAL) and (is_table or not module.batch_first))
-        or isinstance(module, nn.RNNCellBase)
-        for module in model.modules()
-    )
+def unpacked(tensor: torch.Tensor, trace: Trace) -> tuple[torch.Tensor, Trace]:
+    """The data of a packed sequence, as (samples, steps, ...)."""
+    packing = trace.dims[0][0].axis.root.packing
+    if packing is None or len(tensor) != packing.batch_sizes.sum():
+        return tensor, trace
+    packed = PackedSequence(tensor, packing.batch_sizes)
+    padded = pad_packed_sequence(packed, batch_first=True, total_length=size_of(packing.steps))[0]
+    return padded, trace._replace(dims=(packing.samples, packing.steps, *trace.dims[1:]))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,11 @@ import pandas as pd
 
 from infoatoms.errors import InputError
 from infoatoms.networks.lesions import silenced
-from infoatoms.networks.profiles import analyze_layer, find_target, recorded
+from infoatoms.networks.profiles import affordable_subsets, analyze_layer, find_target, recorded
 from infoatoms.networks.running import as_module, evaluating
 from infoatoms.recordings import Recording
 
-PARTNERS = 128  # in a wider layer, a unit is ranked by this many of its pairs, drawn at random
+FEWEST_PARTNERS = 128  # a unit is ranked by at least this many of its pairs
 CURVE_POINTS = 11
 
 
@@ -53,7 +55,7 @@ def lesion_curves(
     unit_axis, rng = options.get("unit_axis"), np.random.default_rng(seed)
     source = data if isinstance(data, Recording) else model
     recording, options = recorded(source, data, [layer], target, options)
-    options.pop("unit_axis", None)
+    options = {name: value for name, value in options.items() if name not in ("unit_axis", "sample_axis")}
     if layer in recording.metadata.get("joined_calls", {}):
         raise InputError(f"Layer {layer!r} runs more than once. Lesion one call, such as '{layer}#1'.")
     width = recording[layer].shape[1]
@@ -62,8 +64,10 @@ def lesion_curves(
         raise InputError(f"`counts` are whole numbers of units from 0 to {width}, not {counts}.")
     orders = {}
     if by:
-        if width > PARTNERS + 1 and not options.keys() & {"order", "subsets", "sample_subsets"}:
-            options["subsets"] = _balanced_pairs(width, rng)
+        if not options.keys() & {"order", "subsets", "sample_subsets"}:
+            options["subsets"] = _balanced_pairs(
+                layer, width, affordable_subsets(recording.n_samples, options), rng
+            )
         analysis = analyze_layer(
             recording, layer, find_target(recording, target)[0], {"seed": seed, **options}
         )
@@ -83,7 +87,15 @@ def lesion_curves(
     return pd.DataFrame(rows, columns=["ranking", "repeat", "n_silenced", "fraction", "performance", "units"])
 
 
-def _balanced_pairs(width: int, rng: np.random.Generator) -> np.ndarray:
-    """Each unit with its nearest neighbours on a shuffled ring, so that all have as many partners."""
+def _balanced_pairs(layer: str, width: int, affordable: int, rng: np.random.Generator) -> np.ndarray | None:
+    """None for all pairs. Else each unit with as many of its neighbours on a shuffled ring."""
+    reach = max(FEWEST_PARTNERS // 2, affordable // width)
+    if 2 * reach >= width - 1 or comb(width, 2) <= affordable:
+        return None
+    warnings.warn(
+        f"Each unit of {layer!r} is ranked on a sample of {2 * reach} of its {width - 1} pairs, since no "
+        "more were affordable. Pass sample_subsets=None to take all.",
+        stacklevel=3,
+    )
     ring = rng.permutation(width)
-    return np.concatenate([np.c_[ring, np.roll(ring, gap)] for gap in range(1, PARTNERS // 2 + 1)])
+    return np.concatenate([np.c_[ring, np.roll(ring, gap)] for gap in range(1, reach + 1)])

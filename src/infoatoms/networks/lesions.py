@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,14 @@ from numpy.typing import ArrayLike
 from torch import nn
 
 from infoatoms.errors import InputError
-from infoatoms.networks.heads import count_heads
+from infoatoms.networks.heads import count_heads, require_unmixed
 from infoatoms.networks.layers import Layer, find_layers
-from infoatoms.networks.layout import Layout
+from infoatoms.networks.layout import unit_factors
 from infoatoms.networks.running import as_module, to_numpy
 from infoatoms.networks.taps import hooks_honoured, tap
+from infoatoms.networks.tracing.axes import Trace
+from infoatoms.networks.tracing.ledger import Ledger
+from infoatoms.networks.tracing.tracer import Tracer
 from infoatoms.recordings.names import listed
 
 
@@ -38,13 +42,16 @@ def silenced(
     """
     module = as_module(model)
     with hooks_honoured(module), ExitStack() as stack:
-        layout = Layout(module, stack)
+        ledger = Ledger(keeps_notes=False)
         lesions = [
-            _Lesion(layer, _as_indices(name, chosen), layout, (unit_axis or {}).get(layer.name), stack)
+            _Lesion(layer, _as_indices(name, chosen), ledger, (unit_axis or {}).get(layer.name), stack)
             for name, chosen in units.items()
             for layer in find_layers(module, name)
         ]
-        yield
+        with Tracer(ledger):
+            yield
+    for lesion in lesions:
+        lesion.confirm_units()
     if idle := [lesion.layer.name for lesion in lesions if lesion.layer.named and not lesion.has_acted]:
         raise InputError(f"{listed(idle)} never ran, so nothing was silenced. Choose a layer that is used.")
 
@@ -58,10 +65,11 @@ def _as_indices(name: str, units: ArrayLike) -> torch.Tensor:
 
 class _Lesion:
     def __init__(
-        self, layer: Layer, units: torch.Tensor, layout: Layout, axis: int | None, stack: ExitStack
+        self, layer: Layer, units: torch.Tensor, ledger: Ledger, axis: int | None, stack: ExitStack
     ) -> None:
         self.layer, self.has_acted = layer, False
-        self._units, self._layout, self._axis = units, layout, axis
+        self._units, self._ledger, self._axis = units, ledger, axis
+        self._latest: tuple[Trace, list[int]] | None = None
         self._calls = self._depth = 0
         stack.enter_context(tap(layer, self._silence))
         if layer.call is not None:
@@ -96,12 +104,30 @@ class _Lesion:
             return None
         self.has_acted = True
         if self.layer.part == "heads":
+            require_unmixed(self.layer.module, self.layer.name, self._ledger.get(tensor))
             n_heads = count_heads(self.layer.module, self.layer.name)
             is_silent = self._is_silent(n_heads, tensor.device).repeat_interleave(tensor.shape[-1] // n_heads)
             return tensor.masked_fill(is_silent, 0)
-        axis = (self._layout.unit_axis(tensor) if self._axis is None else self._axis) % tensor.ndim
-        is_silent = self._is_silent(tensor.shape[axis], tensor.device)
-        return tensor.masked_fill(is_silent.reshape(-1, *[1] * (tensor.ndim - axis - 1)), 0)
+        self.confirm_units()
+        trace = self._ledger.add_input(tensor)
+        if self.layer.part == "input" and isinstance(self.layer.module, nn.modules.conv._ConvNd):
+            trace = trace.with_new_units(at := -1 - len(self.layer.module.kernel_size), tensor.shape[at])
+        units, factors = unit_factors(trace, self.layer.name, self._axis), trace.factors
+        self._latest = None if trace.holding(trace.units) else (trace, units)
+        sizes = [factor.size if place in units else 1 for place, (_, factor) in enumerate(factors)]
+        is_silent = self._is_silent(prod(sizes), tensor.device).reshape(sizes)
+        dims = {factors[place][0] for place in units}
+        is_silent = is_silent.expand([factor.size if at in dims else 1 for at, factor in factors])
+        shape = [size if at in dims else 1 for at, size in enumerate(tensor.shape)]
+        return tensor.masked_fill(is_silent.reshape(shape), 0)
+
+    def confirm_units(self) -> None:
+        """Before any weights, only later layers show which axis holds units."""
+        if self._latest and unit_factors(self._latest[0], self.layer.name, self._axis) != self._latest[1]:
+            raise InputError(
+                f"The layers after {self.layer.name!r} read another axis as its units than the one that was "
+                f"silenced. Say which you mean, as in unit_axis={{{self.layer.name!r}: 1}}."
+            )
 
     def _cut_recurrence(self, rnn: nn.RNNBase, stack: ExitStack) -> None:
         """A recurrent unit also speaks to its own layer's next step, and through the final state."""

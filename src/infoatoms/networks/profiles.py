@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from math import comb
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,12 +14,17 @@ import pandas as pd
 
 from infoatoms.errors import InputError
 from infoatoms.information import QUANTITIES, Analysis, analyze
+from infoatoms.networks.order import in_data_order, refuse_reordered_labels
 from infoatoms.networks.recorder import record
-from infoatoms.networks.running import refuse_shuffling, to_numpy
+from infoatoms.networks.running import to_numpy
 from infoatoms.recordings import Recording
 from infoatoms.recordings.names import listed, match_names
 
-SAMPLED_SUBSETS = 1000
+# A layer gets about as much work as all pairs of 512 units take on 2,000 samples.
+AFFORDABLE_PAIRS, FEWEST_SUBSETS = 170_000, 1000
+COST_DOUBLES_AT_SAMPLES, USUAL_SURROGATES = 8000, 200
+PAIR_COSTS = {"imin": 1, "mmi": 1, "gaussian": 4}  # the other measures cost hundreds of times as much
+COST_PER_FURTHER_SOURCE = 20
 RECORD_OPTIONS = frozenset(inspect.signature(record).parameters)
 
 
@@ -49,7 +57,7 @@ class Profile(Mapping[str, Analysis]):
 
     def __repr__(self) -> str:
         rows = [
-            {"layer": layer, "units": analysis.plugin.n_sources, "subsets": len(analysis.plugin.subsets)}
+            {"layer": layer, "units": analysis.plugin.n_sources, "subsets": _coverage(analysis)}
             | {quantity: getattr(analysis, quantity).value for quantity in QUANTITIES}
             | {"p (synergy)": analysis.synergy.p_value}
             for layer, analysis in self.items()
@@ -60,6 +68,12 @@ class Profile(Mapping[str, Analysis]):
             f"{first.n_samples:,} samples, {first.n_surrogates} surrogates ({first.surrogates})"
         )
         return f"{title}\n{pd.DataFrame(rows).to_string(index=False, float_format='{:.4f}'.format)}"
+
+
+def _coverage(analysis: Analysis) -> str:
+    taken, order = analysis.plugin.subsets.shape
+    total = comb(analysis.plugin.n_sources, order)
+    return f"{taken:,}" if taken >= total else f"{taken:,} of {total:,}"
 
 
 def profile_layers(
@@ -80,8 +94,9 @@ def profile_layers(
         An array with a row per sample, or the name (or glob) of a recorded label or layer. By default the
         targets in the batches or, for a policy, its greedy action.
     options
-        Those of `record` and of `analyze`. A layer with more than `sample_subsets` (1000) pairs of units is
-        averaged over a seeded sample of them; pass None for all.
+        Those of `record` and of `analyze`. All pairs of a layer's units are taken where that is affordable,
+        which is up to about 500 units. Beyond, a seeded sample is, with a warning. `sample_subsets` sets its
+        size; None takes all.
 
     Examples
     --------
@@ -98,9 +113,28 @@ def profile_layers(
     names = [name for name in names if name not in used and recording[name].shape[1] > 1]
     if not names:
         raise InputError(f"A profile needs a layer of two or more units besides the target; got {recording}.")
-    if options.get("subsets") is None:
-        options.setdefault("sample_subsets", SAMPLED_SUBSETS)
-    return Profile({name: analyze_layer(recording, name, values, options) for name in names})
+    is_chosen = options.get("subsets") is not None or "sample_subsets" in options
+    limit = {} if is_chosen else {"sample_subsets": affordable_subsets(recording.n_samples, options)}
+    profile = Profile({name: analyze_layer(recording, name, values, options | limit) for name in names})
+    sampled = [f"{name} ({_coverage(one)})" for name, one in profile.items() if " of " in _coverage(one)]
+    if sampled and not is_chosen:
+        warnings.warn(
+            f"Only a sample of the subsets of units was affordable in {', '.join(sampled)}. Means are "
+            "unbiased, but a single strong subset can be missed. Pass sample_subsets=None to take all.",
+            stacklevel=2,
+        )
+    return profile
+
+
+def affordable_subsets(n_samples: int, options: Mapping[str, Any]) -> int:
+    """By a count of the work and not by the clock, so that a seed gives the same result on any machine."""
+    order, n_surrogates = options.get("order", 2), options.get("n_surrogates", USUAL_SURROGATES)
+    measure = options.get("measure", "imin")
+    if measure not in list(PAIR_COSTS) or order not in (2, 3) or not isinstance(n_surrogates, Real):
+        return FEWEST_SUBSETS
+    cost = PAIR_COSTS[measure] * COST_PER_FURTHER_SOURCE ** (order - 2)
+    cost *= (1 + n_samples / COST_DOUBLES_AT_SAMPLES) * max(1, float(n_surrogates) / USUAL_SURROGATES)
+    return max(FEWEST_SUBSETS, int(AFFORDABLE_PAIRS / cost))
 
 
 def recorded(
@@ -111,11 +145,13 @@ def recorded(
         return model, options
     if batches is None:
         raise InputError("Give the batches to run the model on, or a Recording in place of the model.")
-    if target is not None and not isinstance(target, str):
-        refuse_shuffling(batches, "target")
+    is_apart = target is not None and not isinstance(target, str)
     for_record = {name: value for name, value in options.items() if name in RECORD_OPTIONS}
     rest = {name: value for name, value in options.items() if name not in RECORD_OPTIONS}
-    return record(model, batches, layers, **for_record), rest
+    recording = record(model, in_data_order(batches, "target") if is_apart else batches, layers, **for_record)
+    if is_apart and "target" in recording.labels:
+        refuse_reordered_labels(batches, recording.labels["target"], to_numpy(target))
+    return recording, rest
 
 
 def analyze_layer(recording: Recording, name: str, target: Any, options: dict[str, Any]) -> Analysis:

@@ -6,16 +6,17 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 
 from infoatoms.errors import InputError
-from infoatoms.networks.capture import Activity, Capture
+from infoatoms.networks.activity import Activity
+from infoatoms.networks.capture import Capture
 from infoatoms.networks.running import to_numpy
 from infoatoms.networks.spill import RowStore
+from infoatoms.networks.steps import labels_by_step, labels_the_outputs_steps
+from infoatoms.networks.token_labels import IGNORED_TARGET
 from infoatoms.recordings import Recording
 
-IGNORED_TARGET = -100  # how torch and Hugging Face mark a step that has no target
 MAX_LABEL_COLUMNS = 64  # a wider target, such as an image, is not kept
 
 
@@ -44,35 +45,35 @@ class Rows:
         self._store(arrays)
         n_rows = next(iter(counts.values()))
         self._labels.append(_label_columns(columns, n_rows))
-        if self._capture.layout.is_one_sequence and self._steps != "all":
+        if self._capture.layout.is_one_sequence() and self._steps != "all":
             self._lengths.append(np.array([n_rows]))
 
-    def _step_labels(self, values: np.ndarray, shape: torch.Size) -> np.ndarray | None:
-        """The labels as (batch, steps, ...), if there is one for every step."""
-        if values.ndim < 2:
-            return None
-        values = self._capture.layout.batch_first(values)
-        return values if values.shape[:2] == shape else None
-
     def _all_have_steps(self, activities: dict[str, Activity], labels: dict[str, np.ndarray]) -> bool:
-        shapes = {activity.values.shape[:-1] for activity in activities.values()}
-        if len(shapes) > 1 or len(shape := shapes.pop()) != 2:
+        first = next(iter(activities.values()))
+        if not all(activity.shares_steps(first) for activity in activities.values()):
             return False
-        return all(self._step_labels(values, shape) is not None for values in labels.values())
+        return all(self._step_labels(values, activities) is not None for values in labels.values())
+
+    def _step_labels(self, values: np.ndarray, activities: dict[str, Activity]) -> np.ndarray | None:
+        """The labels as (samples, steps, ...), if there is one for every step of a layer."""
+        layout = self._capture.layout
+        found = (
+            labels_by_step(values, activity.values.shape[:2], activity.steps, layout)
+            for activity in activities.values()
+            if activity.has_steps and activity.steps is not None
+        )
+        return next((by_step for by_step in found if by_step is not None), None)
 
     def _per_sample(
         self, activities: dict[str, Activity], labels: dict[str, np.ndarray]
     ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-        shapes = {activity.values.shape[:2] for activity in activities.values() if activity.has_steps}
         whole = {  # a label for each step says nothing of a whole sequence
             name: values
             for name, values in labels.items()
-            if all(self._step_labels(values, shape) is None for shape in shapes)
+            if self._step_labels(values, activities) is None
+            and not labels_the_outputs_steps(values, self._capture.layout)
         }
-        return {
-            name: to_numpy(activity.per_sequence(self._steps, self._capture.mask_for(activity)))
-            for name, activity in activities.items()
-        }, whole
+        return {name: to_numpy(one.per_sequence(self._steps)) for name, one in activities.items()}, whole
 
     def _per_step(
         self, activities: dict[str, Activity], labels: dict[str, np.ndarray]
@@ -80,21 +81,22 @@ class Rows:
         if not self._all_have_steps(activities, {}):
             shapes = {name: tuple(activity.values.shape) for name, activity in activities.items()}
             raise InputError(
-                f"A row per step needs layers with the same steps, but their shapes are {shapes}. "
-                'Record them apart, or choose steps="last" or "mean".'
+                f"A row per step needs layers with the same steps of the same input; their shapes are "
+                f'{shapes}. Record them apart, or choose steps="last" or "mean".'
             )
-        first = next(iter(activities.values()))
-        shape, mask = first.values.shape[:2], self._capture.mask_for(first)
-        real = np.ones(shape, dtype=bool) if mask is None else to_numpy(mask)
-        targets = self._step_labels(labels["target"], shape) if "target" in labels else None
+        real = np.ones(next(iter(activities.values())).values.shape[:2], dtype=bool)
+        for activity in activities.values():
+            real = real if activity.is_real is None else real & to_numpy(activity.is_real)
+        by_step = {name: self._step_labels(values, activities) for name, values in labels.items()}
+        targets = by_step.get("target")
         if targets is not None and targets.ndim == 2 and targets.dtype.kind == "i":
             real = real & (targets != IGNORED_TARGET)
         self._lengths.append(real.sum(axis=1))
         columns = {}
         for name, values in labels.items():
-            if (by_step := self._step_labels(values, shape)) is not None:
-                columns[name] = by_step[real]
-            elif len(values) == len(real):
+            if (stepwise := by_step[name]) is not None:
+                columns[name] = stepwise[real]
+            elif len(values) == len(real) and not labels_the_outputs_steps(values, self._capture.layout):
                 columns[name] = values.repeat(self._lengths[-1], axis=0)
         arrays = {name: to_numpy(activity.values) for name, activity in activities.items()}
         return {

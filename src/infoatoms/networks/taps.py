@@ -19,11 +19,11 @@ Visit = Callable[[torch.Tensor], torch.Tensor | None]
 
 
 def main_tensor(value: Any) -> torch.Tensor | None:
-    """The first tensor in a tuple or mapping: by convention, the activations."""
+    """The first tensor in a tuple or mapping, other than a loss: by convention, the activations."""
     if isinstance(value, torch.Tensor):
         return value
     items = value.values() if isinstance(value, Mapping) else value if isinstance(value, tuple | list) else ()
-    return next((found for item in items if (found := main_tensor(item)) is not None), None)
+    return next((found for item in items if (found := main_tensor(item)) is not None and found.ndim), None)
 
 
 def _swapped(value: Any, old: torch.Tensor, new: torch.Tensor) -> Any:
