@@ -1,14 +1,18 @@
 import shutil
 from collections import Counter
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from infoatoms.studies.gates.settings import GateStudy
 from infoatoms.studies.results import collect
+from infoatoms.studies.robustness.stored import IMPORTANCE, SHARES, TRIALS
 from infoatoms.studies.units import Workspace, complete, units_of
 from infoatoms.studies.word_repetition.settings import WordRepetitionStudy
 from infoatoms.tracking.store import open_tracker
 from infoatoms.tracking.studies import StudyLogger
+from infoatoms.tracking.sweep import SweepLogger
 from tests.support import mlflow_contents, tiny
 
 
@@ -78,6 +82,15 @@ def test_a_run_with_more_seeds_takes_over_the_networks_that_are_logged(logger):
     assert runs["xor-p0.5 seed 0"].info.run_id == first.info.run_id
 
 
+def test_runs_made_by_other_code_are_kept_for_comparison(logger):
+    for checksum in ("before", "after"):
+        results = results_in(Workspace(logger.root), seeds=1)
+        results.description |= {"inputs": checksum, "user_files": {"train": [["env.py", checksum]]}}
+        logger.log(results)
+    runs = logger.client.search_runs([logger.experiment_id])
+    assert set(Counter(run.info.run_name for run in runs).values()) == {2}
+
+
 def test_a_groups_mean_over_more_subjects_replaces_the_earlier_one(logger):
     workspace = Workspace(logger.root)
     record = {"trials": 1, "dose_response": {"extrinsic": [], "intrinsic": []}}
@@ -100,6 +113,25 @@ def test_deleted_runs_are_restored_rather_than_logged_again(logger, names):
         logger.client.delete_run(before[name])
     logger.log(results)
     assert {name: run.info.run_id for name, run in shown(logger).items()} == before
+
+
+def test_a_sweeps_deleted_runs_are_restored(logger):
+    for name in (TRIALS, SHARES, IMPORTANCE):
+        (logger.root / name).touch()
+    group = SimpleNamespace(
+        name="small",
+        folder=logger.root,
+        description={"trials_digest": "", "studies": {"tiny": 3}, "factors": {"width": [4]}},
+        settings=[{"width": 4}],
+        trials=pd.DataFrame([{"trial": 0, "claim": "mine", "effect": 0.5, "verdict": "supported"}]),
+    )
+    logger = SweepLogger(logger.root, "sweeps")
+    logger.log(group)
+    before = {run.info.run_id for run in shown(logger).values()}
+    for run_id in before:
+        logger.client.delete_run(run_id)
+    logger.log(group)
+    assert {run.info.run_id for run in shown(logger).values()} == before
 
 
 def test_a_password_in_the_tracking_address_stays_out_of_links(monkeypatch, tmp_path):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from infoatoms.studies.summary import main_method
 from infoatoms.tracking.runs import KEY_TAG, PARENT_TAG, RunLog, as_params, by_key, is_deleted, is_finished
 
 FIGURES_TAG = "infoatoms.figures"
+CODE_TAG = "infoatoms.code"
 POINT = ["name", "value", "training_step"]
 
 
@@ -100,8 +101,8 @@ def _listed_systems(results: StudyResults) -> pd.DataFrame:
 class StudyLogger(RunLog):
     """Each kind of study has an experiment: its runs share their metrics, and fit the UI's first page.
 
-    With given settings a study has one run for each system. If it is run with other seeds, the new parent
-    takes over the runs that it shares with earlier ones, and what it replaces goes to MLflow's deleted runs.
+    With given settings and code, a study has one run for each system. If it is run with other seeds, the new
+    parent takes over the runs that it shares with earlier ones, and what it replaces is marked as deleted.
     """
 
     def log(self, results: StudyResults) -> Run:
@@ -114,10 +115,12 @@ class StudyLogger(RunLog):
         }
         parents = self.find(study=results.name, level="study")
         name = results.name + " (quick)" * results.quick
-        parent = self.resume(by_key(parents).get(key), key, name, {**tags, "level": "study"})
+        parent = self.resume(
+            by_key(parents).get(key), key, name, {**tags, **_code_tag(results), "level": "study"}
+        )
         others = [run for run in parents if run.info.run_id != parent.info.run_id]
         self.close_abandoned(others)
-        earlier = [run for run in others if _unseeded(run.data.params) == _unseeded(as_params(settings))]
+        earlier = [run for run in others if _differs_in_seeds_alone(run, results)]
         children = self.children(parent)
         if self._is_complete(parent, children, results) and all(map(is_deleted, earlier)):
             return parent
@@ -164,5 +167,14 @@ class StudyLogger(RunLog):
             self.client.set_tag(parent.info.run_id, FIGURES_TAG, seal["digest"])
 
 
-def _unseeded(params: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in params.items() if name not in ("seeds", "first_seed")}
+def _code_tag(results: StudyResults) -> dict[str, str]:
+    """What decided the results besides their settings. Release 0.1 did not record it."""
+    code = [results.description[name] for name in ("revisions", "user_files") if name in results.description]
+    return {CODE_TAG: fingerprint(code)} if code else {}
+
+
+def _differs_in_seeds_alone(parent: Run, results: StudyResults) -> bool:
+    seeding = dict.fromkeys(["seeds", "first_seed"])
+    same_settings = parent.data.params | seeding == as_params(results.description["settings"]) | seeding
+    codes = {parent.data.tags.get(CODE_TAG), _code_tag(results).get(CODE_TAG)} - {None}
+    return same_settings and len(codes) <= 1
