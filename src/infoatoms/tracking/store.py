@@ -32,7 +32,7 @@ class TrackingError(InfoatomsError):
 
 @contextmanager
 def reporting_failure() -> Iterator[None]:
-    """Within the block MLflow soon gives up on a server, and whatever goes wrong is a TrackingError."""
+    """Within the block MLflow soon gives up on a server, and all but a full disk is a TrackingError."""
     # Only for the block, since the user's own calls to MLflow are to keep their patience.
     limits = {name: value for name, value in HTTP_LIMITS.items() if name not in os.environ}
     os.environ.update(limits)
@@ -41,6 +41,8 @@ def reporting_failure() -> Iterator[None]:
     except Exception as error:  # MLflow passes on those of its database drivers and artifact stores
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+            raise OSError(errno.ENOSPC, str(error)) from error
         raise TrackingError(
             f"MLflow is not up to date: {without_credentials(str(error) or repr(error))[:300]}\n"
             f"The results are stored. {_remedy(error)}; then `infoatoms track` logs them."
