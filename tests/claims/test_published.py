@@ -3,6 +3,7 @@ import json
 import pytest
 
 from infoatoms.pipeline.publish import judge_claims
+from infoatoms.report import gates
 from infoatoms.report.figures import has_exhibits
 from infoatoms.report.page import write_report
 from infoatoms.studies.claims.stored import claims_digest, claims_file, tally
@@ -67,6 +68,10 @@ def test_claims_and_views_take_the_papers_method_wherever_the_settings_list_it(l
     means = rows.groupby(["source", "target"])["value"].mean()
     expected = means["layer1", "layer2"] - means["input", "layer1"]
     assert entries["gates-compressed-into-unique"]["effect"] == pytest.approx(expected)
+    figure = next(each for each in gates.exhibits(results) if each.name == "unique-unq-imin")
+    points = figure.data.query("order == '2' and panel == 'next layer' and source == 'layer1'")
+    assert (figure.folded, set(points["n_seeds"])) == (False, {6})
+    assert points["mean"].mean() == pytest.approx(means["layer1", "layer2"])
 
 
 def test_a_quick_run_says_that_it_has_too_few_seeds_to_judge(lab):
