@@ -71,7 +71,8 @@ def test_claims_and_views_take_the_papers_method_wherever_the_settings_list_it(l
     figure = next(each for each in gates.exhibits(results) if each.name == "unique-unq-imin")
     points = figure.data.query("order == '2' and panel == 'next layer' and source == 'layer1'")
     assert (figure.folded, set(points["n_seeds"])) == (False, {6})
-    assert points["mean"].mean() == pytest.approx(means["layer1", "layer2"])
+    by_condition = rows.query("source == 'layer1' and target == 'layer2'").groupby("condition")["value"]
+    assert points["mean"].tolist() == pytest.approx(by_condition.mean()[["unq-p0.0", "unq-p0.5"]].tolist())
 
 
 def test_a_quick_run_says_that_it_has_too_few_seeds_to_judge(lab):
