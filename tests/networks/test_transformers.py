@@ -1,6 +1,7 @@
 """Real architectures against hand-written hooks. Samples, steps and widths are all 8."""
 
 import functools
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -156,6 +157,13 @@ def test_what_weights_have_mixed_is_not_taken_for_heads(name, layer):
         record(built(name), TEXT, [layer])
     with pytest.raises(InputError, match="no attention heads"), silenced(built(name), {layer: [0]}):
         built(name)(**TEXT)
+
+
+def test_a_tokenizers_output_is_a_batch():
+    encoded = hf.BatchEncoding(
+        TEXT, encoding=[mock.Mock(n_sequences=1)]
+    )  # which takes only names and numbers
+    assert record(built("GPT2Model"), [encoded]) == record(built("GPT2Model"), TEXT)
 
 
 def test_an_attention_mask_may_be_passed_by_position():

@@ -107,7 +107,7 @@ def split_batch(batch: Any) -> tuple[Any, Any]:
     """Inputs and targets, from `x`, `(x, y, ...)` or a mapping with `labels`. The targets may be None."""
     if isinstance(batch, Mapping):
         key = next((key for key in TARGET_KEYS if key in batch), None)
-        return {name: value for name, value in batch.items() if name != key}, batch.get(key)
+        return {name: value for name, value in batch.items() if name != key}, batch[key] if key else None
     if isinstance(batch, tuple | list) and not isinstance(batch, PackedSequence):
         return batch[0], batch[1] if len(batch) > 1 else None
     return batch, None
