@@ -18,6 +18,9 @@ def cached(*folders: Path, **options: Any) -> Callable[[Callable[..., Any]], Any
 
     def decorate(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{digest}"
-        return njit(cache=True, **options)(function)
+        try:
+            return njit(cache=True, **options)(function)
+        except RuntimeError:  # numba can write neither beside the source nor in the user's home
+            return njit(**options)(function)
 
     return decorate
