@@ -1,10 +1,11 @@
 # train -> record -> measure for each study of params.yaml, then the report.
-# Outputs persist because they hold finished units of work, from which an interrupted stage resumes.
+# The outputs under data/ mirror the units that a run used. Never list data/units, which keeps them all:
+# DVC would delete those of other runs.
 stages:
   plan:
     desc: Check params.yaml, and write out the settings that each step of each study depends on.
     cmd: infoatoms stage plan
-    # Arena files and the installed version also decide the plans, and DVC cannot know of those.
+    # The plans also hold the checksums of your own code and files, and the revisions of the installed steps.
     always_changed: true
     params:
       - params.yaml:

@@ -9,6 +9,7 @@ stages:
       - sweep
     deps:
       - params.yaml
+      - data/plans  # they change with your own code and files
       - src/infoatoms/studies
       - src/infoatoms/report/sweep.py
     outs:

@@ -15,6 +15,7 @@ import pandas as pd
 import psutil
 from ruamel.yaml import YAML
 
+from infoatoms.pipeline.compute import attempt
 from infoatoms.studies.params import merged
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -41,6 +42,12 @@ def write_params(folder, studies=None, **sections):
     folder.mkdir(parents=True, exist_ok=True)
     YAML().dump({"studies": studies or {"tiny": tiny()}, **sections}, folder / "params.yaml")
     return folder
+
+
+def in_this_process(workspace, units, last, on_end):
+    """A runner that starts no workers."""
+    for unit in units:
+        on_end(unit, attempt(workspace, unit, last))
 
 
 def environment(**variables):
@@ -100,9 +107,9 @@ def metrics_of(folder, study="tiny"):
 def stored_units(folder, kinds=("checkpoints", "activations", "measures")):
     """When each finished step's manifest was written. A step that is redone gets a new time."""
     return {
-        path.parent.relative_to(folder).as_posix(): path.stat().st_mtime_ns
+        path.parent.relative_to(folder / "data").as_posix(): path.stat().st_mtime_ns
         for kind in kinds
-        for path in folder.glob(f"data/{kind}/*/*/manifest.json")
+        for path in folder.glob(f"data/units/{kind}/*/*/manifest.json")
     }
 
 

@@ -2,7 +2,6 @@ import json
 import shutil
 import sys
 
-import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
@@ -92,13 +91,18 @@ def test_one_command_rebuilds_a_deleted_mlruns(lab):
     assert mlflow_contents(lab) == logged
 
 
-def test_a_quick_run_and_a_full_one_share_a_folder_without_mixing(lab):
-    full, units = metrics_of(lab), stored_units(lab)
+def test_a_quick_run_is_shown_beside_a_full_one_unless_told_to_replace_it(lab):
+    def views():
+        files = "claims.json", "summary.json", "report.html", "tiny/metrics.parquet"
+        return [(lab / "results" / name).read_bytes() for name in files], mlflow_contents(lab)
+
+    full, units = views(), stored_units(lab)
     write_params(lab, quick={"tiny": {"seeds": 1, "train": {"epochs": 7}}})
-    shell(lab, "infoatoms", "run", "--quick")
+    assert "results/_smaller/report.html" in shell(lab, "infoatoms", "run", "--quick").stdout
+    assert set(metrics_of(lab, "_smaller/tiny")["training_step"]) == {0, 7}
+    assert views() == full
+    shell(lab, "infoatoms", "run", "--quick", "--replace")
     assert set(metrics_of(lab)["training_step"]) == {0, 7}
-    shell(lab, "infoatoms", "run")
-    pd.testing.assert_frame_equal(metrics_of(lab), full)
     assert units.items() < stored_units(lab).items()
     assert [name for name, *_ in mlflow_contents(lab) if name.startswith("tiny")] == ["tiny", "tiny (quick)"]
 

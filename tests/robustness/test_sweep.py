@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -116,7 +117,8 @@ def test_dvc_sweeps_only_when_asked(tmp_path):
     assert "sweep" not in shell(tmp_path, "dvc", "stage", "list", "--name-only").stdout  # of a plain repro
     shell(tmp_path, "dvc", "repro", "sweep/dvc.yaml")
     assert len(trials_of(tmp_path)) == 8
-    assert "up to date" in shell(tmp_path, "dvc", "repro", "sweep/dvc.yaml").stdout
+    again = shell(tmp_path, "dvc", "repro", "sweep/dvc.yaml").stdout
+    assert re.findall(r"Running stage '(.*)'", again) == ["plan"]  # which looks at the user's own files
 
 
 @pytest.mark.system

@@ -48,7 +48,7 @@ def curriculum(tmp_path_factory):
 
 
 def stored(results, folder, pattern):
-    return next((results.folder.parents[1] / "data" / folder / results.name).glob(f"seed0-*/{pattern}"))
+    return next((results.folder.parents[1] / "data/units" / folder / results.name).glob(f"seed0-*/{pattern}"))
 
 
 def test_every_checkpoint_is_tested_on_the_whole_curriculum(curriculum):

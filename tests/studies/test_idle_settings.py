@@ -1,13 +1,12 @@
 """No setting is silently without effect, and no binning has edges that its values cannot reach."""
 
-import json
-
 import numpy as np
 import pytest
 
 from infoatoms import InputError
 from infoatoms.studies.params import merged, parse_params
 from infoatoms.studies.results import StudyResults
+from infoatoms.studies.sealed import sealed_folder
 from tests.support import tiny
 
 AGENTS = {"kind": "agents"}
@@ -81,5 +80,6 @@ def test_by_default_a_bounded_activation_has_four_symbols_like_a_relu(kind, acti
 
 def test_results_that_were_measured_with_unsuitable_edges_still_open(tmp_path):
     settings = merged(study(tiny()).model_dump(mode="json"), {"train": TANH})
-    (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 1, "settings": settings}))
-    assert StudyResults(tmp_path).study.model_dump(mode="json") == settings
+    with sealed_folder(tmp_path / "tiny", tmp_path / "scratch", {"settings": settings}):
+        pass
+    assert StudyResults(tmp_path / "tiny").study.model_dump(mode="json") == settings

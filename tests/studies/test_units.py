@@ -1,18 +1,24 @@
 import json
+from itertools import product
 
 import pandas as pd
 import pytest
 
 from infoatoms.errors import InfoatomsError, NewerFormatError
 from infoatoms.files import write_csv
+from infoatoms.studies.agents.settings import AgentStudy
 from infoatoms.studies.gates.settings import GateStudy
-from infoatoms.studies.results import collect
+from infoatoms.studies.results import collect, stored_results
 from infoatoms.studies.units import Workspace, complete, finished_steps, units_of
 from tests.support import stored_units, tiny
 
 
 def unit_with(**changes):
     return units_of("tiny", GateStudy.model_validate(tiny(**changes)))[0]
+
+
+def damaged(manifest, key, value):
+    return {name: each for name, each in {**manifest, key: value}.items() if each != "absent"}
 
 
 @pytest.fixture
@@ -51,6 +57,35 @@ def test_a_truncated_file_is_made_again_as_it_was(workspace, step, pattern):
     assert step not in finished_steps(workspace, unit_with())
     complete(workspace, unit_with())
     assert path.read_bytes() == whole
+
+
+@pytest.mark.parametrize("key", ["format_version", "files", "digest"])
+@pytest.mark.parametrize("value", ["absent", None, [], {}])
+def test_a_step_with_an_incomplete_manifest_is_made_again(workspace, key, value):
+    path = workspace.folder(unit_with(), "measure") / "manifest.json"
+    whole = json.loads(path.read_text())
+    path.write_text(json.dumps(damaged(whole, key, value)))
+    assert finished_steps(workspace, unit_with()) == ("train", "record")
+    complete(workspace, unit_with())
+    assert json.loads(path.read_text()) == whole
+
+
+def test_results_with_an_incomplete_manifest_are_left_out_until_they_are_joined_again(workspace):
+    folder = collect(workspace, [unit_with()]).folder
+    whole = json.loads((folder / "manifest.json").read_text())
+    for key, value in product(["settings", "quick", "units", "inputs", "digest"], ["absent", None, [1]]):
+        (folder / "manifest.json").write_text(json.dumps(damaged(whole, key, value)))
+        assert stored_results(folder) is None
+        collect(workspace, [unit_with()])
+        assert stored_results(folder).description == whole
+
+
+def test_a_unit_that_uses_nothing_of_the_users_keeps_its_name_from_release_0_1(tmp_path):
+    (agent,) = units_of(
+        "poles", AgentStudy(seeds=1, train={"stages": [{"task": {"gymnasium": "CartPole-v1"}}]})
+    )
+    names = [Workspace(tmp_path).folder(unit, "record").name for unit in (unit_with(), agent)]
+    assert names == ["seeds0-1-29b4edf2420fa49a", "seed0-8d9d5cc6d79e05c3"]
 
 
 def test_a_unit_of_a_newer_format_is_refused_and_left_alone(workspace):

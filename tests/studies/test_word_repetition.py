@@ -110,7 +110,7 @@ def test_the_dose_response_surface_passes_through_the_groups(full):
 def test_recordings_pair_beliefs_with_the_true_states(tmp_path):
     run(tmp_path, seeds=2, train={"trials": 12}, record=NO_SWEEP)
     recordings = {
-        path.stem: Recording.load(path) for path in tmp_path.glob("data/activations/*/*/*_[YN].parquet")
+        path.stem: Recording.load(path) for path in tmp_path.glob("data/units/activations/*/*/*_[YN].parquet")
     }
     assert {name: recording.n_samples for name, recording in recordings.items()} == {
         g.name: 60 for g in GROUPS

@@ -5,9 +5,13 @@ import shutil
 import psutil
 import pytest
 
+from infoatoms.pipeline.compute import compute
+from infoatoms.pipeline.run import open_run
+from infoatoms.studies.sealed import verified_seal
 from tests.support import (
     REPOSITORY,
     commit_all,
+    in_this_process,
     metrics_of,
     mlflow_contents,
     shell,
@@ -77,11 +81,25 @@ def test_new_bins_retrain_nothing_and_going_back_leaves_mlflow_complete(lab):
     assert mlflow_contents(lab) == logged
 
 
-def test_an_experiment_reruns_only_the_study_that_it_changes(lab):
+def test_an_experiment_reruns_only_the_study_that_it_changes_and_dvc_loses_no_unit(lab):
+    with open_run(lab / "params.yaml", lab) as run:
+        compute(run.workspace, run.units(["tiny"], seeds=3), in_this_process)
+    units = stored_units(lab)
+
     output = shell(lab, "dvc", "exp", "run", "-S", "studies.other.train.epochs=50").stdout
     stages = set(re.findall(r"Running stage '(.*)'", output))
     assert stages == {"plan", "train@other", "record@other", "measure@other", "report"}
     assert metrics_of(lab, "other")["training_step"].max() == 50
+    (used,) = lab.glob("data/activations/other/*/manifest.json")
+    assert json.loads(used.read_text())["train"]["epochs"] == 50
+    assert units.items() < (units := stored_units(lab)).items()
+
+    shell(lab, "git", "checkout", ".")
+    shell(lab, "dvc", "checkout")
+    shell(lab, "dvc", "gc", "--workspace", "--force")
+    assert not used.exists()
+    assert stored_units(lab) == units
+    assert all(verified_seal(lab / "data" / name) for name in units)
 
 
 def test_push_and_pull_carry_the_units_to_another_clone(lab, tmp_path):
@@ -91,10 +109,8 @@ def test_push_and_pull_carry_the_units_to_another_clone(lab, tmp_path):
     shell(tmp_path, "git", "clone", "--quiet", lab, "clone")
     clone = tmp_path / "clone"
     shell(clone, "dvc", "pull")
-    pulled = stored_units(clone)
-    assert pulled.keys() == stored_units(lab).keys()
-    shell(clone, "infoatoms", "run")
-    assert stored_units(clone) == pulled
+    assert "done" not in shell(clone, "infoatoms", "run").stdout
+    assert stored_units(clone).keys() == stored_units(lab).keys()
     assert metrics_of(clone).equals(metrics_of(lab))
 
 

@@ -71,7 +71,7 @@ def test_ctrl_c_stops_a_run_and_its_workers(tmp_path, start):
         tmp_path / "lab", {"tiny": tiny(train={"epochs": 10_000_000})}, execution={"workers": 1}
     )
     process = start(lab, "infoatoms", "run")
-    wait_until(lambda: list(lab.glob("data/.work/*/new")))
+    wait_until(lambda: list(lab.glob("data/units/checkpoints/tiny/.partial-*/new")))
     press_ctrl_c(process)
     assert "Traceback" not in process.log.read_text()
 

@@ -1,5 +1,7 @@
 """Commands that run studies and rebuild their views."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,6 +22,9 @@ def run(
         bool, typer.Option("--quick", help="Real training, on fewer seeds and studies.")
     ] = False,
     seeds: Annotated[int | None, typer.Option(help="Seeds per study, in place of the settings'.")] = None,
+    displace: Annotated[
+        bool, typer.Option("--replace", help="Show this run in results/, even if a larger one is there.")
+    ] = False,
     params: ParamsOption = None,
     out: OutOption = Path(),
 ) -> None:
@@ -30,7 +35,9 @@ def run(
         units = opened.units(studies or (), quick, seeds)
         from infoatoms.cli.printing import print_publication
 
-        opened.reproduce(units, quick, print_publication)
+        # What DVC versions must follow from params.yaml alone.
+        keep_larger = not displace and "DVC_STAGE" not in os.environ
+        replace(opened, keep_larger=keep_larger).reproduce(units, quick, print_publication)
 
 
 def report(params: ParamsOption = None, out: OutOption = Path()) -> None:
@@ -76,4 +83,4 @@ def stage(
         if name == "plan":
             opened.write_plans()
         else:
-            opened.compute(opened.units(studies or ()), name)
+            opened.stage(opened.units(studies or ()), name)

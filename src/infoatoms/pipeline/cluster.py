@@ -20,7 +20,7 @@ from infoatoms import __version__
 from infoatoms.errors import InfoatomsError
 from infoatoms.pipeline.compute import OnEnd, attempt, console
 from infoatoms.studies.base import Step
-from infoatoms.studies.sealed import read_seal
+from infoatoms.studies.sealed import read_seal, scratch_beside, sealed_folder
 from infoatoms.studies.units import Unit, Workspace, finished_steps
 
 # For each step, its manifest and the bytes of its files.
@@ -44,7 +44,8 @@ def pack(workspace: Workspace, unit: Unit, steps: Sequence[Step]) -> Parcel:
 
 def unpack(workspace: Workspace, unit: Unit, parcel: Parcel) -> None:
     for step, (seal, files) in parcel.items():
-        with workspace.lock_for(unit, step), workspace.writing(unit, step, seal) as out:
+        folder = workspace.folder(unit, step)
+        with workspace.lock_for(folder), sealed_folder(folder, scratch_beside(folder), seal) as out:
             for name, content in files.items():
                 (out / name).parent.mkdir(parents=True, exist_ok=True)
                 (out / name).write_bytes(content)

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from infoatoms.errors import InfoatomsError
+from infoatoms.pipeline import mirrors
 from infoatoms.studies.base import Step
 from infoatoms.studies.units import Unit, Workspace, complete, finished_steps
 
@@ -48,9 +49,22 @@ def compute(
     workspace: Workspace, units: Sequence[Unit], runner: Runner, last: Step = "measure"
 ) -> list[tuple[Unit, str]]:
     """Do whatever the units still lack, up to `last`. Returns those that failed, with the reasons."""
-    pending = [unit for unit in units if last not in finished_steps(workspace, unit, last)]
-    if not pending:
-        return []
+
+    def unfinished(candidates: Sequence[Unit]) -> list[Unit]:
+        return [unit for unit in candidates if last not in finished_steps(workspace, unit, last)]
+
+    for unit in (pending := unfinished(units)):
+        mirrors.restore(workspace, unit, last)
+    pending = unfinished(pending)
+    failures = _carry_out(workspace, pending, runner, last) if pending else []
+    failed = [unit for unit, _ in failures]
+    mirrors.show(workspace, [unit for unit in units if unit not in failed], last)
+    return failures
+
+
+def _carry_out(
+    workspace: Workspace, pending: list[Unit], runner: Runner, last: Step
+) -> list[tuple[Unit, str]]:
     pending.sort(key=lambda unit: -unit.study.relative_cost())  # no core is left alone with a long one
     failures, ended = [], count(1)
     with progress_bars() as progress:

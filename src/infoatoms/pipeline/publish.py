@@ -14,11 +14,11 @@ from infoatoms.report.page import write_report
 from infoatoms.studies.claims.settings import Claims
 from infoatoms.studies.claims.stored import claims_digest, tally, write_claims
 from infoatoms.studies.params import Params
-from infoatoms.studies.results import StudyResults, collect
+from infoatoms.studies.results import StudyResults, stored_results
 from infoatoms.studies.robustness.stored import GroupResults, stored_groups, sweep_digest, sweep_folder
-from infoatoms.studies.sealed import MANIFEST, verified_seal
+from infoatoms.studies.sealed import MANIFEST
 from infoatoms.studies.summary import write_summary
-from infoatoms.studies.units import Unit, Workspace
+from infoatoms.studies.units import Workspace
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,6 @@ class Publication:
     tracking_problem: str | None = None
     sweeps: list[GroupResults] = field(default_factory=list)
     verdicts: str = ""
-
-
-def collect_all(workspace: Workspace, units: Sequence[Unit], quick: bool) -> list[StudyResults]:
-    names = dict.fromkeys(unit.name for unit in units)
-    return [collect(workspace, [unit for unit in units if unit.name == name], quick) for name in names]
 
 
 def start_drawing(
@@ -60,8 +55,8 @@ def results_in_view(workspace: Workspace, params: Params) -> list[StudyResults]:
     """The stored results of the studies in params.yaml, in its order."""
     results = []
     for folder in (workspace.results / name for name in params.studies):
-        if verified_seal(folder):
-            results.append(StudyResults(folder))
+        if stored := stored_results(folder):
+            results.append(stored)
         elif folder.exists():
             console.print(
                 f"Left out {folder}, whose files have changed. `infoatoms run {folder.name}` restores it."

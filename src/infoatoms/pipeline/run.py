@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,8 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from infoatoms.errors import InputError
 from infoatoms.files import write_json
-from infoatoms.pipeline.compute import Runner, compute, failure_error, run_on_pool
+from infoatoms.pipeline import mirrors
+from infoatoms.pipeline.compute import Runner, compute, console, failure_error, run_on_pool
 from infoatoms.pipeline.workers import worker_pool
 from infoatoms.studies.base import STEPS, Step
 from infoatoms.studies.params import Params, load_params
@@ -29,6 +31,7 @@ class Run:
     workspace: Workspace
     pool: Executor
     runner: Runner
+    keep_larger: bool = True  # whether results/ keeps a larger run of the same settings
 
     def units(self, studies: Sequence[str] = (), quick: bool = False, seeds: int | None = None) -> list[Unit]:
         selected = self.params.select(studies, quick, seeds)
@@ -38,13 +41,25 @@ class Run:
         if failures := compute(self.workspace, units, self.runner, last):
             raise failure_error(failures)
 
+    def stage(self, units: Sequence[Unit], step: Step) -> None:
+        """Carry out a step, and leave just these units where DVC versions them."""
+        self.compute(units, step)
+        mirrors.show_only(self.workspace, units, step)
+
     def write_plans(self) -> None:
-        """For each study and step, a file that changes only when that step's settings do. DVC watches it."""
-        for name in self.params.select():
+        """For each study and step, a file that changes only with what decides that step. DVC watches it."""
+        root = self.workspace.root
+        if (root / ".git").exists() and not self.workspace.data.resolve().is_relative_to(root):
+            raise InputError(
+                "data/ is a link out of this git repository, and DVC versions nothing behind such a link. "
+                "Make data/ a folder and link data/units instead, or use `infoatoms run`."
+            )
+        swept = {name for group in self.params.outline.sweep.groups.values() for name in group.studies}
+        for name in self.params.select().keys() | (swept & self.params.studies.keys()):
             units = self.units([name])
             for step in STEPS:
                 plan = {**units[0].recipe(step), "seeds": [seed for unit in units for seed in unit.seeds]}
-                write_json(self.workspace.root / "data" / "plans" / name / f"{step}.json", plan)
+                write_json(self.workspace.data / "plans" / name / f"{step}.json", plan)
 
     def reproduce(self, units: Sequence[Unit], quick: bool, show: Callable[[Publication], None]) -> None:
         """Train, record, measure, track and report. What succeeded is shown even if some unit failed."""
@@ -64,18 +79,43 @@ class Run:
         show: Callable[[Publication], None],
     ) -> None:
         failed = [unit for unit, _ in failures]
-        if finished := [unit for unit in units if unit not in failed]:
-            # Imported late, since DVC's early stages have no use for it.
-            from infoatoms.pipeline.publish import collect_all, publish
-
-            # A study that failed whole has only the results of earlier settings, which would mislead.
-            lost = {unit.name for unit in failed} - {unit.name for unit in finished}
-            shown = {name: study for name, study in self.params.studies.items() if name not in lost}
+        finished: dict[str, list[Unit]] = {unit.name: [] for unit in units}
+        for unit in units:
+            if unit not in failed:
+                finished[unit.name].append(unit)
+        if any(finished.values()):
             with self.workspace.lock("results"):
-                collect_all(self.workspace, finished, quick)
-                show(publish(self.workspace, replace(self.params, studies=shown), self.pool))
+                self._publish(finished, quick, show)
         if failures:
             raise failure_error(failures)
+
+    def _publish(
+        self, finished: dict[str, list[Unit]], quick: bool, show: Callable[[Publication], None]
+    ) -> None:
+        # Imported late, since DVC's early stages have no use for them.
+        from infoatoms.pipeline.precedence import SMALLER_RUNS, is_outranked
+        from infoatoms.pipeline.publish import publish
+        from infoatoms.studies.results import collect
+
+        def only(names: Container[str]) -> Params:
+            return replace(self.params, studies={k: v for k, v in self.params.studies.items() if k in names})
+
+        aside, shown, smaller = replace(self.workspace, view=SMALLER_RUNS), set(self.params.studies), []
+        for name, units in finished.items():
+            if self.keep_larger and is_outranked(self.workspace, self.params, name, units, quick):
+                if units:
+                    smaller.append(collect(aside, units, quick).name)
+            elif units:
+                collect(self.workspace, units, quick)
+            else:  # it failed whole, and the results of earlier settings would mislead
+                shown.remove(name)
+        if smaller:
+            show(publish(aside, only(smaller), self.pool, track=False))
+            console.print(
+                f"That was this run of {', '.join(smaller)}. MLflow and the main report keep the larger run, "
+                "shown next. `infoatoms run --replace` shows a smaller one there."
+            )
+        show(publish(self.workspace, only(shown), self.pool))
 
 
 @contextmanager
@@ -83,6 +123,7 @@ def open_run(params: Path | str | None = None, out: Path | str = ".") -> Iterato
     """Check the settings, and hold the worker processes for as long as the block lasts."""
     workspace = Workspace(Path(out).expanduser().resolve())
     settings = load_params(Path(params) if params else None, workspace.root)
+    mirrors.adopt_new(workspace)
     with worker_pool(settings.execution.workers) as pool:
         runner: Runner = partial(run_on_pool, pool)
         if scheduler := settings.execution.dask_scheduler:

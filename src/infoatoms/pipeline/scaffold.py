@@ -12,7 +12,8 @@ from pathlib import Path
 from infoatoms.errors import InfoatomsError, InputError
 from infoatoms.studies.params import TEMPLATE
 
-IGNORED = "/data/\n/results/\n/mlruns/\n__pycache__/\n.venv/\n"
+# With no slash at the end, which would not match a link to another disk.
+IGNORED = "/data\n/results\n/mlruns\n__pycache__/\n.venv/\n"
 # In the repository, stages also depend on the package's source, which an experiment folder does not have.
 SOURCE_DEPENDENCY = re.compile(r"^ *- (\.\./)?src/infoatoms/.*\n", re.MULTILINE)
 

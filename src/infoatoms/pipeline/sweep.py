@@ -23,7 +23,7 @@ from infoatoms.studies.robustness.design import Setting
 from infoatoms.studies.robustness.importance import importances, shares
 from infoatoms.studies.robustness.stored import GroupResults
 from infoatoms.studies.robustness.trials import Plan, batched, judge_batch, plan_group
-from infoatoms.studies.sealed import fingerprint, read_seal, sealed_folder, verified_seal
+from infoatoms.studies.sealed import fingerprint, read_seal, scratch_beside, sealed_folder, verified_seal
 from infoatoms.studies.units import Unit
 
 
@@ -66,8 +66,7 @@ class _GroupSweep:
                 importance, attacks = self._importance(settings, trials), {}
             attacks |= {claim: self._attack(claim, settings, trials) for claim in against}
             description["trials_digest"] = fingerprint(trials.to_json())
-            scratch = workspace.scratch / f"sweep-results-{plan.name}"
-            with workspace.lock("results"), sealed_folder(folder, scratch, description) as out:
+            with workspace.lock("results"), sealed_folder(folder, scratch_beside(folder), description) as out:
                 trials.to_parquet(out / stored.TRIALS, index=False)
                 write_csv(out / stored.SHARES, shares(trials))
                 write_csv(out / stored.IMPORTANCE, importance.round(6).reset_index(names="claim"))

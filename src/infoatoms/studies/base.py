@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Literal, Ty
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
+from infoatoms.studies.user_files import UserInputs
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -47,7 +49,7 @@ class Study(Section):
     """The settings of one study.
 
     A step's files are stored under a hash of its section and the sections before it, so a step must
-    read no later section, and nothing outside the settings.
+    read no later section, and nothing of the user's outside the settings and its `user_inputs`.
     """
 
     # The module with train(job), record(job) and measure(job); named, so that settings load no torch.
@@ -66,6 +68,10 @@ class Study(Section):
     train: Section = Section()
     record: Section = Section()
     measure: Section = Section()
+
+    def user_inputs(self, step: Step) -> UserInputs:
+        """The user's code and files that `step` uses. Their checksums join its hash."""
+        return UserInputs()
 
     def seed_batches(self) -> list[tuple[int, ...]]:
         """The seeds of each unit of work."""

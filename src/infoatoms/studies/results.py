@@ -66,6 +66,31 @@ class StudyResults(StoredResults):
         return pd.read_parquet(self.folder / f"{name}.parquet")
 
 
+def stored_results(folder: Path) -> StudyResults | None:
+    """The results in `folder`, or None if they are absent or damaged."""
+    if not (seal := verified_seal(folder)):
+        return None
+    try:
+        return StudyResults(folder) if seal["inputs"] == _inputs(seal) else None
+    except (KeyError, TypeError, AttributeError):
+        return None
+
+
+def _inputs(description: dict[str, Any]) -> str:
+    # By the path of the weights' mirror, so that results of release 0.1 remain the same results to MLflow.
+    units = [
+        {**unit, "checkpoints": unit["checkpoints"].replace("data/units/", "data/", 1)}
+        for unit in description["units"]
+    ]
+    return fingerprint({"settings": description["settings"], "quick": description["quick"], "units": units})
+
+
+def made_by(unit: Unit) -> dict[str, Any]:
+    """What decides a study's results besides its settings, as a manifest holds it."""
+    user_files = {step: [list(entry) for entry in files] for step, files in unit.user_files.items()}
+    return {"revisions": unit.recipe("measure")["revisions"], "user_files": user_files}
+
+
 def unit_tables(workspace: Workspace, units: list[Unit], names: str = "*") -> dict[str, pd.DataFrame]:
     """The tables of finished units whose `names` match, joined by name."""
     parts = defaultdict(list)
@@ -88,10 +113,10 @@ def collect(workspace: Workspace, units: list[Unit], quick: bool = False) -> Stu
         for unit in units
     ]
     description = {"settings": study.model_dump(mode="json"), "quick": quick, "units": sources}
-    inputs = fingerprint(description)
+    description |= {"inputs": _inputs(description), **made_by(units[0])}
     folder = workspace.results / name
-    if (verified_seal(folder) or {}).get("inputs") != inputs:
-        description |= {"inputs": inputs, "infoatoms": __version__}
+    if not description.items() <= (verified_seal(folder) or {}).items():
+        description["infoatoms"] = __version__
         with sealed_folder(folder, workspace.scratch / f"results-{name}", description) as out:
             for table_name, table in unit_tables(workspace, units).items():
                 table.to_parquet(out / f"{table_name}.parquet", index=False)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,8 @@ from filelock import FileLock
 
 from infoatoms import __version__
 from infoatoms.studies.base import STEPS, Job, Step, Study
-from infoatoms.studies.sealed import fingerprint, read_seal, sealed_folder, verified_seal
+from infoatoms.studies.sealed import fingerprint, read_seal, scratch_beside, sealed_folder, verified_seal
+from infoatoms.studies.user_files import Checksums, unchanged
 
 STEP_FOLDERS = {"train": "checkpoints", "record": "activations", "measure": "measures"}
 
@@ -28,6 +28,7 @@ class Unit:
     name: str
     study: Study
     seeds: tuple[int, ...]
+    user_files: dict[Step, Checksums] = field(default_factory=dict)  # as they were when the run was planned
 
     @property
     def label(self) -> str:
@@ -37,11 +38,13 @@ class Unit:
     def recipe(self, step: Step) -> dict[str, Any]:
         """Everything that decides what `step` produces."""
         steps = steps_through(step)
+        user_files = {each: self.user_files[each] for each in steps if each in self.user_files}
         return {
             "kind": self.study.kind,
             "seeds": list(self.seeds),
             "revisions": [self.study.revisions[each] for each in steps],
             **{each: getattr(self.study, each).model_dump(mode="json") for each in steps},
+            **({"user_files": user_files} if user_files else {}),
         }
 
     def __str__(self) -> str:
@@ -49,7 +52,8 @@ class Unit:
 
 
 def units_of(name: str, study: Study) -> list[Unit]:
-    return [Unit(name, study, seeds) for seeds in study.seed_batches()]
+    user_files = {step: found for step in STEPS if (found := study.user_inputs(step).checksums())}
+    return [Unit(name, study, seeds, user_files) for seeds in study.seed_batches()]
 
 
 @dataclass(frozen=True)
@@ -57,33 +61,38 @@ class Workspace:
     """The folder that a run writes to."""
 
     root: Path
+    view: str = "results"  # where the tables, figures and report go
 
     @property
     def results(self) -> Path:
-        return self.root / "results"
+        return self.root / self.view
 
     @property
     def scratch(self) -> Path:
-        return self.root / "data" / ".work"
+        """For what is being built in `results`, which may be on another disk than the units."""
+        return self.results / ".work"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def store(self) -> Path:
+        """Every unit ever made. It must never be an output of DVC, which prunes those."""
+        return self.data / "units"
 
     def folder(self, unit: Unit, step: Step) -> Path:
         key = fingerprint(unit.recipe(step))
-        return self.root / "data" / STEP_FOLDERS[step] / unit.name / f"{unit.label}-{key}"
+        return self.store / STEP_FOLDERS[step] / unit.name / f"{unit.label}-{key}"
 
     def lock(self, name: str) -> FileLock:
         """A lock between processes, which the system releases if its holder is killed."""
-        self.scratch.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.scratch / f"{name}.lock")
+        (self.data / ".work").mkdir(parents=True, exist_ok=True)
+        return FileLock(self.data / ".work" / f"{name}.lock")
 
-    def lock_for(self, unit: Unit, step: Step) -> FileLock:
-        return self.lock(self._work_name(unit, step))
-
-    def writing(self, unit: Unit, step: Step, description: dict[str, Any]) -> AbstractContextManager[Path]:
-        """A scratch folder that becomes the step's own if the block succeeds. Hold `lock_for` meanwhile."""
-        return sealed_folder(self.folder(unit, step), self.scratch / self._work_name(unit, step), description)
-
-    def _work_name(self, unit: Unit, step: Step) -> str:
-        return f"{unit.name}-{self.folder(unit, step).name}"
+    def lock_for(self, folder: Path) -> FileLock:
+        """The lock on a step's folder, and on its mirror."""
+        return self.lock(f"{folder.parent.name}-{folder.name}")
 
 
 def _finished_seal(workspace: Workspace, unit: Unit, step: Step, source: str | None) -> dict[str, Any] | None:
@@ -105,11 +114,15 @@ def complete(workspace: Workspace, unit: Unit, last: Step = "measure") -> None:
     """Carry out whichever of the unit's steps, up to `last`, are missing or damaged."""
     source = None
     for step in steps_through(last):
-        with workspace.lock_for(unit, step):
+        folder = workspace.folder(unit, step)
+        with workspace.lock_for(folder):
             if not _finished_seal(workspace, unit, step, source):
                 description = {**unit.recipe(step), "infoatoms": __version__, "made_from": source}
-                with workspace.writing(unit, step, description) as out:
+                with (
+                    sealed_folder(folder, scratch_beside(folder), description) as out,
+                    unchanged(unit.study.user_inputs(step), unit.user_files.get(step, ())),
+                ):
                     inputs = workspace.folder(unit, "train"), workspace.folder(unit, "record")
                     run_step = getattr(importlib.import_module(unit.study.steps_module), step)
                     run_step(Job(unit.study, unit.seeds, *inputs, out))
-            source = read_seal(workspace.folder(unit, step))["digest"]
+            source = read_seal(folder)["digest"]

@@ -9,28 +9,22 @@ from pydantic import (
     AfterValidator,
     Discriminator,
     Field,
-    JsonValue,
     Tag,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from infoatoms.studies.base import Name, Section, Study, distinct
+from infoatoms.studies.agents.environments import GymnasiumTask, user_inputs
+from infoatoms.studies.base import Name, Section, Step, Study, distinct
 from infoatoms.studies.binning import Binning
 from infoatoms.studies.methods import thesis_preferences
+from infoatoms.studies.user_files import UserInputs
 
 CheckpointKind = Literal["initial", "solved", "threshold", "adaptation", "recovery", "end"]
 GREEDY, BALANCED = "greedy", "balanced"
 # Pydantic puts these in an error's location, though they are no keys of the file.
 GYMNASIUM_TAG, ARENA_TAG = TASK_TAGS = "[gymnasium]", "[arena]"
-
-
-class GymnasiumTask(Section):
-    gymnasium: str  # a registered id
-    options: dict[str, JsonValue] = Field(default_factory=dict)  # for gymnasium.make
-    starts: int = Field(4, ge=1, le=1000)  # seeded starts, which stand in for a task's arenas
-    solved_at: float | None = None  # the reward of a successful episode, if the environment does not say
 
 
 def _checked_arena_task(spec: Any) -> Any:
@@ -194,6 +188,13 @@ class AgentStudy(Study):
                 f"measure.samples must be among those recorded: {', '.join(self.recorded_samples)}"
             )
         return self
+
+    def user_inputs(self, step: Step) -> UserInputs:
+        """Arena files need no entry: their text is in the settings."""
+        tasks = [stage.task for stage in self.train.stages]
+        tested = [task for test_set in self.record.test_sets.values() for task in test_set]
+        used = {"train": tasks, "record": tasks + tested, "measure": []}[step]
+        return user_inputs([task for task in used if isinstance(task, GymnasiumTask)])
 
     def relative_cost(self) -> float:
         return self.train.max_steps * len(self.train.stages) * sum(self.train.widths) / 1e7

@@ -16,6 +16,7 @@ from infoatoms.studies.sealed import fingerprint, verified_seal
 from infoatoms.studies.units import Workspace
 
 TRIALS, SHARES, IMPORTANCE, ATTACKS = "trials.parquet", "shares.csv", "importance.csv", "adversary.json"
+KEYS = {"studies", "factors", "settings", "claims", "level", "inputs", "trials_digest"}  # of a whole manifest
 
 
 def sweep_folder(workspace: Workspace) -> Path:
@@ -82,4 +83,4 @@ def sweep_digest(groups: Sequence[GroupResults]) -> str:
 
 def stored_groups(workspace: Workspace, params: Params) -> list[GroupResults]:
     folders = (sweep_folder(workspace) / name for name in params.outline.sweep.groups)
-    return [GroupResults(folder) for folder in folders if verified_seal(folder)]
+    return [GroupResults(folder) for folder in folders if (verified_seal(folder) or {}).keys() >= KEYS]

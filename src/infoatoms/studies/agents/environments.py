@@ -1,0 +1,58 @@
+"""A Gymnasium task, and what it takes from the user: the environment's module and its files."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+from pydantic import Field, JsonValue, model_serializer
+
+from infoatoms.studies.base import Section
+from infoatoms.studies.user_files import UserInputs
+
+
+class GymnasiumTask(Section):
+    gymnasium: str  # a registered id
+    options: dict[str, JsonValue] = Field(default_factory=dict)  # for gymnasium.make
+    starts: int = Field(4, ge=1, le=1000)  # seeded starts, which stand in for a task's arenas
+    solved_at: float | None = None  # the reward of a successful episode, if the environment does not say
+    # Files or folders that the environment reads only after its first step, or from compiled code.
+    files: list[str] = Field(default_factory=list)
+
+    @model_serializer(mode="wrap")
+    def _without_unused_files(self, dump: Any) -> dict[str, Any]:
+        """Or the key would change the hash of every unit that was stored without it."""
+        return {key: value for key, value in dump(self).items() if key != "files" or value}
+
+
+def user_inputs(tasks: Sequence[GymnasiumTask]) -> UserInputs:
+    named = (text for task in tasks for text in _texts_in(task.options))
+    # Path.is_file would raise on a text that is too long for a name.
+    paths = (*filter(os.path.isfile, named), *(path for task in tasks for path in task.files))
+    if not any(":" in task.gymnasium for task in tasks):  # only `module:Id` brings in code
+        return UserInputs(paths)
+    arguments = [[task.gymnasium, task.options, task.starts] for task in tasks]
+    return UserInputs(paths, f"{__name__}:rehearse", json.dumps(arguments))
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(each)
+
+
+def rehearse(*tasks: tuple[str, dict[str, Any], int]) -> None:
+    """Take a step from each start of each environment."""
+    import gymnasium
+
+    for name, options, starts in tasks:
+        with closing(gymnasium.make(name, **options)) as env:
+            for seed in range(starts):
+                env.reset(seed=seed)
+                env.action_space.seed(seed)
+                env.step(env.action_space.sample())
