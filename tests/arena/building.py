@@ -1,7 +1,7 @@
 """Small arenas for tests, and ways to drive in them."""
 
 from infoatoms.arena import Arena, ArenaEnv, Item, Task
-from infoatoms.arena.writing import file_text
+from infoatoms.arena.files.writing import file_text
 
 NONE, RIGHT, LEFT, FORWARD, BACKWARD = 0, 1, 2, 3, 6
 X, Y, Z = -3, -2, -1  # columns of an observation

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from infoatoms.arena import ArenaEnv, ArenaWarning, engine
-from infoatoms.arena.sensing import observe
+from infoatoms.arena.physics.sensing import observe
 
 ACTOR = ("actor1", "actor2", "actor3", "action")
 

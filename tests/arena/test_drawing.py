@@ -5,7 +5,7 @@ from PIL import Image, ImageColor
 from typer.testing import CliRunner
 
 from infoatoms.arena import ArenaEnv, load_task
-from infoatoms.arena.drawing import COLOURS, GROUND, RAY
+from infoatoms.arena.envs.rendering import COLOURS, GROUND, RAY
 from infoatoms.cli import app
 from infoatoms.errors import InputError
 from tests.arena.building import FORWARD, arena_file, drive, item, started

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from infoatoms.arena import ArenaEnv
-from infoatoms.arena.catalogue import KINDS
+from infoatoms.arena.files.catalogue import KINDS
 from tests.arena.building import BACKWARD, FORWARD, LEFT, NONE, RIGHT, X, Y, Z, drive, item, started, task_of
 
 AGENT = item("Agent", 20, 5)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from infoatoms.arena import ArenaEnv
-from infoatoms.arena.catalogue import BALL, BOX
-from infoatoms.arena.layout import ray_angles
+from infoatoms.arena.envs.layout import ray_angles
+from infoatoms.arena.files.catalogue import BALL, BOX
 from tests.arena.building import FORWARD, NONE, drive, item, started, task_of
 
 AGENT = item("Agent", 20, 5)

@@ -1,7 +1,7 @@
 import pytest
 
 from infoatoms.arena import ArenaEnv, ArenaWarning, Item, load_task
-from infoatoms.arena.writing import file_text
+from infoatoms.arena.files.writing import file_text
 from infoatoms.errors import InputError
 from tests.arena.building import FORWARD, drive
 

@@ -131,7 +131,7 @@ def test_a_player_that_dies_is_an_error_and_closing_again_is_harmless(tmp_path):
 @real_client
 @pytest.mark.parametrize(("fault", "message"), [("crash", "return code 3"), ("silent", "did not answer")])
 def test_a_player_that_fails_to_start_is_not_left_behind(tmp_path, monkeypatch, fault, message):
-    monkeypatch.setattr("infoatoms.arena.unity.TIMEOUT_SECONDS", 3)
+    monkeypatch.setattr("infoatoms.arena.envs.unity.TIMEOUT_SECONDS", 3)
     before = set(psutil.Process().children())
     with pytest.raises(InfoatomsError, match=message):
         make_env("xor2", "unity", stand_in_player.install(tmp_path, "--fault", fault))

@@ -13,7 +13,7 @@ from infoatoms.agents.kernels.acting import build_actor
 from infoatoms.agents.kernels.update import estimate_advantages
 from infoatoms.agents.mirror import Anatomy, require
 from infoatoms.arena import ArenaVecEnv
-from infoatoms.arena.simulator import Simulator
+from infoatoms.arena.envs.simulator import Simulator
 
 if TYPE_CHECKING:
     from infoatoms.agents.updating import Learner

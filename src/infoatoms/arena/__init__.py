@@ -6,4 +6,4 @@ import lazy_loader
 # The public names are listed in __init__.pyi and load on first use: numba, torch and matplotlib are slow.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-gymnasium.register("infoatoms/Arena-v0", entry_point="infoatoms.arena.env:ArenaEnv", kwargs={"task": "xor2"})
+gymnasium.register("infoatoms/Arena-v0", entry_point="infoatoms.arena:ArenaEnv", kwargs={"task": "xor2"})

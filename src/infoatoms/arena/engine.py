@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from infoatoms.arena import catalogue
-from infoatoms.arena.catalogue import DEATH_ZONE, GOOD_GOAL, HOT_ZONE, MULTI_GOAL, SOLID
-from infoatoms.arena.compiling import inlined, inlined_kernel, kernel
-from infoatoms.arena.geometry import FAR, RADIUS, is_within, surface
-from infoatoms.arena.motion import CONTACT_GAP, advance, drive
-from infoatoms.arena.sensing import observe
-from infoatoms.arena.spawning import spawn
-from infoatoms.arena.state import Record, Simulation
+from infoatoms.arena.files import catalogue
+from infoatoms.arena.files.catalogue import DEATH_ZONE, GOOD_GOAL, HOT_ZONE, MULTI_GOAL, SOLID
+from infoatoms.arena.physics.compiling import inlined, inlined_kernel, kernel
+from infoatoms.arena.physics.geometry import FAR, RADIUS, is_within, surface
+from infoatoms.arena.physics.motion import CONTACT_GAP, advance, drive
+from infoatoms.arena.physics.sensing import observe
+from infoatoms.arena.physics.spawning import spawn
+from infoatoms.arena.physics.state import Record, Simulation
 
 RUNNING, GOAL, BAD_GOAL, DEATH, TIMEOUT = range(5)
 OUTCOMES = ("running", "goal", "bad goal", "death zone", "time-out")

@@ -47,7 +47,7 @@ def arena(
             return
 
     from infoatoms.arena import ArenaEnv, ArenaWarning
-    from infoatoms.arena.drawing import save_animation, save_picture
+    from infoatoms.arena.envs.drawing import save_animation, save_picture
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", ArenaWarning)

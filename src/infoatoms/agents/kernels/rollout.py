@@ -5,7 +5,7 @@ import numpy as np
 from infoatoms.agents.kernels.acting import Actor, choose
 from infoatoms.agents.kernels.compiling import arena_kernel
 from infoatoms.arena import engine
-from infoatoms.arena.state import Simulation
+from infoatoms.arena.physics.state import Simulation
 
 ENDING = np.dtype([("reward", np.float64), ("steps", np.int64), ("success", np.bool_)], align=True)
 

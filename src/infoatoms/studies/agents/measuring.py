@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from infoatoms.arena.layout import ObservationLayout
+from infoatoms.arena.envs.layout import ObservationLayout
 from infoatoms.errors import InputError
 from infoatoms.information import decompose_measures
 from infoatoms.recordings import Recording

@@ -12,11 +12,12 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from infoatoms.arena import engine
-from infoatoms.arena.env import METADATA, check_render_mode
-from infoatoms.arena.layout import N_ACTIONS, check_action
-from infoatoms.arena.simulator import Simulator, ending_info
-from infoatoms.arena.state import Simulation
-from infoatoms.arena.tasks import TaskSpec
+from infoatoms.arena.envs.env import METADATA, check_render_mode
+from infoatoms.arena.envs.layout import N_ACTIONS, check_action
+from infoatoms.arena.envs.rendering import picture
+from infoatoms.arena.envs.simulator import Simulator, ending_info
+from infoatoms.arena.files.tasks import TaskSpec
+from infoatoms.arena.physics.state import Simulation
 from infoatoms.errors import InputError
 
 
@@ -97,8 +98,6 @@ class ArenaVecEnv(VecEnv):
         self.simulator.after_spawning()
 
     def get_images(self) -> Sequence[np.ndarray]:
-        from infoatoms.arena.drawing import picture
-
         return [picture(self.simulator, env) for env in range(self.num_envs)]
 
     def close(self) -> None:

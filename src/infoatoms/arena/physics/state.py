@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from infoatoms.arena.catalogue import KINDS, is_random, rotation, spawn_order
-from infoatoms.arena.description import Item, Task
+from infoatoms.arena.files.catalogue import KINDS, is_random, rotation, spawn_order
+from infoatoms.arena.files.description import Item, Task
 
 Record: TypeAlias = Any  # one row of a record array
 

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import math
 
-from infoatoms.arena.catalogue import BALL, WEDGE
-from infoatoms.arena.compiling import helper, inlined
-from infoatoms.arena.state import Record
+from infoatoms.arena.files.catalogue import BALL, WEDGE
+from infoatoms.arena.physics.compiling import helper, inlined
+from infoatoms.arena.physics.state import Record
 
 RADIUS = 0.5  # of the agent, and of the sphere that a ray sweeps
 FLOOR = -0.01

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from infoatoms.arena.description import Task
-from infoatoms.arena.gates import GATES, gate_task
-from infoatoms.arena.reading import parse_task, read_text
+from infoatoms.arena.files.description import Task
+from infoatoms.arena.files.gates import GATES, gate_task
+from infoatoms.arena.files.reading import parse_task, read_text
 from infoatoms.errors import InputError
 
 TaskSpec: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | Task | Sequence[TaskSpec]"

@@ -9,6 +9,10 @@ import numba
 
 from infoatoms.compiled.caching import cached
 
+_ARENA = Path(__file__).parents[1]
+# What a kernel is compiled from: the engine, the physics, and the constants of the catalogue.
+SOURCES = (_ARENA, _ARENA / "physics", _ARENA / "files")
+
 # Kernels allocate nothing, so their arrays need no reference counts (`_nrt`). None of the fast-math
 # shortcuts changes a rounding, so a trajectory is the same whoever calls the kernel.
 OPTIONS: dict[str, Any] = {
@@ -23,6 +27,6 @@ HELPER_OPTIONS: dict[str, Any] = {**OPTIONS, "no_cpython_wrapper": True}
 helper = numba.njit(**HELPER_OPTIONS)
 inlined = numba.njit(forceinline=True, **HELPER_OPTIONS)
 
-kernel = cached(Path(__file__).parent, **OPTIONS)
+kernel = cached(*SOURCES, **OPTIONS)
 # For what runs at every step, where a call would copy the whole `Simulation` tuple.
-inlined_kernel = cached(Path(__file__).parent, forceinline=True, **OPTIONS)
+inlined_kernel = cached(*SOURCES, forceinline=True, **OPTIONS)

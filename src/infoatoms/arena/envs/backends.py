@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from infoatoms.arena.tasks import TaskSpec
+from infoatoms.arena.files.tasks import TaskSpec
 from infoatoms.errors import InputError
 
 if TYPE_CHECKING:
-    from infoatoms.arena.env import ArenaEnv
-    from infoatoms.arena.unity import UnityEnv
+    from infoatoms.arena.envs.env import ArenaEnv
+    from infoatoms.arena.envs.unity import UnityEnv
 
 
 def make_env(
@@ -26,7 +26,7 @@ def make_env(
     The `unity` backend starts the Animal-AI executable at `player`.
     """
     if backend == "unity":
-        from infoatoms.arena.unity import UnityEnv
+        from infoatoms.arena.envs.unity import UnityEnv
 
         return UnityEnv(task, player, seed, rays_per_side, ray_max_degrees)
     if backend != "simulator":
@@ -35,7 +35,7 @@ def make_env(
         raise InputError(
             f"The simulator would ignore the player {player}. Set `backend: unity`, or remove it."
         )
-    from infoatoms.arena.env import ArenaEnv
+    from infoatoms.arena.envs.env import ArenaEnv
 
     env = ArenaEnv(task, rays_per_side, ray_max_degrees)
     env.simulator.seed(0, seed)

@@ -6,13 +6,13 @@ import math
 
 import numpy as np
 
-from infoatoms.arena.bodies import move_bodies, shove
-from infoatoms.arena.catalogue import CARDBOX_FRICTION, FRICTION, SOLID
-from infoatoms.arena.compiling import inlined
-from infoatoms.arena.contacts import resolve, separation
-from infoatoms.arena.description import ARENA_SIZE
-from infoatoms.arena.geometry import FAR, FLOOR, GRAVITY, RADIUS, TICK, is_within, surface
-from infoatoms.arena.state import Record, Simulation
+from infoatoms.arena.files.catalogue import CARDBOX_FRICTION, FRICTION, SOLID
+from infoatoms.arena.files.description import ARENA_SIZE
+from infoatoms.arena.physics.bodies import move_bodies, shove
+from infoatoms.arena.physics.compiling import inlined
+from infoatoms.arena.physics.contacts import resolve, separation
+from infoatoms.arena.physics.geometry import FAR, FLOOR, GRAVITY, RADIUS, TICK, is_within, surface
+from infoatoms.arena.physics.state import Record, Simulation
 
 PUSH = 0.6  # speed gained in a tick
 TURN_COS, TURN_SIN = math.cos(math.radians(2)), math.sin(math.radians(2))

@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from infoatoms.arena.catalogue import BAD_GOAL, CARDBOX_FRICTION, SOLID, WEDGE
-from infoatoms.arena.compiling import helper
-from infoatoms.arena.description import ARENA_SIZE
-from infoatoms.arena.geometry import (
+from infoatoms.arena.files.catalogue import BAD_GOAL, CARDBOX_FRICTION, SOLID, WEDGE
+from infoatoms.arena.files.description import ARENA_SIZE
+from infoatoms.arena.physics.compiling import helper
+from infoatoms.arena.physics.geometry import (
     FAR,
     FLOOR,
     GRAVITY,
@@ -21,7 +21,7 @@ from infoatoms.arena.geometry import (
     set_bounds,
     surface,
 )
-from infoatoms.arena.state import Record
+from infoatoms.arena.physics.state import Record
 
 SNUG = 0.05  # a box with less play than this is wedged
 TOUCHING = 1e-6

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from infoatoms.arena.description import Arena, Item, Vector
+from infoatoms.arena.files.description import Arena, Item, Vector
 
 BOX, WEDGE, BALL = range(3)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from numbers import Real
 
-from infoatoms.arena.description import Arena, Item, Task
+from infoatoms.arena.files.description import Arena, Item, Task
 from infoatoms.errors import InputError
 
 GATES: dict[str, Callable[[Sequence[int]], int]] = {

@@ -10,9 +10,9 @@ import math
 
 import numpy as np
 
-from infoatoms.arena.compiling import inlined
-from infoatoms.arena.geometry import TICK
-from infoatoms.arena.state import Record
+from infoatoms.arena.physics.compiling import inlined
+from infoatoms.arena.physics.geometry import TICK
+from infoatoms.arena.physics.state import Record
 
 GAP_CLOSED = 0.8  # the share of a gap, or of an overlap, that one tick removes
 MAX_EJECTION = 10.0

@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
-from infoatoms.arena.catalogue import ARENA_TAG, BALL, NO_TAG, TAGS, WEDGE
-from infoatoms.arena.compiling import helper, inlined, inlined_kernel
-from infoatoms.arena.description import ARENA_SIZE
-from infoatoms.arena.geometry import FAR, RADIUS, TINY, surface
-from infoatoms.arena.state import Record, Simulation
+from infoatoms.arena.files.catalogue import ARENA_TAG, BALL, NO_TAG, TAGS, WEDGE
+from infoatoms.arena.files.description import ARENA_SIZE
+from infoatoms.arena.physics.compiling import helper, inlined, inlined_kernel
+from infoatoms.arena.physics.geometry import FAR, RADIUS, TINY, surface
+from infoatoms.arena.physics.state import Record, Simulation
 
 RAY_LENGTH = 200.0
 NOTHING = len(TAGS)  # the flag that follows a ray's tags

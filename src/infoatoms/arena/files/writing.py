@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
-from infoatoms.arena.description import RANDOM, Arena, Item
-from infoatoms.arena.nodes import compose
-from infoatoms.arena.tasks import TaskSpec, load_task
+from infoatoms.arena.files.description import RANDOM, Arena, Item
+from infoatoms.arena.files.nodes import compose
+from infoatoms.arena.files.tasks import TaskSpec, load_task
 from infoatoms.errors import InputError
 from infoatoms.files import atomic_path
 

@@ -6,11 +6,19 @@ import math
 
 import numpy as np
 
-from infoatoms.arena.catalogue import AGENT, BAD_GOAL, BALL, DEATH_ZONE, HOT_ZONE
-from infoatoms.arena.compiling import helper
-from infoatoms.arena.description import ARENA_SIZE
-from infoatoms.arena.geometry import FLOOR, RADIUS, TINY, extent, footprints_overlap, height_under, set_bounds
-from infoatoms.arena.state import Record, Simulation
+from infoatoms.arena.files.catalogue import AGENT, BAD_GOAL, BALL, DEATH_ZONE, HOT_ZONE
+from infoatoms.arena.files.description import ARENA_SIZE
+from infoatoms.arena.physics.compiling import helper
+from infoatoms.arena.physics.geometry import (
+    FLOOR,
+    RADIUS,
+    TINY,
+    extent,
+    footprints_overlap,
+    height_under,
+    set_bounds,
+)
+from infoatoms.arena.physics.state import Record, Simulation
 
 SHRINK = 0.999
 LIFT = 0.01  # items appear this much above their given height

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from infoatoms.arena.catalogue import TAGS
+from infoatoms.arena.files.catalogue import TAGS
 from infoatoms.errors import InputError
 
 N_ACTIONS = 9  # 3 * move + turn; move: none, forward, backward; turn: none, right, left

@@ -8,10 +8,11 @@ import gymnasium
 import numpy as np
 
 from infoatoms.arena import engine
-from infoatoms.arena.description import Item
-from infoatoms.arena.layout import N_ACTIONS, check_action
-from infoatoms.arena.simulator import Simulator, ending_info
-from infoatoms.arena.tasks import TaskSpec
+from infoatoms.arena.envs.layout import N_ACTIONS, check_action
+from infoatoms.arena.envs.rendering import picture
+from infoatoms.arena.envs.simulator import Simulator, ending_info
+from infoatoms.arena.files.description import Item
+from infoatoms.arena.files.tasks import TaskSpec
 from infoatoms.errors import InputError
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 1 / 0.06}
@@ -77,8 +78,6 @@ class ArenaEnv(gymnasium.Env):
 
     def render(self) -> Any:
         """The arena from above, with the agent's rays, as a (height, width, 3) array."""
-        from infoatoms.arena.drawing import picture
-
         self._check_started()
         return picture(self.simulator, 0)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import warnings
 from difflib import get_close_matches
 
-from infoatoms.arena.catalogue import KINDS
-from infoatoms.arena.description import Item, Task
+from infoatoms.arena.files.catalogue import KINDS
+from infoatoms.arena.files.description import Item, Task
 from infoatoms.errors import InputError
 
 USE_UNITY = "run the real player with `backend: unity`"

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from infoatoms.arena import engine
-from infoatoms.arena.catalogue import spawn_order
-from infoatoms.arena.description import Item
-from infoatoms.arena.layout import ObservationLayout, ray_angles
-from infoatoms.arena.state import build_simulation
-from infoatoms.arena.support import check_supported, warn_dropped
-from infoatoms.arena.tasks import TaskSpec, load_task
+from infoatoms.arena.envs.layout import ObservationLayout, ray_angles
+from infoatoms.arena.files.catalogue import spawn_order
+from infoatoms.arena.files.description import Item
+from infoatoms.arena.files.support import check_supported, warn_dropped
+from infoatoms.arena.files.tasks import TaskSpec, load_task
+from infoatoms.arena.physics.state import build_simulation
 from infoatoms.errors import InputError
 
 

@@ -14,11 +14,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from infoatoms.arena.catalogue import is_random
-from infoatoms.arena.description import Arena
-from infoatoms.arena.layout import N_ACTIONS, ObservationLayout, check_action, ray_angles
-from infoatoms.arena.tasks import TaskSpec, load_task
-from infoatoms.arena.writing import file_text
+from infoatoms.arena.envs.layout import N_ACTIONS, ObservationLayout, check_action, ray_angles
+from infoatoms.arena.files.catalogue import is_random
+from infoatoms.arena.files.description import Arena
+from infoatoms.arena.files.tasks import TaskSpec, load_task
+from infoatoms.arena.files.writing import file_text
 from infoatoms.errors import InfoatomsError, InputError
 
 TIME_SCALE = 20  # physics has a fixed tick, so this only stops the player from waiting for the clock
@@ -106,7 +106,7 @@ class UnityEnv(gymnasium.Env):
         self._folder.cleanup()
 
     def _start(self, seed: int) -> None:
-        from infoatoms.arena.player import Player
+        from infoatoms.arena.envs.player import Player
 
         self._player = Player(
             **self._settings,

@@ -7,9 +7,9 @@ from difflib import get_close_matches
 from itertools import zip_longest
 from pathlib import Path
 
-from infoatoms.arena.description import ARENA_SIZE, RANDOM, Arena, Item, Task, Vector
-from infoatoms.arena.nodes import Value, compose
-from infoatoms.arena.support import warn
+from infoatoms.arena.files.description import ARENA_SIZE, RANDOM, Arena, Item, Task, Vector
+from infoatoms.arena.files.nodes import Value, compose
+from infoatoms.arena.files.support import warn
 from infoatoms.errors import InputError
 
 MAX_BYTES = 4_000_000

@@ -1,0 +1,1 @@
+"""Environments over the simulator and the Unity player, and pictures of them."""

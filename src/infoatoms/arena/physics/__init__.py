@@ -1,0 +1,1 @@
+"""The compiled simulator: its state, spawning, motion and rays. `arena.engine` runs episodes with it."""
