@@ -26,6 +26,7 @@ class Maze(CartPoleEnv):
     def __init__(self, level=None):
         super().__init__()
         self.walls = np.loadtxt(Path(__file__).with_name("walls.txt"))
+        np.random.default_rng().choice(list(Path("rooms").glob("*.csv"))).read_text()
         runpy.run_path("script.py")
         with open("log.txt", "a") as log:
             log.write("made")
@@ -43,6 +44,9 @@ FILES = {
     "shared/scoring.py": "import late_helper",
     "late_helper.py": "",
     "script.py": "",
+    "rooms/a.csv": "",
+    "rooms/b.csv": "",
+    "rooms/notes.md": "",
     "level.xml": "",
     "meshes/deep/wall.stl": "",
     "site-packages/installed_from_an_index.py": "",
@@ -85,7 +89,7 @@ def test_the_hash_holds_what_an_environment_imports_and_reads_and_not_where_it_l
     unit = unit_of(TRAINED_ON)
     assert {name for name, _ in unit.user_files["train"]} == {
         *("mazes", "mazes.envs", "mazes.rewards", "shared.scoring", "late_helper", "installed_from_a_folder"),
-        *("walls.txt", "script.py", "level.xml", "deep/wall.stl"),
+        *("walls.txt", "script.py", "a.csv", "b.csv", "level.xml", "deep/wall.stl"),
     }
     enter(shutil.copytree(lab, tmp_path / "moved"))
     assert folders(unit_of(TRAINED_ON)) == folders(unit)

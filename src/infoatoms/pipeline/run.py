@@ -122,8 +122,8 @@ class Run:
 def open_run(params: Path | str | None = None, out: Path | str = ".") -> Iterator[Run]:
     """Check the settings, and hold the worker processes for as long as the block lasts."""
     workspace = Workspace(Path(out).expanduser().resolve())
+    mirrors.adopt_new(workspace)  # even if the settings then prove wrong
     settings = load_params(Path(params) if params else None, workspace.root)
-    mirrors.adopt_new(workspace)
     with worker_pool(settings.execution.workers) as pool:
         runner: Runner = partial(run_on_pool, pool)
         if scheduler := settings.execution.dask_scheduler:

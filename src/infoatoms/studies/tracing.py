@@ -11,6 +11,7 @@ import os
 import pkgutil
 import sys
 import sysconfig
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -40,7 +41,7 @@ def _installed_from_source() -> set[Path]:
 
 
 @cache
-def is_users(file: str) -> bool:
+def is_users(file: str | Path) -> bool:
     path = Path(file).resolve()
     if not path.is_file() or any(map(path.is_relative_to, [OURS, *SYSTEM])):
         return False
@@ -86,33 +87,34 @@ def _specs_along(name: str) -> Iterator[ModuleSpec]:
 
 
 class Reads:
-    """An audit hook that notes which files are opened or run, and by whose code."""
+    """An audit hook that notes which files are opened or run and which folders listed, and by whose code."""
 
     def __init__(self) -> None:
-        self.callers: dict[str, set[str]] = {}
-        self.written: set[str] = set()
+        self.callers: dict[Path, set[str]] = defaultdict(set)
+        self.written: set[Path] = set()
 
     def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "exec" and isinstance(arguments[0], CodeType):  # code may be loaded by its path
-            self.callers.setdefault(arguments[0].co_filename, set()).add(arguments[0].co_filename)
-        if event != "open" or isinstance(arguments[0], int):
+            self.callers[Path(arguments[0].co_filename).absolute()].add(arguments[0].co_filename)
+        if event not in ("open", "os.listdir", "os.scandir") or isinstance(arguments[0], int | None):
             return
-        path = os.fspath(Path(os.fsdecode(arguments[0])).absolute())
-        if arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        path = Path(os.fsdecode(arguments[0])).absolute()
+        if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
             self.written.add(path)
         frame: FrameType | None = sys._getframe(1)
         # What a library reads while it is being imported is not the importer's doing.
         while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
-            self.callers.setdefault(path, set()).add(frame.f_code.co_filename)
+            self.callers[path].add(frame.f_code.co_filename)
             frame = frame.f_back
 
-    def by_the_user(self) -> list[str]:
+    def by_the_user(self) -> set[Path]:
         """Without the files that were written too, such as logs, which would differ in every run."""
-        return [
-            path
-            for path, callers in self.callers.copy().items()
-            if path not in self.written and is_users(path) and any(map(is_users, callers))
-        ]
+        touched = {path for path, callers in self.callers.copy().items() if any(map(is_users, callers))}
+        read = set(filter(is_users, touched - self.written))
+        # Code that picks a file from a folder may pick any of its like. The lab itself holds too much else.
+        picked = {(path.parent, path.suffix) for path in read if path.parent in touched - {Path.cwd()}}
+        alike = {each for folder, suffix in picked for each in folder.iterdir() if each.suffix == suffix}
+        return read | set(filter(is_users, alike - self.written))
 
 
 def main(function: str, arguments: str, out: str) -> None:
@@ -122,7 +124,7 @@ def main(function: str, arguments: str, out: str) -> None:
         pkgutil.resolve_name(function)(*json.loads(arguments))
     finally:
         read, modules = reads.by_the_user(), users_modules(loaded)
-        others = [(Path(path).name, path) for path in read if path not in modules.values()]
+        others = [(path.name, str(path)) for path in read - set(map(Path, modules.values()))]
         Path(out).write_text(json.dumps(sorted([*modules.items(), *others])), encoding="utf-8")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import random
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
@@ -49,7 +50,11 @@ def _texts_in(value: Any) -> Iterator[str]:
 def rehearse(*tasks: tuple[str, dict[str, Any], int]) -> None:
     """Take a step from each start of each environment."""
     import gymnasium
+    import numpy as np
 
+    # As in training, for environments that draw from the global generators.
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
     for name, options, starts in tasks:
         with closing(gymnasium.make(name, **options)) as env:
             for seed in range(starts):
