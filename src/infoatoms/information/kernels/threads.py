@@ -16,7 +16,7 @@ _STEPS_PER_THREAD = 1_000_000
 def run_in_slices(work: Callable[[slice], object], n_items: int, steps: float) -> None:
     """Call `work` on slices that cover `range(n_items)`, on at most `numba.get_num_threads()` threads."""
     useful = min(n_items, int(steps / _STEPS_PER_THREAD))
-    threads = min(useful, numba.get_num_threads()) if useful > 1 else 1
+    threads = min(useful, _allowed_threads()) if useful > 1 else 1
     # Long jobs are cut finer, which balances the load and lets Ctrl-C through between slices.
     pieces = max(threads, min(n_items, useful // 100))
     slices = [slice(*ends) for ends in pairwise(n_items * i // pieces for i in range(pieces + 1))]
@@ -26,3 +26,12 @@ def run_in_slices(work: Callable[[slice], object], n_items: int, steps: float) -
     else:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(work, slices))
+
+
+def _allowed_threads() -> int:
+    """Asking numba would start its OpenMP pool, and so reset the number of threads that torch shares."""
+    try:
+        numba.threading_layer()
+    except ValueError:  # not started, so nobody has called `set_num_threads`
+        return numba.config.NUMBA_NUM_THREADS
+    return numba.get_num_threads()
