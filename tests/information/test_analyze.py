@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import analyze_calibration as calibration
+from benchmarks import analyze_bias
 from infoatoms.errors import InputError
 from infoatoms.information import (
     MEASURES,
@@ -12,8 +12,12 @@ from infoatoms.information import (
     TooFewSamplesError,
     analyze,
     analyze_measures,
+    conditional_entropy,
     decompose,
     discretize,
+    joint_entropy,
+    lattice,
+    mutual_information,
 )
 
 RNG = np.random.default_rng(0)
@@ -24,34 +28,12 @@ SIGNS = (VALUES[:, 0] > 0) ^ (VALUES[:, 1] > 0)
 @pytest.mark.parametrize("n_samples", [200, 500])
 def test_correction_leaves_a_quarter_of_the_bias_at_most_and_lowers_the_error(n_samples):
     names = ["noise", "noisy XOR", "copy", "minimum"]
-    runs = [calibration.errors(name, n_samples, 60, rivals=False) for name in names]
+    runs = [analyze_bias.errors(name, n_samples, 60, rivals=False) for name in names]
     for quantity in ("synergy", "mutual_information"):
         ours, plugin = (np.array([run[quantity][key] for run in runs]) for key in ("analyze", "plug-in"))
         assert np.abs(ours.mean(axis=1)).mean() <= np.abs(plugin.mean(axis=1)).mean() / 4
         assert np.mean(ours**2) < np.mean(plugin**2)
         assert np.mean([run[quantity]["covered"] for run in runs]) > 0.88
-
-
-@pytest.mark.system
-@pytest.mark.parametrize(
-    "draw",
-    [calibration.relu_noise, calibration.autocorrelated, lambda rng: calibration.autocorrelated(rng, 10, 50)],
-    ids=["relu", "series", "short episodes"],
-)
-def test_tests_at_5_percent_reject_2_to_8_percent_of_independent_data(draw):
-    *_, rejected = calibration.null_results(draw, 500)
-    assert ((rejected >= 0.02) & (rejected <= 0.08)).all()
-
-
-@pytest.mark.parametrize("draw", [calibration.relu_noise, calibration.autocorrelated])
-def test_independent_data_have_no_information_once_corrected(draw):
-    plugin, value, rejected = calibration.null_results(draw, 25)
-    assert plugin[0] > 0.05 and np.abs(value).max() < 0.02 and rejected.max() <= 0.2
-
-
-def test_permuting_a_time_series_is_what_would_raise_false_alarms():
-    *_, rejected = calibration.null_results(calibration.autocorrelated, 10, surrogates="permutation")
-    assert rejected[0] > 0.5
 
 
 @pytest.mark.parametrize("measure", MEASURES[:-1])
@@ -116,7 +98,7 @@ def test_real_values_beside_text_are_binned_in_a_list_as_in_a_data_frame():
 
 def test_many_classes_stay_classes_and_cost_the_sources_bins():
     binning = analyze(VALUES, np.arange(600) % 50, n_surrogates=1).binning
-    assert binning == "sources: 3 quantile bins per unit; target: symbols as given (50 states)"
+    assert binning == "sources: 2 quantile bins per unit; target: symbols as given (50 states)"
 
 
 def test_fixed_edges_groups_and_subsets_give_the_plug_in_of_decompose():
@@ -178,3 +160,68 @@ def test_a_sample_too_sparse_to_estimate_from_is_refused(arguments, remedy):
 def test_bad_options_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         analyze(VALUES, SIGNS, **options)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+def test_one_source_gets_its_mutual_information(measure):
+    result = analyze(VALUES[:, 0], VALUES[:, 0] > np.median(VALUES[:, 0]), measure=measure, n_surrogates=19)
+    assert result.mutual_information.value == pytest.approx(1, abs=0.02)
+    assert result.unique.value == pytest.approx(result.mutual_information.value)
+    assert (result.synergy.value, result.redundancy.value, result.synergy.p_value) == (0, 0, 1)
+
+
+@pytest.mark.parametrize("n_samples", [400, 1000, 2000, 2100, 8000])
+def test_no_size_of_sample_loses_the_median(n_samples):
+    values = np.random.default_rng(0).normal(size=(n_samples // 2, 5))
+    values = np.vstack((values, -values))  # puts each median at zero
+    synergy = analyze(values, (values > 0).sum(axis=1) % 2, None, n_surrogates=19).synergy
+    assert synergy.value == pytest.approx(1, abs=0.15) and synergy.p_value == 0.05
+
+
+@pytest.mark.parametrize("measure", ["imin", "gaussian"])
+@pytest.mark.parametrize("n_classes", [8, 30])
+def test_a_target_means_the_same_in_every_type(measure, n_classes):
+    labels = np.random.default_rng(0).integers(n_classes, size=600)
+    sources = VALUES[:, :2] + 5 * (labels % 2)[:, None]
+    forms = (
+        labels,
+        labels * 1.0,
+        labels / 10 + 0.05,
+        labels.astype(str),
+        pd.Series(labels / 7, dtype="category"),
+    )
+    found = [
+        analyze(sources, form, measure=measure, n_surrogates=5).mutual_information.value for form in forms
+    ]
+    assert found == pytest.approx([found[0]] * 5) and found[0] > 0.8
+
+
+@pytest.mark.parametrize("decimals", [1, 2])
+def test_a_rounded_quantity_is_still_binned(decimals):
+    values = np.random.default_rng(0).normal(size=(20_000, 2))
+    assert "(4 states)" in analyze(values, values.sum(axis=1).round(decimals), n_surrogates=1).binning
+
+
+def test_fractional_categories_are_not_merged_as_sources_either():
+    levels = np.random.default_rng(0).integers(8, size=(2000, 2))
+    assert analyze(levels / 10, levels.sum(axis=1) % 2, n_surrogates=5).synergy.value > 0.95
+
+
+def test_pandas_inputs_whose_indexes_differ_are_refused():
+    frame, labels = pd.DataFrame(VALUES > 0), pd.Series(SIGNS)
+    shuffled = frame.sample(frac=1, random_state=0)
+    for function in (analyze, decompose, lattice, mutual_information, conditional_entropy, joint_entropy):
+        with pytest.raises(InputError, match="different pandas indexes"):
+            function(shuffled, labels)
+    with pytest.raises(InputError, match=r"episodes\.loc"):
+        analyze(shuffled, SIGNS, episodes=labels)
+    assert analyze(shuffled, labels.loc[shuffled.index], None, n_surrogates=5).mutual_information.value > 0.95
+
+
+def test_surrogates_on_a_sample_of_many_pairs_find_the_chance_level_of_all():
+    rng = np.random.default_rng(0)
+    sources, target = rng.integers(rng.integers(1, 5, size=80), size=(300, 80)), rng.integers(3, size=300)
+    chance = [decompose(sources, rng.permutation(target)).mutual_information for _ in range(200)]
+    found = analyze(sources, target).mutual_information
+    assert found.chance == pytest.approx(np.mean(chance), rel=0.03)
+    assert np.ptp(found.chance_band) == pytest.approx(3.92 * np.std(chance), rel=0.25)

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from scipy.stats import norm, rankdata
 
-from infoatoms.information import TooFewSamplesError, analyze, decompose, lattice
+from benchmarks.systems import System
+from infoatoms.information import TooFewSamplesError, analyze, decompose, discretize, lattice
 from infoatoms.information.data.copula import normal_scores
+from infoatoms.information.data.subsets import select
+from infoatoms.information.measures.gaussian import gaussian_problem
 from tests.information import plain
 
 
@@ -108,3 +111,78 @@ def test_analyze_removes_the_bias_of_a_small_sample():
 def test_a_class_too_small_for_a_covariance_is_refused():
     with pytest.raises(TooFewSamplesError, match="rarest class has 2"):
         decompose(summed(50, 2)[0], np.arange(50) < 2, measure="gaussian")
+
+
+def informations(sources, target):
+    result = analyze(sources, target, measure="gaussian", n_surrogates=3)
+    return [result.mutual_information.value, result.synergy.value]
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        lambda x: x,
+        lambda x: np.maximum(x, 0),
+        lambda x: np.maximum(x - 1.5, 0),
+        lambda x: x.clip(-0.5, 1),
+        np.round,
+        np.sign,
+    ],
+    ids=["untied", "relu", "sparse relu", "clipped", "counts", "binary"],
+)
+def test_units_about_a_class_tell_what_fine_bins_of_a_large_sample_show(unit):
+    rng = np.random.default_rng(0)
+    classes = rng.choice(3, 200_000, p=[0.6, 0.3, 0.1])
+    sources = unit(rng.normal(size=(200_000, 2)) + np.array([[-1, -1], [1, 1], [1, -1]])[classes])
+    truth = decompose(discretize(sources, np.arange(-3, 3, 0.2)), classes, measure="mmi")
+    found = informations(sources[:10_000], classes[:10_000])
+    assert found == pytest.approx([truth.mutual_information, truth.synergy], abs=0.025)
+
+
+def test_relu_units_about_a_quantity_have_the_information_of_censored_normals():
+    sources, target = summed(20_000, 2)
+    truth = System("real sum", "ReLU", "independent", 0, measure="gaussian").truth()
+    found = informations(np.maximum(sources, 0), target)
+    assert found == pytest.approx([truth["mutual_information"], truth["synergy"]], abs=0.02)
+
+
+def test_a_relu_target_has_the_information_of_a_censored_normal():
+    sources, target = summed(20_000, 1)
+    truth = System("real one of two", "ReLU", "independent", 0, measure="gaussian").truth()
+    assert informations(sources, np.maximum(target, 0))[0] == pytest.approx(truth["unique"], abs=0.015)
+
+
+def test_strata_match_plain_covariances():
+    sources, total = summed(600, 2)
+    problem = gaussian_problem(np.maximum(sources, 0), total > 0, select(2, None, 2))
+    strata, classes, expected = (sources > 0) @ [1, 2], total > 0, 0.0
+    for stratum, active in ((1, [0]), (2, [1]), (3, [0, 1])):
+        for weight, rows in zip(
+            (1, -1, -1), (strata == stratum) & [classes | True, classes, ~classes], strict=True
+        ):
+            covariance = np.atleast_2d(np.cov(problem.scores[active][:, rows]))
+            expected += weight * rows.mean() * np.log2(np.linalg.det(covariance)) / 2
+    found = decompose(np.maximum(sources, 0), classes, measure="gaussian").mutual_information
+    assert found == pytest.approx(plain.shares(strata, classes).sum() + expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("unit", [lambda x: x, lambda x: np.maximum(x, 0)], ids=["untied", "relu"])
+@pytest.mark.parametrize("copied", [0, 1])
+def test_a_target_that_copies_a_source_leaves_no_synergy(unit, copied):
+    sources, _ = summed(3000, 2)
+    sources = unit(sources + sources[:, :1])
+    result = analyze(sources, sources[:, copied], measure="gaussian", n_surrogates=19)
+    assert abs(result.synergy.value) < 0.02 and result.synergy.p_value > 0.05
+
+
+@pytest.mark.parametrize("dtype", [int, float])
+def test_counts_are_a_quantity_and_ids_are_classes(dtype):
+    sources, total = summed(2000, 2)
+    assert informations(sources, np.round(10 * total).astype(dtype))[0] == pytest.approx(0.79, abs=0.05)
+    ids = np.random.default_rng(0).geometric(0.2, 2000)
+    sources = sources + 2 * (ids % 2)[:, None]
+    assert informations(sources, ids.astype(dtype)) == pytest.approx(informations(sources, ids.astype(str)))
+
+
+def test_analyze_allows_for_a_class_too_small_for_a_covariance():
+    assert abs(informations(summed(500, 2)[0], np.arange(500) % 250 == 0)[0]) < 0.02

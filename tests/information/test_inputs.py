@@ -91,7 +91,6 @@ def test_constant_data_carry_nothing():
         ({"sources": [[0, 1], [0]]}, "differ in length"),
         ({"sources": {"layer": BITS}}, "one of its arrays"),
         ({"sources": BITS * 1j}, "complex"),
-        ({"sources": XOR}, "at least two sources"),
         ({"order": 3}, "order=3 is above the number of sources, 2"),
         ({"order": 1.5}, "order must be a whole number"),
         ({"sources": np.zeros((20, 64), int), "order": 8}, "limit.*sample_subsets"),
@@ -109,6 +108,22 @@ def test_constant_data_carry_nothing():
 def test_bad_input_is_refused_with_its_cause(function, changes, cause):
     with pytest.raises(InputError, match=cause):
         function(**{"sources": BITS, "target": XOR} | changes)
+
+
+def test_one_source_cannot_be_decomposed():
+    with pytest.raises(InputError, match=r"at least two sources.*analyze"):
+        decompose(XOR, XOR)
+
+
+def test_a_large_analysis_leaves_the_threads_of_torch_alone():
+    script = (
+        "import numpy as np, torch, infoatoms as ia; torch.set_num_threads(7);"
+        "ia.decompose(np.random.default_rng(0).integers(4, size=(20_000, 200)), np.arange(20_000) % 2);"
+        "print(torch.get_num_threads())"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.split() == [
+        b"7"
+    ]
 
 
 def test_real_values_are_not_taken_as_symbols():

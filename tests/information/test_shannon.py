@@ -49,3 +49,32 @@ def test_variables_of_different_lengths_are_refused():
     for function in (info.joint_entropy, info.conditional_entropy, info.mutual_information):
         with pytest.raises(InputError, match="Lengths differ"):
             function([0, 1], [0, 1, 1])
+
+
+NOISE = np.random.default_rng(0).normal(size=(20_000, 8))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda **more: info.o_information(info.discretize(NOISE), **more),
+        lambda **more: info.o_information(info.discretize(NOISE[:, :7]), **more),
+        lambda **more: info.o_information(info.discretize(NOISE[:300], bins=2), **more),
+        lambda **more: info.phi_id((50 * NOISE[:152, :2]).astype(int), **more).mutual_information,
+        lambda **more: info.phi_id((1e6 * NOISE[:40, :2]).astype(int), **more).mutual_information,
+        lambda **more: info.mutual_information(*(50 * NOISE[:500, :2]).astype(int).T, **more),
+    ],
+)
+def test_a_sparse_sample_is_refused_unless_it_is_called_the_distribution(call):
+    with pytest.raises(info.TooFewSamplesError, match="shuffled columns"):
+        call()
+    assert abs(call(whole_distribution=True)) > 0.5
+
+
+def test_long_truth_tables_and_ample_samples_are_taken():
+    free = np.array(list(np.ndindex(*[3] * 6)))
+    table = np.column_stack((free.sum(axis=1) % 3, free))
+    assert info.o_information(table) == pytest.approx(-5 * np.log2(3))
+    weighted = np.vstack((table, table[table[:, 1] == 0]))
+    assert info.mutual_information(weighted[:, 1:], weighted[:, 0]) == pytest.approx(np.log2(3))
+    assert abs(info.o_information(info.discretize(NOISE[:, :4]))) < 0.02

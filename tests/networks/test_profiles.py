@@ -39,7 +39,7 @@ def test_the_target_may_be_an_array_a_layer_or_a_label(target):
 
 def test_a_recordings_episodes_choose_time_series_surrogates():
     recording = Recording({"h": BITS}, episodes=np.arange(2000) // 100, labels={"action": XOR})
-    assert profile_layers(recording, n_surrogates=20)["h"].surrogates == "shift"
+    assert profile_layers(recording, n_surrogates=20)["h"].surrogates == "episode"
 
 
 def test_one_strong_pair_among_a_hundred_units_is_found():

@@ -1,7 +1,7 @@
 from .data.binning import Binning as Binning
 from .data.binning import discretize as discretize
 from .data.binning import fit_binning as fit_binning
-from .data.preparation import TooFewSamplesError as TooFewSamplesError
+from .data.sparsity import TooFewSamplesError as TooFewSamplesError
 from .inference.analysis import Analysis as Analysis
 from .inference.analysis import Estimate as Estimate
 from .inference.analyze import analyze as analyze

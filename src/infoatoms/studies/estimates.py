@@ -23,11 +23,15 @@ def estimates(
     episodes: np.ndarray | None = None,
     **selection: Any,
 ) -> Iterator[dict[str, Any]]:
-    """From symbols, with `decompose`'s `selection` of subsets. Too small a sample leaves only the plug-in."""
+    """From symbols, with `decompose`'s `selection` of subsets. Too small a sample leaves only the plug-in.
+
+    Without `episodes` the rows are independent, in whatever order a study recorded them.
+    """
     options = {"measures": measures, **selection}
+    rows: dict[str, Any] = {"surrogates": "permutation"} if episodes is None else {"episodes": episodes}
     try:
         analyses = information.analyze_measures(
-            sources, target, discrete=True, episodes=episodes, n_surrogates=n_surrogates, seed=seed, **options
+            sources, target, discrete=True, n_surrogates=n_surrogates, seed=seed, **rows, **options
         )
         found = {measure: analysis.to_dict() for measure, analysis in analyses.items()}
     except information.TooFewSamplesError:

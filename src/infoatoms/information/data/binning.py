@@ -33,12 +33,16 @@ class Binning:
         symbols = self._digitize(matrix)
         return symbols[:, 0] if matrix.shape[1] == 1 and np.ndim(values) == 1 else symbols
 
+    def unit_edges(self, values: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The edges of each column of `values`, also where all share them."""
+        return self.edges * values.shape[1] if len(self.edges) == 1 else self.edges
+
     def _digitize(self, matrix: np.ndarray) -> np.ndarray:
         most = max(map(len, self.edges))
         symbols = np.zeros(matrix.shape, np.min_scalar_type(most))
         if most > 16 or matrix.dtype.kind != "f":
-            for unit, column in enumerate(matrix.T):
-                symbols[:, unit] = np.searchsorted(self.edges[unit % len(self.edges)], column)
+            for unit, edges in enumerate(self.unit_edges(matrix)):
+                symbols[:, unit] = np.searchsorted(edges, matrix[:, unit])
             return symbols
         # A few comparisons on a chunk that stays in cache beat a binary search several times over.
         levels = np.full((most, len(self.edges)), np.inf)

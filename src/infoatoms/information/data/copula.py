@@ -34,6 +34,11 @@ def normal_scores(values: np.ndarray) -> np.ndarray:
     return scores
 
 
+def untied_scores(n_samples: int) -> np.ndarray:
+    """The scores of a variable without ties, in increasing order."""
+    return _quantiles(n_samples)[::2]
+
+
 @lru_cache(maxsize=1)
 def _quantiles(n_samples: int) -> np.ndarray:
     """The normal quantiles of the ranks 1, 1.5, 2, ... N."""

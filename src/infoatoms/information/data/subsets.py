@@ -10,6 +10,7 @@ import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.data.tables import require_count
+from infoatoms.information.kernels.states import join_columns
 
 MAX_SUBSETS = 2_500_000
 MAX_MEMBERS = 20_000_000  # subsets times order, which sets the size of the result
@@ -32,6 +33,25 @@ class Selection(NamedTuple):
             return self.subsets.shape[1]
         return int(np.array(list(map(len, self.groups)))[self.subsets].sum(axis=1).max())
 
+    def columns_of(self, subsets: np.ndarray) -> np.ndarray:
+        """The columns behind each row of source numbers, padded with -1."""
+        if self.groups is None:
+            return subsets
+        width = max(map(len, self.groups))
+        padded = np.array([group + [-1] * (width - len(group)) for group in self.groups])
+        return padded[subsets].reshape(len(subsets), width * subsets.shape[1])
+
+    def parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The groups one source smaller than the subsets, and which of them each member's absence leaves."""
+        order = self.subsets.shape[1]
+        if order == 2:
+            return np.arange(self.n_sources)[:, None], np.ascontiguousarray(self.subsets[:, ::-1])
+        without = np.concatenate([np.delete(self.subsets, member, axis=1) for member in range(order)])
+        numbers, n_parts = join_columns(without, np.full(order - 1, self.n_sources), np.arange(order - 1))
+        parts = np.empty((n_parts, order - 1), np.int64)
+        parts[numbers] = without
+        return parts, np.ascontiguousarray(numbers.reshape(order, -1).T)
+
 
 def select(
     n_columns: int,
@@ -42,11 +62,14 @@ def select(
     subsets: Any = None,
     sample_subsets: int | None = None,
     seed: int = 0,
+    allow_single: bool = False,
 ) -> Selection:
     """Check the options that `decompose` and `analyze` share."""
     columns, names = resolve_groups(groups, n_columns, labels)
     n_sources = n_columns if columns is None else len(columns)
     seed = require_count(seed, "seed", 0)
+    if allow_single and n_sources == 1 and subsets is None and order in (None, 1, 2):
+        return Selection(columns, names, 1, np.zeros((1, 1), np.int64))
     return Selection(
         columns, names, n_sources, choose_subsets(n_sources, order, subsets, sample_subsets, seed)
     )
@@ -84,7 +107,7 @@ def choose_subsets(
     if n_sources < 2:
         raise InputError(
             "A decomposition needs at least two sources, but there is one. Pass sources as "
-            "(samples, variables), or call mutual_information() for a single source."
+            "(samples, variables); analyze() gives the mutual information of a single source."
         )
     order = n_sources if order is None else require_count(order, "order", 2)
     if order > n_sources:

@@ -1,6 +1,7 @@
 """Users' arrays, lists, data frames and tensors as checked two-dimensional NumPy blocks."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -60,6 +61,18 @@ def require_same_length(**lengths: int) -> None:
     if len(set(lengths.values())) > 1:
         found = ", ".join(f"{name} has {length} rows" for name, length in lengths.items())
         raise InputError(f"Lengths differ: {found}. Each needs one row per sample, as (samples, variables).")
+
+
+def require_same_index(**tables: Any) -> None:
+    """Refuse pandas inputs whose indexes differ: pairing rows by label and by position would disagree."""
+    indexes = [(name, table.index) for name, table in tables.items() if hasattr(table, "iloc")]
+    for (first, reference), (name, index) in pairwise(indexes):
+        if len(index) == len(reference) and not index.equals(reference):
+            raise InputError(
+                f"{first} and {name} have different pandas indexes, so it is open which rows belong "
+                f"together. To match them by label pass {name}.loc[{first}.index], or by position "
+                f"{name}.to_numpy()."
+            )
 
 
 def require_count(value: Any, name: str, least: int, most: float = np.inf) -> int:

@@ -17,9 +17,10 @@ class Estimate:
         value: the bias-corrected estimate. It scatters around the truth, so near zero it can be negative.
         plugin: the uncorrected value, which `decompose` gives.
         chance: the mean of `plugin` over the surrogates.
-        p_value: how often surrogates reach `plugin`; the null is that the sources tell nothing of the target.
+        p_value: of the hypothesis that this very quantity is zero.
         chance_band: the 2.5% and 97.5% points of the surrogates' `plugin`.
-        interval: a confidence interval around `value`, if one was asked for.
+        interval: a confidence interval around `value`, if one was asked for. It excludes zero just when
+            `p_value` is within its level.
     """
 
     value: float
@@ -39,7 +40,8 @@ class Estimate:
 class Analysis:
     """Estimates of the four quantities, and how they were made.
 
-    `corrected` and `plugin` hold the same quantities for each subset and each unit.
+    `corrected` and `plugin` hold the same quantities for each subset and each unit. `binning` and `rows`
+    say how the values were binned, and whether the rows were taken as independent or as a time series.
     """
 
     synergy: Estimate
@@ -50,6 +52,7 @@ class Analysis:
     plugin: Decomposition
     n_samples: int
     binning: str
+    rows: str
     surrogates: str
     n_surrogates: int
     confidence: float | None
@@ -79,6 +82,7 @@ class Analysis:
             f"{self.measure}: mean of {len(subsets):,} subset(s) of {subsets.shape[1]} sources, "
             f"{self.n_samples:,} samples, {self.n_surrogates:,} {self.surrogates} surrogates",
             self.binning,
+            f"rows: {self.rows}",
             heading if self.confidence is None else f"{heading}  {100 * self.confidence:g}% interval",
         ]
         for quantity in QUANTITIES:

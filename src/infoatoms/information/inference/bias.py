@@ -1,83 +1,111 @@
 """Bias correction and standard errors. Three kinds of bias get a remedy each.
 
-1. Entropies of thinly filled tables are too low. The part of each atom that is linear in entropies comes
-   from an estimator made for such tables.
-2. The least of several noisy values is too low, and the greatest too high. The rest of each atom, its
-   *spread*, is extrapolated from halves of the sample.
-3. What remains shows in the surrogates, whose true value is zero: mostly the effect of autocorrelation. It is
-   subtracted to the extent that the data's tables are as thinly spread as theirs. Subtracting it in full, as
-   shuffle correction does, would take real information from a strong dependence.
+1. Entropies of thinly filled tables are too low, so they come from an estimator made for such tables.
+2. Other biases grow as the sample shrinks, so they are extrapolated from its halves: that of taking the least
+   or greatest of several noisy values and, in a time series, that of rows which repeat their neighbours.
+   Halves keep episodes and stretches of time whole, so this takes nothing that more data would confirm.
+3. What remains shows in the surrogates. It is subtracted to the extent that the data's tables are as thinly
+   spread as theirs. Subtracting it in full, as shuffle correction does, would take real information from a
+   strong dependence.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from infoatoms.information.inference.dependence import N_BLOCKS
 from infoatoms.information.kernels.counting import MUTUAL
+from infoatoms.information.measures.catalogue import POINTWISE
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
-from infoatoms.information.measures.problems import Problem
 
-N_BLOCKS = 16
-# Halving a sample doubles a smooth bias, and raises that of a near tie by sqrt(2). Gains of 1 and 2.4 would
-# remove them; the measures that take a minimum have both kinds, and get the middle.
-_SMOOTH_GAIN, _TIE_GAIN = 1.0, 1.7
-_SMOOTH_MEASURES = ("ccs", "sx")
+# Halving a sample doubles a smooth bias, and raises that of a tie by sqrt(2). These gains remove them.
+SMOOTH_GAIN, TIE_GAIN = 1.0, 1 / (np.sqrt(2) - 1)
+# What the surrogates keep beyond this multiple of their estimated bias is information, and no bias at all.
+_MOST_BIAS_MISSED = 3
 
 
-class Corrected(NamedTuple):
-    """Atoms after the first two remedies, and the first-order bias of each subset's mutual information.
+class Halves(NamedTuple):
+    """What the halves of a sample show of a statistic that has subsets on its first axis.
 
-    `extrapolated` is what the second remedy added.
+    `step` is the whole sample's value less the halves' mean, and `variance` that of the whole sample's value.
+    `differences` has, for each split, half the difference of its halves in the mean over subsets: their mean
+    square is the variance of that mean (balanced half-samples).
     """
 
-    atoms: np.ndarray
+    whole: np.ndarray
+    step: np.ndarray
+    variance: np.ndarray
+    differences: np.ndarray
+
+
+def halve(
+    statistic: Callable[[np.ndarray], np.ndarray],
+    whole: np.ndarray,
+    blocks: np.ndarray,
+    splits: Iterable[int] | None = None,
+) -> Halves:
+    """Evaluate a statistic of some rows on both sides of orthogonal splits of the blocks (default: all)."""
+    total, squares, differences = np.zeros_like(whole), np.zeros_like(whole), []
+    for split in splits or range(1, int(blocks.max()) + 1):
+        side = np.bitwise_count(blocks & split) % 2 == 0
+        first, second = statistic(side) / 2, statistic(~side) / 2
+        total += first + second
+        squares += (first - second) ** 2
+        differences.append(mean_over_subsets(first - second))
+    return Halves(whole, whole - total / len(differences), squares / len(differences), np.array(differences))
+
+
+class Gains(NamedTuple):
+    """Factors on the halves' step: on its part that is linear in entropies, and on each measure's rest."""
+
+    linear: float
+    rest: np.ndarray
+
+    def extrapolation(self, step: np.ndarray) -> np.ndarray:
+        """From a step in atoms with the AVERAGE row last, what to add to each measure."""
+        linear = step[..., -1:, :]
+        return self.linear * linear + self.rest[:, None] * (step[..., :-1, :] - linear)
+
+
+def choose_gains(measures: tuple[str, ...], is_series: bool, blocks: np.ndarray) -> Gains:
+    """The measures that take a minimum have both kinds of bias, and get the middle."""
+    if blocks.max() + 1 < N_BLOCKS:  # the halves of so short a series are too unlike it
+        return Gains(0.0, np.zeros(len(measures)))
+    rest = [SMOOTH_GAIN if name in POINTWISE else (SMOOTH_GAIN + TIE_GAIN) / 2 for name in measures]
+    return Gains(SMOOTH_GAIN if is_series else 0.0, np.array(rest))
+
+
+class Null(NamedTuple):
+    """What the surrogates show.
+
+    `means` has each one's plug-in atoms, averaged over subsets, and `residue` their mean atoms after the
+    first two remedies. `sampling_bias` is what the first took from each subset's mutual information, and
+    `bias` what both together find, on average.
+    """
+
+    means: np.ndarray
+    residue: np.ndarray
     sampling_bias: np.ndarray
-    extrapolated: np.ndarray
+    bias: float
 
 
-def assign_blocks(rows: np.ndarray) -> np.ndarray:
-    """For each row, which of N_BLOCKS equal runs of `rows` it lies in."""
-    blocks = np.empty(len(rows), np.uint8)
-    blocks[rows] = np.arange(len(rows)) * N_BLOCKS // len(rows)
-    return blocks
+def sampling_bias(plugin: np.ndarray, unbiased: np.ndarray) -> np.ndarray:
+    """What the first remedy takes from each subset's mutual information."""
+    return plugin[:, -1, MUTUAL] - unbiased[:, -1, MUTUAL]
 
 
-def correct(
-    problem: Problem, plugin: np.ndarray, blocks: np.ndarray, n_halves: int, pairing: np.ndarray | None = None
-) -> Corrected:
-    """Apply the first two remedies, using `n_halves` (a power of two) halves of the blocks."""
-    full = problem.atoms("digamma", pairing)
-    halves = (
-        (blocks + start) % N_BLOCKS < N_BLOCKS // 2 for start in range(0, N_BLOCKS, N_BLOCKS // n_halves)
-    )
-    halved = sum(_spread(problem.atoms("digamma", pairing, half)) for half in halves) / n_halves
-    gains = np.array([[_SMOOTH_GAIN if name in _SMOOTH_MEASURES else _TIE_GAIN] for name in problem.measures])
-    extrapolated = gains * (_spread(full) - halved)
-    atoms = problem.average("sparse", pairing) + _spread(full) + extrapolated
-    return Corrected(atoms, plugin[:, -1, MUTUAL] - full[:, -1, MUTUAL], extrapolated)
+def remaining_bias(own_sampling_bias: np.ndarray, null: Null, are_permutations: bool) -> np.ndarray:
+    """What the third remedy subtracts."""
+    ratio = np.ones(len(own_sampling_bias))
+    np.divide(own_sampling_bias, null.sampling_bias, out=ratio, where=null.sampling_bias > NEGLIGIBLE_BITS)
+    ratio = ratio.clip(0, 1)
+    kept, most = null.residue[:, 0, MUTUAL].mean(), _MOST_BIAS_MISSED * max(null.bias, 0)
+    if not are_permutations and kept > most:
+        ratio *= (most / kept) ** 2
+    return ratio[:, None, None] * null.residue
 
 
-def remove_residue(data: Corrected, null_atoms: np.ndarray, null_sampling_bias: np.ndarray) -> np.ndarray:
-    """Apply the third remedy, given the surrogates' mean after the first two."""
-    ratio = np.ones(len(data.atoms))
-    np.divide(data.sampling_bias, null_sampling_bias, out=ratio, where=null_sampling_bias > NEGLIGIBLE_BITS)
-    return data.atoms - ratio.clip(0, 1)[:, None, None] * null_atoms
-
-
-def split_differences(problem: Problem, blocks: np.ndarray) -> Iterator[np.ndarray]:
-    """Half the difference in atoms between two halves of the blocks, for each of 15 orthogonal splits.
-
-    The mean square of these estimates the variance of the whole sample's atoms (balanced half-samples).
-    """
-
-    def estimate(keep: np.ndarray) -> np.ndarray:
-        return problem.average("sparse", None, keep) + _spread(problem.atoms("digamma", None, keep))
-
-    for pattern in range(1, N_BLOCKS):
-        half = np.bitwise_count(blocks & pattern) % 2 == 0
-        yield (estimate(half) - estimate(~half)) / 2
-
-
-def _spread(atoms: np.ndarray) -> np.ndarray:
-    return atoms[:, :-1] - atoms[:, -1:]
+def mean_over_subsets(values: np.ndarray) -> np.ndarray:
+    """`values.mean(axis=0)`, which is several times slower."""
+    return np.einsum("s...->...", values) / len(values)

@@ -1,53 +1,45 @@
-"""From a problem and its surrogates to corrected values, chance levels, p-values and intervals."""
+"""From a sample and its surrogates to corrected values, chance levels, p-values and intervals."""
 
 import numpy as np
 
-from infoatoms.information.inference.analysis import Analysis, Estimate
+from infoatoms.information.inference.analysis import Analysis
 from infoatoms.information.inference.bias import (
-    N_BLOCKS,
-    Corrected,
-    assign_blocks,
-    correct,
-    remove_residue,
-    split_differences,
+    Null,
+    choose_gains,
+    halve,
+    remaining_bias,
+    sampling_bias,
 )
-from infoatoms.information.inference.surrogates import Episodes, Surrogates
-from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, QUANTITIES, quantity_of
-from infoatoms.information.measures.problems import Problem
-
-# The noise of the correction falls with the sample's size, so a large one needs fewer repeats.
-_LARGE_SAMPLE = 10_000
+from infoatoms.information.inference.dependence import FEWEST_BLOCKS, Rows
+from infoatoms.information.inference.evidence import Evidence
+from infoatoms.information.inference.nulls import run_surrogates
+from infoatoms.information.inference.restoration import find_restoration
+from infoatoms.information.inference.samples import Sample
+from infoatoms.information.inference.surrogates import Surrogates
+from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, QUANTITIES
 
 
 def infer(
-    problem: Problem,
-    surrogates: Surrogates,
-    episodes: Episodes | None,
-    confidence: float | None,
-    binning: str,
-    seed: int,
+    sample: Sample, rows: Rows, surrogates: Surrogates, confidence: float | None, seed: int
 ) -> dict[str, Analysis]:
-    """An analysis for each measure. With episodes, intervals come from unbroken runs of time."""
-    rng = np.random.default_rng(seed)
-    # The correction halves at random even in a time series, whose parts may be different tasks altogether.
-    blocks = assign_blocks(rng.permutation(problem.n_samples))
-    n_halves, n_corrected = (4, 2) if problem.n_samples >= _LARGE_SAMPLE else (N_BLOCKS, 20)
-    plugin = problem.atoms()
-    null_means, *null = _run_surrogates(problem, surrogates, blocks, n_corrected, rng)
-    data = correct(problem, plugin, blocks, n_halves)
-    corrected = problem.decompositions(remove_residue(data, *null))
-    uncorrected = problem.decompositions(plugin)
-    runs = blocks if episodes is None else assign_blocks(episodes.rows)
-    margins = None if confidence is None else _margins(problem, runs, data, confidence)
-    analyses = {}
+    """An analysis for each measure."""
+    problem, rng = sample.problem, np.random.default_rng(seed)
+    blocks, plugin = rows.blocks(rng), problem.atoms()
+    gains = choose_gains(problem.measures, rows.episodes is not None, blocks)
+    null = run_surrogates(problem, surrogates, blocks, gains, rng)
+    halves = halve(sample.half, problem.atoms(True), blocks)
+    residue = remaining_bias(sampling_bias(plugin, halves.whole), null, surrogates.name == "permutation")
+    atoms = halves.whole[:, :-1] + gains.extrapolation(halves.step) - residue
+    restoration = find_restoration(sample, atoms, blocks, gains.linear)
+    edge_noise = np.zeros_like(plugin) if confidence is None else _edge_noise(sample, plugin, blocks)
+    evidence = Evidence(
+        plugin, atoms, residue, halves, gains, null, restoration, _n_independent(rows, null), edge_noise
+    )
+    corrected = problem.decompositions(atoms if sample.has_own_bins else atoms + restoration.clear)
+    uncorrected, analyses = problem.decompositions(plugin), {}
     for row, measure in enumerate(problem.measures):
         estimates = {
-            quantity: _estimate(
-                getattr(corrected[measure], quantity),
-                getattr(uncorrected[measure], quantity),
-                quantity_of(null_means[:, row], quantity),
-                None if margins is None else float(margins[quantity][row]),
-            )
+            quantity: evidence.estimate(row, quantity, corrected[measure], uncorrected[measure], confidence)
             for quantity in QUANTITIES
         }
         analyses[measure] = Analysis(
@@ -55,7 +47,8 @@ def infer(
             corrected=corrected[measure],
             plugin=uncorrected[measure],
             n_samples=problem.n_samples,
-            binning=binning,
+            binning=sample.description,
+            rows=rows.description,
             surrogates=surrogates.name,
             n_surrogates=surrogates.n_draws,
             confidence=confidence,
@@ -63,47 +56,19 @@ def infer(
     return analyses
 
 
-def _run_surrogates(
-    problem: Problem, surrogates: Surrogates, blocks: np.ndarray, n_corrected: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each surrogate's plug-in atoms, averaged over subsets, then their mean corrected atoms and bias.
-
-    Only the first few are corrected, and their mean correction is applied to the mean of all.
-    """
-    n_corrected = min(n_corrected, surrogates.n_draws)
-    means, atoms, sampling_bias = [], np.zeros(1), np.zeros(1)
-    shortcut = problem.permuted_atoms(rng) if surrogates.name == "permutation" else iter(())
-    for number in range(surrogates.n_draws):
-        if number < n_corrected or (plugin := next(shortcut, None)) is None:
-            pairing = surrogates.draw(rng)
-            plugin = problem.atoms("plugin", pairing)
-        means.append(np.einsum("smc->mc", plugin) / len(plugin))
-        atoms = atoms + plugin[:, :-1] / surrogates.n_draws
-        if number < n_corrected:
-            corrected = correct(problem, plugin, blocks, 2, pairing)
-            atoms += (corrected.atoms - plugin[:, :-1]) / n_corrected
-            sampling_bias = sampling_bias + corrected.sampling_bias / n_corrected
-    return np.array(means), atoms, sampling_bias
+def _edge_noise(sample: Sample, plugin: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    """How much of each atom's noise comes from fitting the bins' edges."""
+    zeros = np.zeros_like(plugin)
+    if not sample.has_fitted_edges:
+        return zeros
+    refitting = halve(lambda keep: sample.half(keep) - sample.problem.atoms(True, None, keep), zeros, blocks)
+    return np.sqrt(refitting.variance)
 
 
-def _margins(
-    problem: Problem, blocks: np.ndarray, data: Corrected, confidence: float
-) -> dict[str, np.ndarray]:
-    """Half the width of each quantity's interval, for each measure. The extrapolation counts as uncertain."""
-    from scipy.special import stdtrit
-
-    differences = np.array([atoms.mean(axis=0) for atoms in split_differences(problem, blocks)])
-    factor, step = stdtrit(len(differences), (1 + confidence) / 2), data.extrapolated.mean(axis=0)
-    return {
-        name: factor
-        * np.sqrt(np.mean(quantity_of(differences, name) ** 2, axis=0) + quantity_of(step, name) ** 2)
-        for name in QUANTITIES
-    }
-
-
-def _estimate(value: float, plugin: float, null: np.ndarray, margin: float | None) -> Estimate:
-    null = np.where(np.abs(null) < NEGLIGIBLE_BITS, 0.0, null)
-    low, high = np.quantile(null, [0.025, 0.975]).tolist()
-    p_value = (1 + int(np.count_nonzero(null >= plugin - NEGLIGIBLE_BITS))) / (1 + len(null))
-    interval = None if margin is None else (value - margin, value + margin)
-    return Estimate(value, plugin, float(null.mean()), p_value, (low, high), interval)
+def _n_independent(rows: Rows, null: Null) -> float:
+    """How many samples the rows are worth, by their memory or by how time raises the surrogates' bias."""
+    if rows.episodes is None:
+        return rows.n_samples
+    if_independent = max(null.sampling_bias.mean(), NEGLIGIBLE_BITS)
+    steps_per_sample = max(rows.memory, rows.source_memory, null.bias / if_independent)
+    return max(rows.n_samples / steps_per_sample, FEWEST_BLOCKS)

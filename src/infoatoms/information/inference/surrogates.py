@@ -6,47 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.data.symbols import as_symbols
-from infoatoms.information.data.tables import require_count, require_same_length
+from infoatoms.information.data.episodes import Episodes
+from infoatoms.information.data.tables import require_count
+from infoatoms.information.inference.dependence import N_BLOCKS, Rows
 from infoatoms.information.kernels.states import kernel
 
-SURROGATES = ("permutation", "shift", "circular", "blocks")
+SURROGATES = ("permutation", "episode", "shift", "circular", "blocks")
 MAX_SURROGATES = 1_000_000
 _BLOCKS_PER_EPISODE = 5
+_MEMORIES_PER_STRETCH = 40
 
 Draw = Callable[[np.random.Generator], np.ndarray]
-
-
-class Episodes(NamedTuple):
-    """`rows` lists the samples episode by episode, in time order; `lengths` says how many each has."""
-
-    rows: np.ndarray
-    lengths: np.ndarray
-
-    @property
-    def starts(self) -> np.ndarray:
-        """Where each episode begins in `rows`."""
-        return np.cumsum(self.lengths) - self.lengths
-
-    @property
-    def steps(self) -> np.ndarray:
-        """For each entry of `rows`, its step within its episode."""
-        return np.arange(len(self.rows)) - self.starts.repeat(self.lengths)
-
-    def pairing(self, places: np.ndarray) -> np.ndarray:
-        """The row order in which `rows[i]` meets `rows[places[i]]`."""
-        order = np.empty_like(self.rows)
-        order[self.rows] = self.rows[places]
-        return order
-
-
-def as_episodes(ids: Any, n_samples: int) -> Episodes:
-    """Group rows by episode, which may be interleaved. Without ids, all rows are one episode."""
-    if ids is None:
-        return Episodes(np.arange(n_samples), np.array([n_samples]))
-    numbers, _ = as_symbols(ids, "episodes").joint()
-    require_same_length(episodes=len(numbers), data=n_samples)
-    return Episodes(np.argsort(numbers, kind="stable"), np.bincount(numbers))
 
 
 class Surrogates(NamedTuple):
@@ -58,10 +28,10 @@ class Surrogates(NamedTuple):
 
 
 def choose_surrogates(
-    kind: Any, count: int, episodes: Episodes, timed: bool, target: np.ndarray, block_length: int | None
+    kind: Any, count: int, rows: Rows, classes: np.ndarray, block_length: int | None
 ) -> Surrogates:
-    """The surrogates asked for, or those that suit the data. `target` has the samples on its last axis."""
-    n_samples = len(episodes.rows)
+    """The surrogates asked for, or those that suit the rows."""
+    n_samples, episodes = rows.n_samples, rows.episodes
     count = require_count(count, "n_surrogates", 1, MAX_SURROGATES)
     if block_length is not None and not (isinstance(kind, str) and kind == "blocks"):
         raise InputError("block_length applies only with surrogates='blocks'.")
@@ -76,49 +46,59 @@ def choose_surrogates(
         raise InputError(
             f"Unknown surrogates {kind!r}; choose from {', '.join(SURROGATES)}, or pass your own."
         )
-    if kind == "permutation" or (kind is None and not timed):
+    if episodes is None:
         return Surrogates("permutation", count, lambda rng: rng.permutation(n_samples))
-    if len(episodes.lengths) > 1 and _constant_within(episodes, target):
-        # Nothing that moves the target within an episode would change it.
-        return Surrogates("episode", count, _swapping(episodes))
+    # Nothing that moves the target within an episode would change it, if it is constant there.
+    if len(episodes.lengths) > 1 and (kind is None or _constant_within(episodes, classes)):
+        kind = "episode"
     if kind == "blocks":
         return Surrogates("blocks", count, _shuffling_blocks(episodes, block_length))
-    shift = _shifting(episodes, mirrored=kind != "circular")
+    longest = max(_MEMORIES_PER_STRETCH * rows.memory, n_samples / N_BLOCKS)
+    shift = _shifting(episodes, kind or "shift", np.inf if kind == "circular" else longest)
     return Surrogates(kind or "shift", count, lambda rng: episodes.pairing(shift(rng)))
 
 
-def _constant_within(episodes: Episodes, target: np.ndarray) -> bool:
+def _constant_within(episodes: Episodes, classes: np.ndarray) -> bool:
     first_rows = episodes.rows[episodes.starts].repeat(episodes.lengths)
-    return np.array_equal(target[..., episodes.rows], target[..., first_rows])
+    return np.array_equal(classes[episodes.rows], classes[first_rows])
 
 
-def _swapping(episodes: Episodes) -> Draw:
-    starts = episodes.starts
-    return lambda rng: episodes.pairing(rng.permutation(starts).repeat(episodes.lengths))
-
-
-def _shifting(episodes: Episodes, mirrored: bool) -> Draw:
-    """Places after moving each episode in time by its own amount, zero included.
+def _shifting(episodes: Episodes, kind: str, longest: float = np.inf) -> Draw:
+    """Places after each episode reads the target from a random step: its own or, for "episode", another's.
 
     What runs off the end comes round from the start, across a seam that lacks the series' autocorrelation. On
     short episodes that doubles the false alarms. Running back from the end instead errs as much the other
-    way, so with `mirrored` each episode does one or the other at random.
+    way, so each episode does one or the other at random, unless it is to be "circular".
+
+    A periodic target would come back into step with itself, so a long episode moves in several stretches.
     """
-    lengths = episodes.lengths
-    return lambda rng: _moved(lengths, rng.integers(2 * lengths), mirrored & (rng.random(len(lengths)) < 0.5))
+    lengths, starts = episodes.lengths, episodes.starts
+    cuts = np.maximum(lengths // longest, 1).astype(np.int64)
+    owners = np.arange(len(lengths)).repeat(cuts)
+    number = np.arange(len(owners)) - (np.cumsum(cuts) - cuts)[owners]
+    sizes = (lengths[owners] + number) // cuts[owners]
+
+    def draw(rng: np.random.Generator) -> np.ndarray:
+        read = rng.permutation(len(lengths))[owners] if kind == "episode" else owners
+        reflect = (kind != "circular") & (rng.random(len(read)) < 0.5)
+        return _read(sizes, starts[read], lengths[read], rng.integers(2 * lengths[read]), reflect)
+
+    return draw
 
 
 @kernel
-def _moved(lengths: np.ndarray, shifts: np.ndarray, reflect: np.ndarray) -> np.ndarray:
-    """Read each episode from a loop that holds it twice, the second time backwards if it is to reflect."""
-    places, start = np.empty(lengths.sum(), np.int64), 0
-    for episode in range(len(lengths)):
-        length, step = lengths[episode], shifts[episode]
-        for i in range(length):
-            second_lap = 2 * length - 1 - step if reflect[episode] else step - length
-            places[start + i] = start + (step if step < length else second_lap)
+def _read(
+    sizes: np.ndarray, starts: np.ndarray, lengths: np.ndarray, shifts: np.ndarray, reflect: np.ndarray
+) -> np.ndarray:
+    """Fill each stretch from a loop that holds an episode twice, the second time backwards if it reflects."""
+    places, filled = np.empty(sizes.sum(), np.int64), 0
+    for stretch in range(len(sizes)):
+        length, step = lengths[stretch], shifts[stretch]
+        for i in range(sizes[stretch]):
+            second_lap = 2 * length - 1 - step if reflect[stretch] else step - length
+            places[filled + i] = starts[stretch] + (step if step < length else second_lap)
             step = step + 1 if step + 1 < 2 * length else 0
-        start += length
+        filled += sizes[stretch]
     return places
 
 
@@ -130,7 +110,7 @@ def _shuffling_blocks(episodes: Episodes, block_length: int | None) -> Draw:
         spans = np.array(require_count(block_length, "block_length", 1))
     firsts = np.flatnonzero(episodes.steps % spans == 0)
     sizes = np.diff(firsts, append=len(episodes.rows))
-    owners, shift = np.searchsorted(episodes.starts, firsts, "right"), _shifting(episodes, mirrored=True)
+    owners, shift = np.searchsorted(episodes.starts, firsts, "right"), _shifting(episodes, "shift")
 
     def draw(rng: np.random.Generator) -> np.ndarray:
         order = np.lexsort((rng.random(len(firsts)), owners))

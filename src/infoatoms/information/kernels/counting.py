@@ -147,6 +147,9 @@ def write_atoms(
     out[AVERAGE, REDUNDANCY] = all_alone / len(members)
     out[IMIN, SYNERGY], out[MMI, SYNERGY] = mutual - highest_sum, mutual - highest
     out[IMIN, REDUNDANCY], out[MMI, REDUNDANCY] = lowest_sum, lowest
+    if len(members) == 1:  # all that one source tells is unique to it
+        for row in range(len(out)):
+            out[row, SYNERGY], out[row, REDUNDANCY], out[row, UNIQUE] = 0.0, 0.0, mutual
 
 
 @kernel

@@ -8,6 +8,8 @@ from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.kernels import packed
 from infoatoms.information.kernels.counting import (
     AVERAGE,
+    IMIN,
+    MUTUAL,
     UNIQUE,
     gather_columns,
     source_shares,
@@ -42,6 +44,17 @@ def counted_atoms(
         steps=subsets.size * len(rows),
     )
     return np.divide(out, len(rows), out=out)
+
+
+def counted_information(
+    sources: Symbols, classes: np.ndarray, n_classes: int, subsets: np.ndarray, logs: np.ndarray
+) -> np.ndarray:
+    """The mutual information of each subset alone, which for single sources takes less work."""
+    if subsets.shape[1] > 1:
+        return counted_atoms(sources, classes, n_classes, subsets, logs)[:, IMIN, MUTUAL]
+    rows, starts = sort_by_class(classes, n_classes)
+    shares = source_shares(gather_columns(sources.codes, rows), sources.sizes, starts, logs)
+    return shares.sum(axis=1)[subsets[:, 0]] / len(rows)
 
 
 def permuted_pair_atoms(

@@ -32,6 +32,8 @@ DISCRETE_MEASURES = {
     "sx": Measure(sx_redundancy),
 }
 MEASURES = (*DISCRETE_MEASURES, GAUSSIAN)
+# These sum local terms, so their atoms can be negative. The others take a minimum, and theirs cannot.
+POINTWISE = ("ccs", "sx")
 
 
 def check_measures(measures: Sequence[str] | str) -> tuple[str, ...]:

@@ -6,9 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from infoatoms.information.data.sparsity import TooFewSamplesError
 from infoatoms.information.data.subsets import Groups, resolve_groups, select
 from infoatoms.information.data.symbols import as_symbols
-from infoatoms.information.data.tables import column_names, require_same_length
+from infoatoms.information.data.tables import (
+    as_numbers,
+    column_names,
+    require_same_index,
+    require_same_length,
+)
 from infoatoms.information.measures.catalogue import (
     DISCRETE_MEASURES,
     GAUSSIAN,
@@ -16,7 +22,7 @@ from infoatoms.information.measures.catalogue import (
     require_lattice,
 )
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition
-from infoatoms.information.measures.gaussian import gaussian_problem
+from infoatoms.information.measures.gaussian import GaussianProblem, gaussian_problem
 from infoatoms.information.measures.nodes import Nodes, members_of, nodes_of
 from infoatoms.information.measures.outcomes import Outcomes
 from infoatoms.information.measures.problems import DiscreteProblem, Problem
@@ -63,8 +69,9 @@ def decompose_measures(
 ) -> dict[str, Decomposition]:
     """`decompose`, with its options, under several measures. I_min and MMI share one counting pass."""
     measures = check_measures(measures)
+    require_same_index(sources=sources, target=target)
     if GAUSSIAN in measures:
-        problem: Problem = gaussian_problem(sources, target, order, **options)
+        problem: Problem = _gaussian(sources, target, order, **options)
     else:
         symbols, (classes, n_classes) = as_symbols(sources, "sources"), as_symbols(target, "target").joint()
         require_same_length(sources=len(symbols.codes), target=len(classes))
@@ -109,6 +116,7 @@ def lattice(sources: Any, target: Any, measure: str = "imin", *, groups: Groups 
     {'{0}{1}': 0.0, '{0}': 0.0, '{1}': 0.0, '{0,1}': 1.0}
     """
     check_measures(measure)
+    require_same_index(sources=sources, target=target)
     compute = _gaussian_redundancy if measure == GAUSSIAN else _discrete_redundancy
     nodes, redundancy = compute(sources, target, measure, groups)
     values = np.array([redundancy, nodes.inversion @ redundancy])
@@ -131,10 +139,22 @@ def _discrete_redundancy(
 def _gaussian_redundancy(
     sources: Any, target: Any, measure: str, groups: Groups | None
 ) -> tuple[Nodes, np.ndarray]:
-    problem = gaussian_problem(sources, target, None, groups=groups)
+    problem = _gaussian(sources, target, None, groups=groups)
     require_lattice(measure, problem.selection.n_sources)
     model, nodes = problem.model(), nodes_of(problem.selection.n_sources)
     information = np.zeros(1 << problem.selection.n_sources)
     for group in range(1, len(information)):
-        information[group] = model.information(problem.columns_of(np.array([members_of(group)])))[0]
+        information[group] = model.information(problem.selection.columns_of(np.array([members_of(group)])))[0]
     return nodes, nodes.lowest(information)
+
+
+def _gaussian(sources: Any, target: Any, order: int | None, **options: Any) -> GaussianProblem:
+    values = as_numbers(sources, "sources")
+    selection = select(values.shape[1], column_names(sources), order, **options)
+    problem = gaussian_problem(values, target, selection)
+    if not len(problem.target) and (rarest := np.bincount(problem.classes).min()) < selection.width + 2:
+        raise TooFewSamplesError(
+            f"A covariance of {selection.width} variables needs {selection.width + 2} samples, but the "
+            f"rarest class has {rarest}. Merge rare classes, or call analyze(), which allows for them."
+        )
+    return problem

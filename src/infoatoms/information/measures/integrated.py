@@ -2,21 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.data.copula import normal_scores
-from infoatoms.information.data.preparation import TooFewSamplesError
+from infoatoms.information.data.episodes import as_episodes
+from infoatoms.information.data.sparsity import TooFewSamplesError, require_distribution, spot_checks
 from infoatoms.information.data.subsets import choose_subsets
 from infoatoms.information.data.symbols import Symbols, as_symbols
-from infoatoms.information.data.tables import as_numbers, require_count
-from infoatoms.information.inference.surrogates import as_episodes
-from infoatoms.information.kernels.gaussian import continuous_model, covariance_of
+from infoatoms.information.data.tables import as_numbers, require_count, require_same_index
+from infoatoms.information.kernels.gaussian import GaussianModel, covariance_of, residual_covariance
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 from infoatoms.information.measures.nodes import nodes_of
 from infoatoms.information.measures.outcomes import Outcomes
+from infoatoms.information.measures.shannon import information_between
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,17 +74,20 @@ def phi_id(
     subsets: Any = None,
     sample_subsets: int | None = None,
     seed: int = 0,
+    whole_distribution: bool = False,
 ) -> IntegratedDecomposition:
     """Decompose what each pair of units tells about the same pair `lag` steps later, without bias correction.
 
     `states` is (steps, units): symbols for the measure "mmi", real values for "gaussian". Steps are never
-    paired across `episodes`. The other options choose pairs as for `decompose`.
+    paired across `episodes`. The other options choose pairs as for `decompose`. A sample of symbols that is
+    too sparse for a plug-in value is refused, unless it is the `whole_distribution`.
 
     >>> phi_id([[0, 0], [1, 1], [0, 0], [1, 1], [0, 0]]).atoms["r->r"]
     1.0
     """
     if measure not in ("mmi", "gaussian"):
         raise InputError(f"phi_id takes the measure 'mmi' or 'gaussian', not {measure!r}.")
+    require_same_index(states=states, episodes=episodes)
     symbols = as_symbols(states, "states") if measure == "mmi" else None
     values = as_numbers(states, "states") if symbols is None else symbols.codes
     pairs = choose_subsets(values.shape[1], 2, subsets, sample_subsets, seed)
@@ -96,12 +101,30 @@ def phi_id(
             "or record longer episodes."
         )
     both = np.hstack((values[timeline.rows[later - lag]], values[timeline.rows[later]]))
-    information = _gaussian(both) if symbols is None else _discrete(Symbols(both, np.tile(symbols.sizes, 2)))
-    tables = np.array([information(np.append(pair, pair + values.shape[1])) for pair in pairs])
+    columns = np.hstack((pairs, pairs + values.shape[1]))
+    if symbols is None:
+        information = _gaussian(both)
+    else:
+        transitions = Symbols(both, np.tile(symbols.sizes, 2))
+        information = _discrete(transitions)
+        if not whole_distribution:
+            _require_transitions(transitions, columns)
+    tables = np.array([information(chosen) for chosen in columns])
     nodes = nodes_of(2)
     redundancy = nodes.lowest(nodes.lowest(tables.T).swapaxes(0, 1))
     atoms = (np.kron(nodes.inversion, nodes.inversion) @ redundancy.reshape(len(ATOMS), -1)).T
     return IntegratedDecomposition(measure, pairs, np.where(np.abs(atoms) < NEGLIGIBLE_BITS, 0.0, atoms))
+
+
+def _require_transitions(transitions: Symbols, columns: np.ndarray) -> None:
+    remedy = (
+        "Use fewer symbols, as discretize(states, bins=2) gives, record more steps, or use the measure "
+        "'gaussian' on quantities."
+    )
+    widest = columns[[np.log(transitions.sizes)[columns].sum(axis=1).argmax()]]
+    for chosen in np.unique(np.vstack((spot_checks(columns), widest)), axis=0):
+        pair = Symbols(transitions.codes.take(chosen, axis=1), transitions.sizes[chosen])
+        require_distribution(pair, [slice(2), slice(2, 4)], partial(information_between, n_first=2), remedy)
 
 
 def _discrete(symbols: Symbols) -> PairInformation:
@@ -115,12 +138,16 @@ def _discrete(symbols: Symbols) -> PairInformation:
 
 def _gaussian(values: np.ndarray) -> PairInformation:
     covariance = covariance_of(normal_scores(values))
+    n_steps, counts = len(values), np.full(2, len(values))
     past_groups = np.array([[-1, -1], [0, -1], [1, -1], [0, 1]])
 
     def information(columns: np.ndarray) -> np.ndarray:
         own, table = covariance[np.ix_(columns, columns)], np.zeros((4, 4))
         for group, future in enumerate((slice(2, 3), slice(3, 4), slice(2, 4)), start=1):
-            model = continuous_model(own[:2, :2], own[:2, future], own[future, future], len(values), False)
+            residual, rank = residual_covariance(own[:2, :2], own[:2, future], own[future, future], n_steps)
+            model = GaussianModel(
+                np.stack((own[:2, :2], residual)), counts, counts - [1, 1 + rank], np.empty(0)
+            )
             table[:, group] = model.information(past_groups)
         return table
 

@@ -1,28 +1,22 @@
 """Sources, a target and the subsets to decompose, checked once and then evaluated many times over."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from infoatoms.information.data.subsets import Selection
 from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.kernels.counting import AVERAGE, IMIN, MMI
-from infoatoms.information.kernels.dispatch import counted_atoms, permuted_pair_atoms
-from infoatoms.information.kernels.logarithms import digamma_logs, plugin_logs, sparse_logs
+from infoatoms.information.kernels.dispatch import counted_atoms, counted_information, permuted_pair_atoms
+from infoatoms.information.kernels.logarithms import count_logs
 from infoatoms.information.measures.catalogue import DISCRETE_MEASURES, require_lattice
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition
 from infoatoms.information.measures.nodes import nodes_of
 from infoatoms.information.measures.outcomes import Outcomes
 
-Estimator = Literal["plugin", "digamma", "sparse"]
-_LOGS: dict[str, Callable[[int], np.ndarray]] = {
-    "plugin": plugin_logs,
-    "digamma": digamma_logs,
-    "sparse": sparse_logs,
-}
 _COUNTED = {"imin": IMIN, "mmi": MMI}
 
 
@@ -34,16 +28,22 @@ class Problem:
     selection: Selection
     n_samples: int
 
-    def atoms(self, estimator: Estimator = "plugin", pairing: Any = None, keep: Any = None) -> np.ndarray:
+    def atoms(self, unbiased: bool = False, pairing: Any = None, keep: Any = None) -> np.ndarray:
         """Atoms as (subset, measure, column), with the AVERAGE row after the measures.
 
         Row i of the sources meets row `pairing[i]` of the target, and only rows where `keep` is true count.
+        With `unbiased`, entropies come from an estimator for samples in place of the frequencies.
         """
         raise NotImplementedError
 
-    def average(self, estimator: Estimator, pairing: Any = None, keep: Any = None) -> np.ndarray:
-        """The AVERAGE row alone, with its axis."""
-        return self.atoms(estimator, pairing, keep)[:, -1:]
+    def information(self, groups: np.ndarray, keep: Any = None) -> np.ndarray:
+        """What each row of source numbers tells about the target, by the unbiased estimator."""
+        raise NotImplementedError
+
+    @cached_property
+    def parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """See `Selection.parts`."""
+        return self.selection.parts()
 
     def permuted_atoms(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Plug-in atoms under random permutations of the target, if there is a shortcut to them."""
@@ -68,43 +68,44 @@ class DiscreteProblem(Problem):
     n_classes: int
 
     def __post_init__(self) -> None:
-        for measure in self.measures:
-            if measure not in _COUNTED:
-                require_lattice(measure, self.selection.subsets.shape[1])
+        for row in self._lattice_rows:
+            require_lattice(self.measures[row], self.selection.subsets.shape[1])
 
-    def atoms(self, estimator: Estimator = "plugin", pairing: Any = None, keep: Any = None) -> np.ndarray:
+    def atoms(self, unbiased: bool = False, pairing: Any = None, keep: Any = None) -> np.ndarray:
         classes = rearranged(self.classes, pairing, keep)
-        counted = self._count(estimator, classes)
+        counted = self._count(unbiased, classes)
         atoms = self._own_rows(counted)
-        rows = [row for row, measure in enumerate(self.measures) if measure not in _COUNTED]
+        rows = self._lattice_rows
         if rows:
             atoms[:, rows] = self._from_lattices([self.measures[row] for row in rows], classes)
-        if rows and estimator != "plugin":
+        if rows and unbiased:
             # These measures are defined on frequencies, so another estimator moves only their linear part.
-            atoms[:, rows] += counted[:, AVERAGE:] - self._count("plugin", classes)[:, AVERAGE:]
+            atoms[:, rows] += counted[:, AVERAGE:] - self._count(False, classes)[:, AVERAGE:]
         return atoms
 
-    def average(self, estimator: Estimator, pairing: Any = None, keep: Any = None) -> np.ndarray:
-        return self._count(estimator, rearranged(self.classes, pairing, keep))[:, AVERAGE:]
+    def information(self, groups: np.ndarray, keep: Any = None) -> np.ndarray:
+        classes, logs = rearranged(self.classes, None, keep), count_logs(self.n_samples, True)
+        return counted_information(self.sources, classes, self.n_classes, groups, logs)
 
     def permuted_atoms(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        if any(measure not in _COUNTED for measure in self.measures):
+        if self._lattice_rows:
             return iter(())
-        logs = plugin_logs(self.n_samples)
+        logs = count_logs(self.n_samples)
         return map(
             self._own_rows, permuted_pair_atoms(self.sources, self.classes, self.selection.subsets, logs, rng)
         )
 
+    @property
+    def _lattice_rows(self) -> list[int]:
+        """The measures that the counting kernels do not give. On one source, all measures agree."""
+        is_single = self.selection.subsets.shape[1] == 1
+        return [row for row, name in enumerate(self.measures) if name not in _COUNTED and not is_single]
+
     def _own_rows(self, counted: np.ndarray) -> np.ndarray:
-        return counted.take([*(_COUNTED.get(measure, AVERAGE) for measure in self.measures), AVERAGE], axis=1)
+        return counted.take([*(_COUNTED.get(measure, MMI) for measure in self.measures), AVERAGE], axis=1)
 
-    @cached_property
-    def _logs(self) -> Callable[[str], np.ndarray]:
-        n_samples = self.n_samples
-        return cache(lambda estimator: _LOGS[estimator](n_samples))
-
-    def _count(self, estimator: Estimator, classes: np.ndarray) -> np.ndarray:
-        logs = plugin_logs(self.n_samples) if estimator == "plugin" else self._logs(estimator)
+    def _count(self, unbiased: bool, classes: np.ndarray) -> np.ndarray:
+        logs = count_logs(self.n_samples, unbiased)
         return counted_atoms(self.sources, classes, self.n_classes, self.selection.subsets, logs)
 
     def _from_lattices(self, measures: list[str], classes: np.ndarray) -> np.ndarray:

@@ -4,15 +4,17 @@ Each argument has a row per sample, and its columns form one joint variable. On 
 too low and informations too high.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from infoatoms.errors import InputError
+from infoatoms.information.data.sparsity import require_distribution
 from infoatoms.information.data.symbols import Symbols, as_symbols
-from infoatoms.information.data.tables import as_blocks, as_numbers, require_same_length
+from infoatoms.information.data.tables import as_blocks, as_numbers, require_same_index, require_same_length
 from infoatoms.information.kernels.counting import code_shares
-from infoatoms.information.kernels.logarithms import plugin_logs
+from infoatoms.information.kernels.logarithms import count_logs
 from infoatoms.information.kernels.states import renumber, sort_by_class
 
 
@@ -27,6 +29,7 @@ def entropy(variable: Any) -> float:
 
 def joint_entropy(first: Any, *others: Any) -> float:
     """H(X, Y, ...) of variables that are given apart."""
+    require_same_index(first=first, **{f"others[{number}]": other for number, other in enumerate(others)})
     joint, _ = as_symbols(first, "first").joint()
     for other in others:
         joint = _join(joint, as_symbols(other, "another variable").joint()[0])
@@ -35,18 +38,26 @@ def joint_entropy(first: Any, *others: Any) -> float:
 
 def conditional_entropy(variable: Any, given: Any) -> float:
     """H(X | Y) = H(X, Y) - H(Y)."""
+    require_same_index(variable=variable, given=given)
     own, condition = as_symbols(variable, "variable").joint()[0], as_symbols(given, "given").joint()[0]
     return max(0.0, entropy_of(_join(own, condition)) - entropy_of(condition))
 
 
-def mutual_information(sources: Any, target: Any) -> float:
-    """I(X; T) = H(X) + H(T) - H(X, T).
+def mutual_information(sources: Any, target: Any, *, whole_distribution: bool = False) -> float:
+    """I(X; T) = H(X) + H(T) - H(X, T). A sparse sample is refused, unless it is the `whole_distribution`.
 
     >>> mutual_information([0, 0, 1, 1], ["a", "a", "b", "b"])
     1.0
     """
-    shares, _, rows = _shares(sources, target)
-    return max(0.0, float(shares.sum()) / len(rows))
+    require_same_index(sources=sources, target=target)
+    causes, effects = as_symbols(sources, "sources"), as_symbols(target, "target")
+    require_same_length(sources=len(causes.codes), target=len(effects.codes))
+    both, n_sources = causes.beside(*effects.joint()), len(causes.sizes)
+    statistic = partial(information_between, n_first=n_sources)
+    if not whole_distribution:
+        remedy = "analyze(sources, target, order=None) estimates it from a sample."
+        require_distribution(both, [slice(n_sources), slice(n_sources, None)], statistic, remedy)
+    return statistic(both)
 
 
 def specific_information(sources: Any, target: Any) -> dict[Any, float]:
@@ -79,26 +90,40 @@ def kl_divergence(p: Any, q: Any) -> float:
     return float(rel_entr(*(table / table.sum() for table in tables)).sum() / np.log(2))
 
 
-def o_information(variables: Any) -> float:
+def o_information(variables: Any, *, whole_distribution: bool = False) -> float:
     """(n - 2) H(X) + sum H(X_i) - H(X without i), of n columns of symbols (Rosas et al. 2019).
 
-    It is positive where redundancy dominates, and negative where synergy does.
+    It is positive where redundancy dominates, and negative where synergy does. A sample too sparse for
+    a plug-in value is refused, unless it is the `whole_distribution`.
 
     >>> o_information([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]])
     -1.0
     """
     symbols = as_symbols(variables, "variables")
-    columns = np.arange(len(symbols.sizes))
-    if len(columns) < 3:
-        raise InputError(f"O-information needs at least three variables as columns, not {len(columns)}.")
-    own = sum(entropy_of(symbols.joint([column])[0]) for column in range(len(columns)))
-    return (len(columns) - 2) * entropy_of(symbols.joint()[0]) + own - _entropy_without_each(symbols, columns)
+    if (n_columns := len(symbols.sizes)) < 3:
+        raise InputError(f"O-information needs at least three variables as columns, not {n_columns}.")
+    if not whole_distribution:
+        remedy = "Take fewer columns at a time, use fewer symbols, or record more rows."
+        require_distribution(symbols, [slice(j, j + 1) for j in range(n_columns)], _o_information, remedy)
+    return _o_information(symbols)
+
+
+def information_between(symbols: Symbols, n_first: int) -> float:
+    """The mutual information of the first `n_first` columns with the rest."""
+    first, rest = (symbols.joint(side)[0] for side in np.split(np.arange(len(symbols.sizes)), [n_first]))
+    return max(0.0, entropy_of(first) + entropy_of(rest) - entropy_of(_join(first, rest)))
 
 
 def entropy_of(states: np.ndarray) -> float:
     """The entropy of states that are numbered from 0 without gaps."""
     probabilities = np.bincount(states) / len(states)
     return float(probabilities @ np.log2(1 / probabilities))
+
+
+def _o_information(symbols: Symbols) -> float:
+    columns = np.arange(len(symbols.sizes))
+    own = sum(entropy_of(symbols.joint([column])[0]) for column in range(len(columns)))
+    return (len(columns) - 2) * entropy_of(symbols.joint()[0]) + own - _entropy_without_each(symbols, columns)
 
 
 def _entropy_without_each(symbols: Symbols, columns: np.ndarray, outside: np.ndarray | None = None) -> float:
@@ -121,10 +146,11 @@ def _join(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _shares(sources: Any, target: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    require_same_index(sources=sources, target=target)
     states, n_states = as_symbols(sources, "sources").joint()
     classes, n_classes = as_symbols(target, "target").joint()
     require_same_length(sources=len(states), target=len(classes))
     rows, starts = sort_by_class(classes, n_classes)
     shares = np.empty(n_classes)
-    code_shares(states[rows], n_states, starts, plugin_logs(len(rows)), shares)
+    code_shares(states[rows], n_states, starts, count_logs(len(rows)), shares)
     return shares, starts, rows

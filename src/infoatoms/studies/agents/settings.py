@@ -134,6 +134,7 @@ class Measuring(Section):
 
 class AgentStudy(Study):
     steps_module: ClassVar[str] = "infoatoms.studies.agents.steps"
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
 
     kind: Literal["agents"] = "agents"
     train: Training = Training()

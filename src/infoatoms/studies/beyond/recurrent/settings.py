@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from infoatoms.studies.base import Name, Section, Study, distinct
+from infoatoms.studies.base import Name, Section, Step, Study, distinct
 from infoatoms.studies.binning import Binning
 from infoatoms.studies.gates.settings import TruthTable
 from infoatoms.studies.methods import thesis_preferences
@@ -69,6 +69,7 @@ class Measuring(Section):
 
 class RecurrentStudy(Study):
     steps_module: ClassVar[str] = "infoatoms.studies.beyond.recurrent.steps"
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
     report_module: ClassVar[str] = "infoatoms.report.beyond.recurrent"
 
     kind: Literal["recurrent"] = "recurrent"

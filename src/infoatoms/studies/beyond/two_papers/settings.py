@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from infoatoms.studies.base import MAX_SEEDS, Section, Study
+from infoatoms.studies.base import MAX_SEEDS, Section, Step, Study
 from infoatoms.studies.binning import Binning
 from infoatoms.studies.gates import settings as gates
 from infoatoms.studies.methods import thesis_preferences
@@ -57,6 +57,7 @@ class Measuring(Section):
 
 class TwoPapersStudy(Study):
     steps_module: ClassVar[str] = "infoatoms.studies.beyond.two_papers.steps"
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
     report_module: ClassVar[str] = "infoatoms.report.beyond.two_papers"
     seeds_per_unit: ClassVar[int] = 50
 

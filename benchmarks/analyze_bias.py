@@ -1,9 +1,8 @@
-"""Bias, error, false alarms and interval coverage of `analyze`, on distributions whose truth is known."""
+"""The bias and error of `analyze` beside other corrections, on small samples of known distributions."""
 
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from scipy.signal import lfilter
 
 from infoatoms.information import QUANTITIES, analyze, decompose
 
@@ -31,18 +30,6 @@ def population(name: str) -> np.ndarray:
     return np.column_stack(
         (first, second, np.where(tenth < noisy_tenths, random, RULES[rule](first, second)))
     )
-
-
-def relu_noise(rng: np.random.Generator) -> dict:
-    """Six ReLU units that tell nothing about four classes."""
-    return {"sources": np.maximum(rng.normal(size=(300, 6)), 0), "target": rng.integers(4, size=300)}
-
-
-def autocorrelated(rng: np.random.Generator, n_episodes: int = 1, length: int = 500) -> dict:
-    """Independent first-order autoregressive series, each step correlating 0.9 with the one before."""
-    series = lfilter([1], [1, -0.9], rng.normal(size=(n_episodes, 100 + length, 5)), axis=1)[:, 100:]
-    rows = series.reshape(-1, 5)
-    return {"sources": rows[:, 1:], "target": rows[:, 0], "episodes": np.arange(n_episodes).repeat(length)}
 
 
 def jackknife(rows: np.ndarray, quantity: str) -> float:
@@ -73,16 +60,6 @@ def errors(name: str, n_samples: int, repeats: int, rivals: bool = True) -> dict
         quantity: {key: np.array([row[key] for row in runs]) for key in runs[0]}
         for quantity, runs in found.items()
     }
-
-
-def null_results(draw: Callable[[np.random.Generator], dict], repeats: int, **options: object) -> np.ndarray:
-    """(plugin | value | rejected at 5%, quantity), as means over the repeats."""
-    rng = np.random.default_rng(1)
-    results = [
-        analyze(**draw(rng), n_surrogates=99, seed=seed, **options).to_dict() for seed in range(repeats)
-    ]
-    rows = [[(e["plugin"], e["value"], e["p_value"] <= 0.05) for e in result.values()] for result in results]
-    return np.mean(rows, axis=0).T
 
 
 def print_table(title: str, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
@@ -120,18 +97,6 @@ def report_bias(n_samples: int, repeats: int) -> None:
 def main() -> None:
     for n_samples in (200, 500):
         report_bias(n_samples, repeats=200)
-    nulls = {
-        "ReLU noise": (relu_noise, {}),
-        "one series, shift": (autocorrelated, {}),
-        "one series, blocks": (autocorrelated, {"surrogates": "blocks"}),
-        "one series, gaussian": (autocorrelated, {"measure": "gaussian"}),
-        "ten episodes, shift": (lambda rng: autocorrelated(rng, 10, 50), {}),
-    }
-    rows = (
-        [name, *(f"{p:.3f} / {v:+.4f} / {r:.1%}" for p, v, r in null_results(draw, 500, **options).T)]
-        for name, (draw, options) in nulls.items()
-    )
-    print_table("No information: plug-in / value / rejected at 5%", ["", *QUANTITIES], rows)
 
 
 if __name__ == "__main__":

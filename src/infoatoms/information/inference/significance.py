@@ -1,0 +1,51 @@
+"""The test and the interval of one quantity, which always agree on whether it is zero."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
+
+
+class Bracket(NamedTuple):
+    """The least and greatest estimate that the bias leaves open, and `Halves.differences` for the noise."""
+
+    low: float
+    high: float
+    differences: np.ndarray
+
+    @property
+    def standard_error(self) -> float:
+        return float(np.sqrt(np.mean(self.differences**2)))
+
+    def p_value(self, unseen: float, is_signed: bool) -> float:
+        """The level at which `interval` would reach zero. Only a signed quantity can be below it."""
+        from scipy.special import stdtr
+
+        distance = max(self.low, -self.high) if is_signed else self.low
+        if distance <= NEGLIGIBLE_BITS:
+            return 1.0
+        error = max(np.hypot(self.standard_error, unseen), NEGLIGIBLE_BITS)
+        return 2 * float(stdtr(len(self.differences), -distance / error))
+
+    def interval(self, unseen: float, confidence: float) -> tuple[float, float]:
+        """Student's interval. `unseen` is a standard error for events too rare for the sample to show."""
+        from scipy.special import stdtrit
+
+        margin = stdtrit(len(self.differences), (1 + confidence) / 2) * np.hypot(self.standard_error, unseen)
+        return float(self.low - margin), float(self.high + margin)
+
+
+def surrogate_p_value(observed: float, null: np.ndarray) -> float:
+    """The share of the surrogates, and the data among them, that reach the observed value."""
+    return (1 + int(np.count_nonzero(null >= observed - NEGLIGIBLE_BITS))) / (1 + len(null))
+
+
+def agreeing(interval: tuple[float, float], is_significant: bool, is_negative: bool) -> tuple[float, float]:
+    """The interval without zero if the test rejects it, and otherwise with it."""
+    low, high = interval
+    if not is_significant:
+        return min(low, 0.0), max(high, 0.0)
+    if is_negative:
+        return low, min(high, -NEGLIGIBLE_BITS)
+    return max(low, NEGLIGIBLE_BITS), max(high, NEGLIGIBLE_BITS)
