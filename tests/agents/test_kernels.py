@@ -1,18 +1,19 @@
-"""The vector arithmetic under the trainer, against NumPy."""
+"""The vector arithmetic under the trainer and active inference, against NumPy."""
 
 import numba
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from infoatoms.agents.kernels.lanes import LANES, at, load, padded, store
-from infoatoms.agents.kernels.maths import exp, log, multiply, transpose
-from infoatoms.compiled.lanes import aligned_zeros
+from infoatoms.agents.kernels.maths import multiply, transpose
+from infoatoms.compiled.elementary import exp, log
+from infoatoms.compiled.lanes import LANES32, LANES64
+from infoatoms.compiled.memory import aligned_zeros, at, load, padded, store
 
 
 @numba.njit
 def exp_and_log(values, exps, logs):
-    for i in range(0, len(values), LANES):
+    for i in range(0, len(values), LANES32):
         store(at(exps, 0), i, exp(load(at(values, 0), i)))
         store(at(logs, 0), i, log(load(at(exps, 0), i)))
 
@@ -26,8 +27,23 @@ def product_and_transpose(out, left, right, offsets, flipped):
     transpose(at(out, 0), len(out), columns, at(flipped, 0))
 
 
+@numba.njit
+def exp_and_log_of_rows(values, exps, logs):
+    for row in range(len(values)):
+        store(exps, row, exp(load(values, row)))
+        store(logs, row, log(load(exps, row)))
+
+
+def test_exp_and_log_of_double_lanes_are_accurate_to_float64():
+    values = np.linspace(-700, 700, 1000 * LANES64).reshape(-1, LANES64)
+    exps, logs = np.empty_like(values), np.empty_like(values)
+    exp_and_log_of_rows(values, exps, logs)
+    np.testing.assert_allclose(exps, np.exp(values), rtol=1e-15)
+    np.testing.assert_allclose(logs, np.log(exps), rtol=1e-15)
+
+
 def test_exp_and_log_are_accurate_to_float32_and_keep_nan():
-    values = np.linspace(-60, 80, 1000 * LANES, dtype=np.float32)
+    values = np.linspace(-60, 80, 1000 * LANES32, dtype=np.float32)
     values[7] = np.nan
     exps, logs = np.empty_like(values), np.empty_like(values)
     exp_and_log(values, exps, logs)
@@ -37,7 +53,7 @@ def test_exp_and_log_are_accurate_to_float32_and_keep_nan():
 
 @given(st.integers(1, 40), st.integers(1, 40), st.integers(1, 4))
 def test_products_of_any_shape_match_numpy_and_leave_padding_alone(rows, inner, blocks):
-    rng, columns = np.random.default_rng(rows), blocks * LANES
+    rng, columns = np.random.default_rng(rows), blocks * LANES32
     left, right, offsets = (
         rng.random(shape, np.float32) for shape in [(rows, inner), (inner, columns), rows]
     )

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from infoatoms.compiled.lanes import LANES64
+
 from .kernels.arrays import TINY, Counts, Layout, Parameters
-from .kernels.lanes import WIDTH
 from .kernels.learning import normalise_counts
 from .model import Model
 
@@ -55,10 +56,10 @@ def parameters_of(layout: Layout, counts: Counts) -> Parameters:
 
 
 def log_preferences_of(model: Model) -> np.ndarray:
-    """(epoch, group, WIDTH) log probabilities of the outcomes, padded with zeros."""
+    """(epoch, group, LANES64) log probabilities of the outcomes, padded with zeros."""
     scaled = [np.exp(array - np.logaddexp.reduce(array)) for array in model.preferences]
     logs = np.log(np.concatenate(scaled) + TINY).T
-    return np.pad(logs, [(0, 0), (0, -logs.shape[1] % WIDTH)]).reshape(len(logs), -1, WIDTH).copy()
+    return np.pad(logs, [(0, 0), (0, -logs.shape[1] % LANES64)]).reshape(len(logs), -1, LANES64).copy()
 
 
 def log_policy_prior_of(model: Model) -> np.ndarray:

@@ -9,13 +9,13 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
+from infoatoms.compiled.lanes import LANES64
 from infoatoms.errors import InputError
 
 from .checks import check_memory
 from .cohort import Cohort
 from .history import History
 from .kernels.arrays import Counts
-from .kernels.lanes import WIDTH
 from .kernels.perception import batch_rows
 from .model import Model
 from .packing import pack_counts
@@ -120,7 +120,7 @@ def _agree(name: str, first: object, second: object) -> bool:
 
 def _check_working_memory(model: Model, subjects: int) -> None:
     counts = sum(array.nbytes for array in (*model.likelihood, *model.transitions))
-    batch = 8 * WIDTH * sum(batch_rows(model.n_levels, model.n_epochs).values())
+    batch = 8 * LANES64 * sum(batch_rows(model.n_levels, model.n_epochs).values())
     task = f"Simulating {subjects:,} subjects over {model.n_epochs} epochs of this model"
     check_memory(task, subjects * counts + batch, "Use fewer seeds at a time, or fewer levels or epochs.")
 

@@ -10,11 +10,10 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.utils import explained_variance
 
 from infoatoms.agents.kernels import update
-from infoatoms.agents.kernels.lanes import padded
 from infoatoms.agents.kernels.network import build_workspace
 from infoatoms.agents.kernels.update import Adam, Loss
 from infoatoms.agents.mirror import Anatomy, Architecture, FlatCopy, require
-from infoatoms.compiled.lanes import aligned_zeros
+from infoatoms.compiled.memory import aligned_zeros, padded
 from infoatoms.errors import InfoatomsError
 
 _ADAM_EXTRAS = ("weight_decay", "amsgrad", "maximize", "capturable", "differentiable")

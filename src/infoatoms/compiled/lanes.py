@@ -1,15 +1,13 @@
 """Numba values that hold a cache line of floats, with arithmetic on all of them at once.
 
 LLVM maps them onto whatever vector registers the machine has. A plain number is accepted wherever lanes
-are, and fills every lane.
+are, and fills every lane. `benchmarks/lanes.py` measures what each use of them gains over plain loops.
 """
 
-import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function, int32_t
@@ -67,12 +65,15 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, numba_type.vector)
 
 
-def aligned_zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
-    """Zeros that start on a cache line, so that no load straddles two."""
-    size = math.prod(shape)
-    memory: np.ndarray = np.zeros(size + CACHE_LINE // np.dtype(dtype).itemsize, dtype)
-    start = -memory.ctypes.data % CACHE_LINE // memory.itemsize
-    return memory[start : start + size].reshape(shape)
+SINGLES = LanesType(types.float32, contracts=False)  # a minibatch, or a layer's units, in PPO's networks
+DOUBLES = LanesType(types.float64, contracts=True)  # (subject, policy) pairs in active inference
+LANES32: int = SINGLES.width
+LANES64: int = DOUBLES.width
+fill32, fill64 = SINGLES.filler(), DOUBLES.filler()
+
+
+def _lanes_among(*operands: Any) -> Any:
+    return next((kind for kind in operands if isinstance(kind, LanesType)), None)
 
 
 def call(builder: Any, symbol: str, result: Any, *values: Any) -> Any:
@@ -104,17 +105,41 @@ def total(typing: Any, value: Any) -> Any:
     return value.number(value), value.lowering(emit)
 
 
-def _define_operator(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:
-    def result_type(left: Any, right: Any) -> LanesType | None:
-        return next((kind for kind in (left, right) if isinstance(kind, LanesType)), None)
+@intrinsic
+def square_root(typing: Any, value: Any) -> Any:
+    return value(value), value.lowering(value.llvm_function("sqrt"))
 
+
+@intrinsic
+def magnitude(typing: Any, value: Any) -> Any:
+    return value(value), value.lowering(value.llvm_function("fabs"))
+
+
+@intrinsic
+def multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
+    lanes = _lanes_among(left, right, addend)
+    return lanes(left, right, addend), lanes.lowering(lanes.llvm_function("fmuladd"))
+
+
+@intrinsic
+def if_less(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where `left < right`, and `otherwise` in the rest, NaN included."""
+
+    def emit(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
+
+    lanes = _lanes_among(left, right, then, otherwise)
+    return lanes(left, right, then, otherwise), lanes.lowering(emit)
+
+
+def _define_operator(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = signature.return_type
-        flags = ["contract"] * lanes.contracts
+        flags = ["contract"] if lanes.contracts else []
         emit = lanes.lowering(lambda builder, left, right: instruction(builder, left, right, flags=flags))
         return emit(context, builder, signature, values)
 
-    type_callable(function)(lambda context: result_type)
+    type_callable(function)(lambda context: lambda left, right: _lanes_among(left, right))
     for operands in [(LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)]:
         lower_builtin(function, *operands)(lower)
 

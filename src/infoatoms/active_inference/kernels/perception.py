@@ -3,6 +3,9 @@
 The usual update, softmax(ln q + v / tau), has a sum of logarithms as its prediction error v. Here the
 messages are multiplied instead, so that the update is q * ratio^(1 / tau), normalised. That takes one
 logarithm in place of four, and none if tau is a power of two and the iteration's score is not needed.
+
+The loops are over a handful of states, too short for the compiler to vectorise. With one (subject, policy)
+pair in each lane, the same loops serve eight problems.
 """
 
 import math
@@ -10,16 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infoatoms.compiled.lanes import Lanes
+from infoatoms.compiled.elementary import exp, log
+from infoatoms.compiled.lanes import LANES64, Lanes, fill64, square_root
+from infoatoms.compiled.memory import aligned_rows, load, store
 
 from .arrays import ITERATIONS, TINY, Layout, Parameters, fill_lane, helper, kernel, weigh_states
-from .lanes import WIDTH, aligned_rows, exp, load, log, spread, sqrt, store
 
 PAUSE = math.exp(-8)  # iterations 3 and 4 are skipped once the score improves by no more than this
 
 
 class Batch(NamedTuple):
-    """The data of `WIDTH` (subject, policy) pairs. Every array is (rows, WIDTH)."""
+    """The data of `LANES64` (subject, policy) pairs. Every array is (rows, LANES64)."""
 
     beliefs: np.ndarray  # by epoch and level
     errors: np.ndarray  # likewise
@@ -69,7 +73,7 @@ def _dot(matrix: np.ndarray, start: int, stride: int, vector: np.ndarray, first:
 @helper
 def _multiply_tails(levels: np.ndarray, beliefs: np.ndarray, first: int, tails: np.ndarray) -> int:
     """Fill `tails` from the last factor to the first, and return where the first factor's tail starts."""
-    store(tails, 0, spread(1.0))
+    store(tails, 0, fill64(1.0))
     start, size = 0, 1
     for f in range(len(levels) - 2, 0, -1):
         for s in range(levels[f + 1] - levels[f]):
@@ -91,13 +95,13 @@ def _iterate(
     last, partial = len(beliefs) // n_levels - 1, (now + 1) * n_states
     step_size = len(forward) // max(last, 1)
     roots = _count_square_roots(tau)
-    one, tiny, score = spread(1.0), spread(TINY), spread(0.0)
+    one, tiny, score = fill64(1.0), fill64(TINY), fill64(0.0)
     for j in range(last + 1):
         source, matrix = j * n_states, j * step_size
         tail = _multiply_tails(levels, beliefs, j * n_levels, tails) if j <= now else 0
         for f in range(n_factors):
             n, first, rest = levels[f + 1] - levels[f], j * n_levels + levels[f], sizes[f + 1]
-            total = spread(0.0)
+            total = fill64(0.0)
             for s in range(n):
                 belief = load(beliefs, first + s)
                 floored = belief + tiny
@@ -114,13 +118,13 @@ def _iterate(
                 error = log(ratio) if scored or roots < 0 else one
                 if scored:
                     store(errors, first + s, error * running)
-                    score = score + spread(0.5) * belief * error
+                    score = score + fill64(0.5) * belief * error
                     if 0 < j < last and j <= now:
-                        score = score - spread(1 - 1 / n_factors) * belief * log(seen)
+                        score = score - fill64(1 - 1 / n_factors) * belief * log(seen)
                 if roots < 0:
-                    ratio = exp(error * spread(1 / tau))
+                    ratio = exp(error * fill64(1 / tau))
                 for _ in range(roots):
-                    ratio = sqrt(ratio)
+                    ratio = square_root(ratio)
                 store(proposal, s, floored * ratio)
                 total = total + floored * ratio
             scale, kept = running / total, one - running
@@ -156,7 +160,7 @@ def _fill_matrices(layout: Layout, policy: int, matrices: np.ndarray, lane: int,
 def _pause_settled_lanes(scores: np.ndarray, iteration: int, running: np.ndarray) -> bool:
     """Mark the lanes that take part in an iteration (counted from 0), and say whether any does."""
     any_running = False
-    for lane in range(WIDTH):
+    for lane in range(LANES64):
         paused = iteration == 3 and running[0, lane] == 0
         if 2 <= iteration <= 3:
             paused |= scores[iteration - 1, lane] - scores[iteration - 2, lane] <= PAUSE
@@ -190,13 +194,13 @@ def pass_messages(
         sizes[f + 1] = sizes[f] // (levels[f + 1] - levels[f])
     evidence, scores, running = (
         np.empty((now + 1, n_states)),
-        np.empty((ITERATIONS, WIDTH)),
-        np.empty((1, WIDTH)),
+        np.empty((ITERATIONS, LANES64)),
+        np.empty((1, LANES64)),
     )
     weighed = -1
-    for start in range(0, len(pairs), WIDTH):
-        group = pairs[start : start + WIDTH]
-        for lane in range(WIDTH):  # spare lanes repeat the last pair
+    for start in range(0, len(pairs), LANES64):
+        group = pairs[start : start + LANES64]
+        for lane in range(LANES64):  # spare lanes repeat the last pair
             subject, policy = group[min(lane, len(group) - 1), 0], group[min(lane, len(group) - 1), 1]
             for j in range(now + 1):
                 if subject != weighed:

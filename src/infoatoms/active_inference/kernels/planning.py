@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infoatoms.compiled.elementary import log
+from infoatoms.compiled.lanes import LANES64, fill64
 from infoatoms.compiled.lanes import total as add_lanes
+from infoatoms.compiled.memory import aligned_rows, load
 
 from .arrays import FLOOR, TINY, dot, fill_lane, helper, kernel, multiply_out, weigh_states
-from .lanes import WIDTH, aligned_rows, load, log, spread
 
 
 class Prospects(NamedTuple):
     """What each joint state promises. It depends on the counts alone, so a trial computes it at most once.
 
-    The tables are (subject, group * joint state, WIDTH): a group holds `WIDTH` columns, padded with zeros.
+    The tables are (subject, group * joint state, LANES64): a group has a column a lane, padded with zeros.
     """
 
     likelihood: np.ndarray  # a column for each outcome
@@ -25,7 +27,7 @@ class Prospects(NamedTuple):
 
 def allocate_prospects(subjects: int, n_states: int, n_outcomes: tuple[int, ...]) -> Prospects:
     def table(columns: int) -> np.ndarray:
-        return aligned_rows(subjects * math.ceil(columns / WIDTH) * n_states).reshape(subjects, -1, WIDTH)
+        return aligned_rows(subjects * math.ceil(columns / LANES64) * n_states).reshape(subjects, -1, LANES64)
 
     single, joint = sum(n_outcomes), math.prod(n_outcomes)
     return Prospects(table(single), table(single), table(joint), np.empty((subjects, n_states)))
@@ -50,7 +52,7 @@ def weigh_initial_novelty(levels: np.ndarray, counts: np.ndarray, novelty: np.nd
 
 @helper
 def _fill_column(table: np.ndarray, column: int, values: np.ndarray) -> None:
-    fill_lane(table, column // WIDTH * len(values), column % WIDTH, values)
+    fill_lane(table, column // LANES64 * len(values), column % LANES64, values)
 
 
 @kernel
@@ -85,9 +87,9 @@ def tabulate_likelihood(
             weigh_states(starts, likelihood[subject], joint_outcomes[i], chances)
             _fill_column(joint, i, chances)
         for s in range(n_states):
-            total = spread(0.0)
+            total = fill64(0.0)
             for row in range(s, len(joint), n_states):
-                total = total + load(joint, row) * log(load(joint, row) + spread(FLOOR))
+                total = total + load(joint, row) * log(load(joint, row) + fill64(FLOOR))
             prospects.negative_ambiguity[subject, s] = add_lanes(total)
 
 
@@ -96,12 +98,12 @@ def _expected_worth(
     likelihood: np.ndarray, novelty: np.ndarray, preferences: np.ndarray, belief: np.ndarray
 ) -> float:
     """The preference for each outcome plus its novelty, averaged over the outcomes that `belief` predicts."""
-    total = spread(0.0)
+    total = fill64(0.0)
     for group in range(len(preferences)):
-        predicted, worth, first = spread(0.0), load(preferences, group), group * len(belief)
+        predicted, worth, first = fill64(0.0), load(preferences, group), group * len(belief)
         for s in range(len(belief)):
-            predicted = predicted + spread(belief[s]) * load(likelihood, first + s)
-            worth = worth + spread(belief[s]) * load(novelty, first + s)
+            predicted = predicted + fill64(belief[s]) * load(likelihood, first + s)
+            worth = worth + fill64(belief[s]) * load(novelty, first + s)
         total = total + predicted * worth
     return add_lanes(total)
 
@@ -117,12 +119,12 @@ def _information_gain(
         n_kept += belief[s] > FLOOR
     for i in range(n_kept):
         gain += belief[kept[i]] * negative_ambiguity[kept[i]]
-    total = spread(0.0)
+    total = fill64(0.0)
     for first in range(0, len(joint), len(belief)):
-        predicted = spread(0.0)
+        predicted = fill64(0.0)
         for i in range(n_kept):
-            predicted = predicted + spread(belief[kept[i]]) * load(joint, first + kept[i])
-        total = total + predicted * log(predicted + spread(FLOOR))
+            predicted = predicted + fill64(belief[kept[i]]) * load(joint, first + kept[i])
+        total = total + predicted * log(predicted + fill64(FLOOR))
     return gain - add_lanes(total)
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from infoatoms.agents.kernels.compiling import part
-from infoatoms.agents.kernels.lanes import LANES, at, fill, load, multiply_add, padded, store
-from infoatoms.agents.kernels.maths import activate, exp
+from infoatoms.agents.kernels.maths import activate
 from infoatoms.agents.kernels.network import Network, split
-from infoatoms.compiled.lanes import aligned_zeros
+from infoatoms.compiled.elementary import exp
+from infoatoms.compiled.lanes import LANES32, fill32, multiply_add
+from infoatoms.compiled.memory import aligned_zeros, at, load, padded, store
 
 GREEDY = -1.0
 
@@ -39,10 +40,15 @@ def build_actor(network: Network, input_scale: np.ndarray) -> Actor:
 def _run_layer(actor: Actor, index: int) -> None:
     layer, stride = actor.layers[index], actor.outgoing.shape[1]
     inputs, outputs = at(actor.units, layer.source), at(actor.units, layer.target)
-    for column in range(0, layer.outputs, LANES):
+    for column in range(0, layer.outputs, LANES32):
         weights = at(actor.outgoing, layer.source * stride + column)
         # Four sums, so that each need not wait for the last. Padding units have no outgoing weights.
-        sum0, sum1, sum2, sum3 = load(at(actor.biases, layer.target), column), fill(0.0), fill(0.0), fill(0.0)
+        sum0, sum1, sum2, sum3 = (
+            load(at(actor.biases, layer.target), column),
+            fill32(0.0),
+            fill32(0.0),
+            fill32(0.0),
+        )
         for i in range(0, layer.inputs, 4):
             sum0 = multiply_add(inputs[i], load(weights, i * stride), sum0)
             sum1 = multiply_add(inputs[i + 1], load(weights, (i + 1) * stride), sum1)
@@ -65,7 +71,7 @@ def choose(actor: Actor, observation: np.ndarray, draw: float) -> tuple[int, flo
     peak = odds[0]
     for a in range(1, head.outputs):
         action, peak = a if odds[a] > peak else action, max(odds[a], peak)
-    for i in range(0, head.outputs, LANES):
+    for i in range(0, head.outputs, LANES32):
         store(odds, i, exp(load(odds, i) - peak))
     odds_sum = 0.0
     for a in range(head.outputs):

@@ -16,4 +16,3 @@ arena_kernel = cached(_HERE, *ARENA_SOURCES, **_OPTIONS)
 
 # A part is called only from compiled code, and is cached inside the kernels that use it.
 part = njit(no_cpython_wrapper=True, **_OPTIONS)
-small_part = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)

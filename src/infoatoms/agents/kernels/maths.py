@@ -1,84 +1,25 @@
-"""Elementary functions, activations and matrix products on lanes."""
+"""Activations and matrix products on lanes.
 
-from infoatoms.agents.kernels.compiling import part, small_part
-from infoatoms.agents.kernels.lanes import (
-    LANES,
-    Pointer,
-    at,
-    fill,
-    from_bits,
-    if_less,
-    load,
-    magnitude,
-    multiply_add,
-    store,
-    to_bits,
-    transpose_block,
-)
-from infoatoms.compiled.lanes import Lanes
+From plain loops LLVM neither keeps a tile of a product in registers nor vectorises `exp`.
+"""
+
+from infoatoms.agents.kernels.compiling import part
+from infoatoms.compiled.elementary import exp, maximum
+from infoatoms.compiled.lanes import LANES32, fill32, if_less, magnitude, multiply_add
+from infoatoms.compiled.memory import Pointer, at, load, store, transpose_block
 
 RELU, TANH, LEAKY_RELU, ELU, SIGMOID = range(5)
 LEAK = 0.01
-
-_LN2 = 0.6931471805599453
-_LN2_HIGH = 0.693359375  # Few enough bits that multiplying by an exponent is exact.
-_MANTISSA = 2.0**23
-_EXPONENT_BIAS = 127.0
-
-
-@small_part
-def maximum(first: Lanes, second: Lanes) -> Lanes:
-    """NaN in `first` survives, here and in `clamp`, so that divergence is seen."""
-    return if_less(first, second, second, first)
-
-
-@small_part
-def clamp(value: Lanes, low: float, high: float) -> Lanes:
-    return if_less(high, value, high, if_less(value, low, low, value))
-
-
-@small_part
-def _nearest_whole(value: Lanes) -> Lanes:
-    return (value + 1.5 * _MANTISSA) - 1.5 * _MANTISSA
-
-
-@small_part
-def _power_of_two(exponent: Lanes) -> Lanes:
-    return from_bits(multiply_add(exponent, _MANTISSA, _EXPONENT_BIAS * _MANTISSA))
-
-
-@small_part
-def exp(value: Lanes) -> Lanes:
-    """Accurate to float32 between -60 and 80, and constant beyond, which keeps clear of slow denormals."""
-    x = clamp(value, -60.0, 80.0)
-    exponent = _nearest_whole(x * (1 / _LN2))
-    r = multiply_add(exponent, _LN2_HIGH - _LN2, multiply_add(exponent, -_LN2_HIGH, x))
-    square = r * r
-    high = multiply_add(multiply_add(r, 1 / 5040, 1 / 720), square, multiply_add(r, 1 / 120, 1 / 24))
-    series = multiply_add(multiply_add(high, square, multiply_add(r, 1 / 6, 1 / 2)), square, r) + 1.0
-    return series * _power_of_two(exponent)
-
-
-@small_part
-def log(value: Lanes) -> Lanes:
-    """Of positive numbers, by the series of 2 artanh((m - 1) / (m + 1)) for a mantissa m near one."""
-    exponent = _nearest_whole(multiply_add(to_bits(value), 1 / _MANTISSA, -_EXPONENT_BIAS))
-    mantissa = value * _power_of_two(0.0 - exponent)
-    z = (mantissa - 1.0) / (mantissa + 1.0)
-    square = z * z
-    high = multiply_add(multiply_add(square, 2 / 9, 2 / 7), square, 2 / 5)
-    series = multiply_add(multiply_add(high, square, 2 / 3), square, 2.0)
-    return multiply_add(exponent, _LN2, series * z)
 
 
 @part
 def activate(kind: int, values: Pointer, count: int) -> None:
     """Apply an activation function in place."""
     if kind == RELU:
-        for i in range(0, count, LANES):
-            store(values, i, maximum(load(values, i), fill(0.0)))
+        for i in range(0, count, LANES32):
+            store(values, i, maximum(load(values, i), fill32(0.0)))
         return
-    for i in range(0, count, LANES):
+    for i in range(0, count, LANES32):
         x = load(values, i)
         if kind == TANH:
             y = 1.0 - 2.0 / (exp(2.0 * magnitude(x)) + 1.0)  # Rounds best on the positive side.
@@ -96,10 +37,10 @@ def activate(kind: int, values: Pointer, count: int) -> None:
 def back_through_activation(kind: int, outputs: Pointer, gradients: Pointer, count: int) -> None:
     """Multiply gradients in place by the activation's slope, which follows from its output."""
     if kind == RELU:
-        for i in range(0, count, LANES):
+        for i in range(0, count, LANES32):
             store(gradients, i, if_less(0.0, load(outputs, i), load(gradients, i), 0.0))
         return
-    for i in range(0, count, LANES):
+    for i in range(0, count, LANES32):
         y = load(outputs, i)
         if kind == TANH:
             slope = 1.0 - y * y
@@ -133,9 +74,9 @@ def multiply(
         left0, left1 = at(left, r0 * row_stride), at(left, r1 * row_stride)
         left2, left3 = at(left, r2 * row_stride), at(left, r3 * row_stride)
         left4 = at(left, r4 * row_stride)
-        for column in range(0, columns, LANES):
-            sum0, sum1, sum2 = fill(offsets[r0]), fill(offsets[r1]), fill(offsets[r2])
-            sum3, sum4 = fill(offsets[r3]), fill(offsets[r4])
+        for column in range(0, columns, LANES32):
+            sum0, sum1, sum2 = fill32(offsets[r0]), fill32(offsets[r1]), fill32(offsets[r2])
+            sum3, sum4 = fill32(offsets[r3]), fill32(offsets[r4])
             for k in range(inner):
                 values, i = load(right, k * columns + column), k * inner_stride
                 sum0 = multiply_add(left0[i], values, sum0)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from infoatoms.agents.kernels.compiling import part
-from infoatoms.agents.kernels.lanes import LANES, at, fill, load, padded, store
 from infoatoms.agents.kernels.maths import activate, back_through_activation, multiply, transpose
-from infoatoms.compiled.lanes import aligned_zeros, total
+from infoatoms.compiled.lanes import LANES32, fill32, total
+from infoatoms.compiled.memory import aligned_zeros, at, load, padded, store
 
 # `weights` and `biases` are offsets in the flat vector, where a unit's weights take `stride` numbers.
 # `source` and `target` are the first rows of the layer's input and output in `Workspace.activations`.
@@ -76,7 +76,7 @@ def gather(observations: np.ndarray, order: np.ndarray, start: int, count: int, 
     chosen = at(work.observations, 0)
     for sample in range(count):
         row = at(observations, order[start + sample] * stride)
-        for i in range(0, stride, LANES):
+        for i in range(0, stride, LANES32):
             store(chosen, sample * stride + i, load(row, i))
     transpose(chosen, batch, stride, at(work.activations, 0))
 
@@ -115,8 +115,8 @@ def backward(network: Network, first: int, stop: int, work: Workspace) -> None:
             outputs = at(work.activations, layer.target * batch)
             back_through_activation(network.activation, outputs, deltas, layer.outputs * batch)
         for unit in range(layer.outputs):
-            unit_sum = fill(0.0)
-            for i in range(0, batch, LANES):
+            unit_sum = fill32(0.0)
+            for i in range(0, batch, LANES32):
                 unit_sum = unit_sum + load(deltas, unit * batch + i)
             at(work.gradient, layer.biases)[unit] = total(unit_sum)
         inputs = at(work.observations, 0)

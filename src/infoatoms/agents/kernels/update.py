@@ -5,20 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from infoatoms.agents.kernels.compiling import kernel, part
-from infoatoms.agents.kernels.lanes import (
-    LANES,
-    at,
-    fill,
-    if_less,
-    load,
-    magnitude,
-    multiply_add,
-    square_root,
-    store,
-)
-from infoatoms.agents.kernels.maths import clamp, exp, log, maximum
 from infoatoms.agents.kernels.network import Network, Workspace, backward, forward, gather
-from infoatoms.compiled.lanes import total
+from infoatoms.compiled.elementary import clamp, exp, log, maximum
+from infoatoms.compiled.lanes import LANES32, fill32, if_less, magnitude, multiply_add, square_root, total
+from infoatoms.compiled.memory import at, load, store
 
 # Rows of a table of targets, which has a column per sample. A minibatch's table adds SHARE: each
 # sample's weight in a mean, which is zero in the padding.
@@ -106,15 +96,15 @@ def _gather_targets(targets: np.ndarray, order: np.ndarray, start: int, count: i
 def _normalize_advantages(minibatch: np.ndarray, count: int) -> None:
     batch = minibatch.shape[1]
     advantages, shares = at(minibatch, ADVANTAGE * batch), at(minibatch, SHARE * batch)
-    sums, squares = fill(0.0), fill(0.0)
-    for i in range(0, batch, LANES):
+    sums, squares = fill32(0.0), fill32(0.0)
+    for i in range(0, batch, LANES32):
         sums = multiply_add(load(advantages, i), load(shares, i), sums)
     mean = total(sums)
-    for i in range(0, batch, LANES):
+    for i in range(0, batch, LANES32):
         centred = load(advantages, i) - mean
         squares = multiply_add(centred * centred, load(shares, i), squares)
     scale = 1 / (np.sqrt(total(squares) * count / (count - 1)) + 1e-8)
-    for i in range(0, batch, LANES):
+    for i in range(0, batch, LANES32):
         store(advantages, i, if_less(0.0, load(shares, i), (load(advantages, i) - mean) * scale, 0.0))
 
 
@@ -124,14 +114,14 @@ def _actor_loss(
 ) -> None:
     """The clipped surrogate and the entropy bonus, and their gradient for the logits."""
     head, batch = network.layers[network.actor_depth - 1], minibatch.shape[1]
-    for i in range(0, batch, LANES):
+    for i in range(0, batch, LANES32):
         logits, deltas = (
             at(work.activations, head.target * batch + i),
             at(work.deltas, head.target * batch + i),
         )
         targets = at(minibatch, i)
         action, share = load(targets, ACTION * batch), load(targets, SHARE * batch)
-        peak, odds_sum, weighted, chosen = load(logits, 0), fill(0.0), fill(0.0), fill(0.0)
+        peak, odds_sum, weighted, chosen = load(logits, 0), fill32(0.0), fill32(0.0), fill32(0.0)
         for a in range(1, head.outputs):
             peak = maximum(load(logits, a * batch), peak)
         for a in range(head.outputs):
@@ -163,8 +153,8 @@ def _critic_loss(network: Network, work: Workspace, minibatch: np.ndarray, loss:
     """The squared error of the values, and its gradient for them."""
     batch, limit = minibatch.shape[1], loss.clip_range_vf
     head = network.layers[len(network.layers) - 1].target * batch
-    squares = fill(0.0)
-    for i in range(0, batch, LANES):
+    squares = fill32(0.0)
+    for i in range(0, batch, LANES32):
         targets, value = at(minibatch, i), load(at(work.activations, head), i)
         old, share = load(targets, OLD_VALUE * batch), load(targets, SHARE * batch)
         change = magnitude(value - old)
@@ -180,13 +170,13 @@ def _descend(network: Network, work: Workspace, adam: Adam, step: int, max_norm:
     """Clip the gradient's norm, and take Adam's step number `step`."""
     size, gradient, parameters = len(work.gradient), at(work.gradient, 0), at(network.parameters, 0)
     means, mean_squares = at(adam.mean, 0), at(adam.mean_square, 0)
-    squares = fill(0.0)
-    for i in range(0, size, LANES):
+    squares = fill32(0.0)
+    for i in range(0, size, LANES32):
         squares = multiply_add(load(gradient, i), load(gradient, i), squares)
     clip = min(max_norm / (np.sqrt(total(squares)) + 1e-6), 1.0)
     rate = adam.learning_rate / (1 - adam.beta1 ** float(step))
     correction = 1 / np.sqrt(1 - adam.beta2 ** float(step))
-    for i in range(0, size, LANES):
+    for i in range(0, size, LANES32):
         g, mean = load(gradient, i) * clip, load(means, i)
         mean = multiply_add(g - mean, 1 - adam.beta1, mean)
         mean_square = multiply_add(g * g, 1 - adam.beta2, load(mean_squares, i) * adam.beta2)
