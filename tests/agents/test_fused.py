@@ -14,6 +14,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
 from infoatoms.agents import FusedPPO, StockFallbackWarning
+from infoatoms.agents.callbacks import sort_callbacks
+from infoatoms.agents.mirror import UnsupportedError
 from infoatoms.agents.policies import policy_options
 from infoatoms.arena import ArenaVecEnv
 
@@ -136,6 +138,30 @@ def test_a_callback_with_nothing_to_do_between_steps_runs_once_a_rollout():
     seen = Rollouts()
     build().learn(3 * 128, seen)
     assert (seen.n_calls, len(seen.buffers), seen.num_timesteps) == (3, 3, 384)
+
+
+def closing_over(steps):
+    return lambda self: steps is not None
+
+
+@pytest.mark.parametrize(
+    "on_step",
+    [
+        lambda self: False,
+        lambda self: self.n_calls < 5,
+        lambda self: print() or True,
+        lambda self: self() or True,
+        lambda self, note=print: note() or True,
+        lambda self: (lambda: print())() or True,
+        closing_over([]),
+    ],
+    ids=["stops", "attribute", "global", "call", "default", "nested", "closure"],
+)
+def test_a_callback_that_may_do_anything_between_steps_gets_every_step(on_step, capsys):
+    callback = type("Busy", (callbacks.BaseCallback,), {"_on_step": on_step})()
+    with pytest.raises(UnsupportedError, match="Busy may need every step"):
+        sort_callbacks(callback)
+    assert not capsys.readouterr().out
 
 
 STEP_LOCALS = ["obs_tensor", "actions", "log_probs", "values", "new_obs", "rewards", "dones", "infos"]

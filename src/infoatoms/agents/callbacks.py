@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import dis
+import inspect
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from stable_baselines3.common import callbacks as stock
@@ -59,14 +58,17 @@ def _is_content(callback: Any) -> bool:
         return not callback.needs_every_step
     if type(callback) is stock.ConvertCallback:
         return callback.callback is None
-    return type(callback).on_step is stock.BaseCallback.on_step and _only_returns_true(
-        type(callback)._on_step
-    )
+    return type(callback).on_step is stock.BaseCallback.on_step and _only_returns_true(callback._on_step)
 
 
-@cache
-def _only_returns_true(function: Any) -> bool:
-    def body(of: Any) -> list[tuple[str, Any]]:
-        return [(step.opname, step.argval) for step in dis.get_instructions(of) if step.opname != "NOP"]
-
-    return body(function) == body(lambda self: True)
+def _only_returns_true(method: Any) -> bool:
+    """A method that names nothing, and runs without its object, can neither see a step nor act on one."""
+    if not inspect.ismethod(method) or not inspect.isfunction(function := method.__func__):
+        return False
+    code = function.__code__
+    if code.co_names or code.co_freevars or code.co_nlocals != 1 or any(map(inspect.iscode, code.co_consts)):
+        return False
+    try:
+        return function(None) is True
+    except TypeError:
+        return False
