@@ -48,6 +48,7 @@ def test_an_item_has_as_many_copies_as_its_longest_list():
         ("\n", "\r\n"),
         ("!ArenaConfig", "\ufeff# é\n---\n!ArenaConfig"),
         ("!Vector3 ", ""),
+        ("t: 100", "t:\t100\t# steps"),
         ("[45]", "[045]"),
         ("[45]", '["45"]\n      skins: [panda]\n      colors:'),
         ("t: 100", "<<: {t: 100, pass_mark: 7}\n    blackouts: [-20]\n    mergeNextArena: false"),
