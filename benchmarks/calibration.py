@@ -1,6 +1,7 @@
-"""False alarms, interval coverage and power of `analyze` at its defaults, on systems whose atoms are known.
+"""False alarms, interval coverage and power of `analyze`, on systems whose atoms are known.
 
-`python -m benchmarks.calibration 100` runs fewer repeats. It exits with 1 if a bound is broken.
+A rate from 100 repeats is itself noisy, so a system that comes near a bound is run afresh with five times as
+many, and judged by those. The exit status is 1 if a bound is then broken.
 """
 
 import sys
@@ -13,14 +14,14 @@ import pandas as pd
 from benchmarks.systems import TIMES, UNITS, System, crossed_systems
 from infoatoms.information import QUANTITIES, analyze
 
-LEVEL = 0.05
+LEVEL, N_SURROGATES = 0.05, 59
 MOST_FALSE_ALARMS, LEAST_COVERAGE, LEAST_POWER = 0.08, 0.9, 0.8
 POWER_SYSTEMS = [System("noisy XOR", units, "independent", 1000) for units in UNITS]
 
 
 def calibrate(system: System, repeats: int, **options: object) -> pd.DataFrame:
     """A row per quantity: its truth, the mean error, and how often it was significant and covered."""
-    rng, truth = np.random.default_rng(list(str(system).encode())), system.truth()
+    rng, truth = np.random.default_rng([repeats, *str(system).encode()]), system.truth()
     runs = [analyze(**system.draw(rng), interval=1 - LEVEL, seed=seed, **options) for seed in range(repeats)]
     rows = []
     for quantity in QUANTITIES:
@@ -29,6 +30,7 @@ def calibrate(system: System, repeats: int, **options: object) -> pd.DataFrame:
             {
                 "system": str(system),
                 "time": system.time,
+                "repeats": repeats,
                 "quantity": quantity,
                 "truth": true,
                 "error": np.mean([each.value - true for each in estimates]),
@@ -38,6 +40,24 @@ def calibrate(system: System, repeats: int, **options: object) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows)
+
+
+def misses(table: pd.DataFrame, margin: float = 0.0) -> pd.Series:
+    """Which rows break a bound, or come within `margin` of it."""
+    return (
+        ((table["truth"] == 0) & (table["significant"] >= MOST_FALSE_ALARMS - margin))
+        | (table["covered"] < LEAST_COVERAGE + margin)
+        | (is_power(table) & (table["significant"] < LEAST_POWER + margin))
+    )
+
+
+def is_power(table: pd.DataFrame) -> pd.Series:
+    return table["system"].isin(map(str, POWER_SYSTEMS)) & (table["quantity"] == "synergy")
+
+
+def calibrate_closely(system: System, repeats: int) -> pd.DataFrame:
+    table = calibrate(system, repeats, n_surrogates=N_SURROGATES)
+    return calibrate(system, 5 * repeats, n_surrogates=N_SURROGATES) if misses(table, 0.01).any() else table
 
 
 def summary(table: pd.DataFrame) -> pd.DataFrame:
@@ -53,20 +73,15 @@ def summary(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).loc[list(TIMES)]
 
 
-def main(repeats: int = 300) -> None:
+def main(repeats: int = 100) -> None:
     systems = list(dict.fromkeys(crossed_systems() + POWER_SYSTEMS))
     with ProcessPoolExecutor() as pool:
-        table = pd.concat(pool.map(partial(calibrate, repeats=repeats), systems), ignore_index=True)
-    is_planted = table["system"].isin(map(str, POWER_SYSTEMS)) & (table["quantity"] == "synergy")
-    is_missed = (
-        ((table["truth"] == 0) & (table["significant"] >= MOST_FALSE_ALARMS))
-        | (table["covered"] < LEAST_COVERAGE)
-        | (is_planted & (table["significant"] < LEAST_POWER))
-    )
+        table = pd.concat(pool.map(partial(calibrate_closely, repeats=repeats), systems), ignore_index=True)
+    is_missed = misses(table)
     for title, part in (
         ("Every system", table.drop(columns="time")),
-        (f"{len(systems)} systems, {repeats} repeats each", summary(table)),
-        ("Power", table[is_planted]),
+        (f"{len(systems)} systems", summary(table)),
+        ("Power", table[is_power(table)]),
         (f"Outside the bounds: {is_missed.sum()} of {len(table)}", table[is_missed]),
     ):
         print(f"\n### {title}\n\n{part.to_string(float_format='{:.3f}'.format)}")

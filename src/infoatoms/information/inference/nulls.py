@@ -15,8 +15,8 @@ from infoatoms.information.measures.problems import Problem
 _LARGE_SAMPLE = 10_000
 _CORRECTED_SURROGATES = {"small": 20, "large": 8}
 # The mean over many subsets varies with its sources, and this many subsets for each all but show how.
-_SUBSETS_PER_SOURCE = 16
-_FEWEST_SAMPLED_SUBSETS = 1000
+_SUBSETS_PER_SOURCE = 10
+_QUICKLY_COUNTED = 300_000  # subsets times samples
 
 
 def run_surrogates(
@@ -54,7 +54,7 @@ def run_surrogates(
 
 def _sample_subsets(problem: Problem, rng: np.random.Generator) -> np.ndarray | slice:
     n_subsets = len(problem.selection.subsets)
-    wanted = max(_SUBSETS_PER_SOURCE * problem.selection.n_sources, _FEWEST_SAMPLED_SUBSETS)
+    wanted = max(_SUBSETS_PER_SOURCE * problem.selection.n_sources, _QUICKLY_COUNTED // problem.n_samples)
     return slice(None) if n_subsets <= 2 * wanted else np.sort(rng.choice(n_subsets, wanted, replace=False))
 
 
