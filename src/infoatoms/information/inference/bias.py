@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infoatoms.information.inference.dependence import N_BLOCKS
-from infoatoms.information.kernels.counting import MUTUAL
+from infoatoms.information.kernels.counting import MUTUAL, SYNERGY
 from infoatoms.information.measures.catalogue import POINTWISE
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 
@@ -23,6 +23,7 @@ from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 SMOOTH_GAIN, TIE_GAIN = 1.0, 1 / (np.sqrt(2) - 1)
 # What the surrogates keep beyond this multiple of their estimated bias is information, and no bias at all.
 _MOST_BIAS_MISSED = 3
+_NEAR_CHANCE = 2  # times the surrogates' mean
 
 
 class Halves(NamedTuple):
@@ -63,9 +64,9 @@ class Gains(NamedTuple):
     rest: np.ndarray
 
     def extrapolation(self, step: np.ndarray) -> np.ndarray:
-        """From a step in atoms with the AVERAGE row last, what to add to each measure."""
-        linear = step[..., -1:, :]
-        return self.linear * linear + self.rest[:, None] * (step[..., :-1, :] - linear)
+        """What to add to atoms, from their step."""
+        linear = step[:, -1:]
+        return self.linear * linear + np.append(self.rest, 0)[:, None] * (step - linear)
 
 
 def choose_gains(measures: tuple[str, ...], is_series: bool, blocks: np.ndarray) -> Gains:
@@ -79,12 +80,13 @@ def choose_gains(measures: tuple[str, ...], is_series: bool, blocks: np.ndarray)
 class Null(NamedTuple):
     """What the surrogates show.
 
-    `means` has each one's plug-in atoms, averaged over subsets, and `residue` their mean atoms after the
-    first two remedies. `sampling_bias` is what the first took from each subset's mutual information, and
-    `bias` what both together find, on average.
+    `means` has each one's plug-in atoms, averaged over subsets. The other arrays are means over surrogates:
+    the `plugin` atoms, the `residue` that the first two remedies leave of them, and what the first took from
+    each subset's mutual information. `bias` is what both together find in that, on average.
     """
 
     means: np.ndarray
+    plugin: np.ndarray
     residue: np.ndarray
     sampling_bias: np.ndarray
     bias: float
@@ -95,15 +97,24 @@ def sampling_bias(plugin: np.ndarray, unbiased: np.ndarray) -> np.ndarray:
     return plugin[:, -1, MUTUAL] - unbiased[:, -1, MUTUAL]
 
 
-def remaining_bias(own_sampling_bias: np.ndarray, null: Null, are_permutations: bool) -> np.ndarray:
+def remaining_bias(
+    plugin: np.ndarray, unbiased: np.ndarray, null: Null, are_permutations: bool
+) -> np.ndarray:
     """What the third remedy subtracts."""
-    ratio = np.ones(len(own_sampling_bias))
-    np.divide(own_sampling_bias, null.sampling_bias, out=ratio, where=null.sampling_bias > NEGLIGIBLE_BITS)
-    ratio = ratio.clip(0, 1)
-    kept, most = null.residue[:, 0, MUTUAL].mean(), _MOST_BIAS_MISSED * max(null.bias, 0)
+    share = _share(sampling_bias(plugin, unbiased), null.sampling_bias)
+    kept, most = null.residue[:, -1, MUTUAL].mean(), _MOST_BIAS_MISSED * max(null.bias, 0)
     if not are_permutations and kept > most:
-        ratio *= (most / kept) ** 2
-    return ratio[:, None, None] * null.residue
+        share *= (most / kept) ** 2
+    # The surrogates' parts are all tied at zero, and the data's only if they too are near chance.
+    own, by_chance = (atoms[:, -1, MUTUAL] - atoms[:, -1, SYNERGY] for atoms in (plugin, null.plugin))
+    linear = null.residue[:, -1:]
+    return share * (linear + _share(_NEAR_CHANCE * by_chance, own) * (null.residue[:, :-1] - linear))
+
+
+def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """For each subset, a factor from 0 to 1 on its atoms."""
+    ratio = np.divide(part, whole, out=np.ones(len(part)), where=whole > NEGLIGIBLE_BITS)
+    return ratio.clip(0, 1)[:, None, None]
 
 
 def mean_over_subsets(values: np.ndarray) -> np.ndarray:

@@ -8,7 +8,6 @@ from infoatoms.information.inference.bias import (
     choose_gains,
     halve,
     remaining_bias,
-    sampling_bias,
 )
 from infoatoms.information.inference.dependence import FEWEST_BLOCKS, Rows
 from infoatoms.information.inference.evidence import Evidence
@@ -28,8 +27,8 @@ def infer(
     gains = choose_gains(problem.measures, rows.episodes is not None, blocks)
     null = run_surrogates(problem, surrogates, blocks, gains, rng)
     halves = halve(sample.half, problem.atoms(True), blocks)
-    residue = remaining_bias(sampling_bias(plugin, halves.whole), null, surrogates.name == "permutation")
-    atoms = halves.whole[:, :-1] + gains.extrapolation(halves.step) - residue
+    residue = remaining_bias(plugin, halves.whole, null, surrogates.name == "permutation")
+    atoms = (halves.whole + gains.extrapolation(halves.step))[:, :-1] - residue
     restoration = find_restoration(sample, atoms, blocks, gains.linear)
     edge_noise = np.zeros_like(plugin) if confidence is None else _edge_noise(sample, plugin, blocks)
     evidence = Evidence(

@@ -33,7 +33,7 @@ def run_surrogates(
         halves = halve(unbiased, unbiased(), blocks, [split])
         means.append(mean_over_subsets(plugin))
         first = first + plugin / n_corrected
-        residue = residue + (halves.whole[:, :-1] + gains.extrapolation(halves.step)) / n_corrected
+        residue = residue + (halves.whole + gains.extrapolation(halves.step)) / n_corrected
         biases = biases + sampling_bias(plugin, halves.whole) / n_corrected
         step += halves.step[:, -1, MUTUAL].mean() / n_corrected
 
@@ -47,9 +47,9 @@ def run_surrogates(
         means.append(mean_over_subsets(plugin) + offset)
         rest += plugin
     # The other surrogates take out the noise that the corrected ones share with their own plug-in values.
-    noise = (first[sampled] * (surrogates.n_draws - n_corrected) - rest)[:, :-1] / surrogates.n_draws
+    noise = (first[sampled] * (surrogates.n_draws - n_corrected) - rest) / surrogates.n_draws
     residue -= noise if len(noise) == len(residue) else mean_over_subsets(noise)
-    return Null(np.array(means), residue, biases, float(biases.mean() + abs(step)))
+    return Null(np.array(means), first, residue, biases, float(biases.mean() + abs(step)))
 
 
 def _sample_subsets(problem: Problem, rng: np.random.Generator) -> np.ndarray | slice:
