@@ -163,7 +163,7 @@ def plot_lattice(lattice: Lattice, *, axes: Any = None) -> Figure:
 def plot_training(
     history: pd.DataFrame, quantities: str | Sequence[str] = BOTH, *, axes: Any = None
 ) -> Figure:
-    """A monitor's `history`: each layer's bias-corrected course. Open points are within chance (p > 0.05)."""
+    """A monitor's `history`: each layer's bias-corrected course. Open points are not significant at 5%."""
     tables = _by_quantity(history, quantities)
     figure, panels = _panels(axes, len(tables))
     layers = history["layer"].unique()
