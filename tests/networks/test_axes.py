@@ -207,3 +207,42 @@ def test_the_model_runs_once_for_each_batch_and_never_more():
     model = Net(lambda m, x: (seen.append(len(x)), m.fc(x))[1], fc=nn.Linear(N, N))
     assert record(model, iter([X, X[:2]])).n_samples == 6 * N
     assert seen == [N, 2]
+
+
+@pytest.mark.parametrize(
+    "unseen", [lambda h: torch.from_numpy(np.sin(h.detach().numpy())), torch.vmap(torch.sin)]
+)
+def test_an_unseen_step_that_keeps_the_shape_keeps_the_axes(unseen):
+    model = Net(lambda m, x: m.act(unseen(m.conv(x).movedim(1, -1))), conv=nn.Conv2d(2, 3, 1), act=nn.Tanh())
+    x = torch.randn(5, 2, N, N)
+    intact = model(x)
+    assert_close(record(model, x, ["act"])["act"], intact.mean((1, 2)))
+    with silenced(model, {"act": [1]}):
+        torch.testing.assert_close(model(x), intact.index_fill(3, torch.tensor([1]), 0))
+
+
+def test_an_unseen_step_among_axes_of_one_size_is_asked_about():
+    model = Net(lambda m, x: m.act(torch.tensor(m.fc(x).numpy().T)), fc=nn.Linear(N, N), act=nn.Tanh())
+    with pytest.raises(InputError, match="unit_axis"):
+        record(model, X, ["act"])
+
+
+@pytest.mark.parametrize(
+    ("run", "axis"),
+    [
+        (lambda m, x: (h := m.fc(x)) + m.mix(h.mT).mT, 2),
+        (lambda m, x: m.fc.weight[x.argmax(2)], 2),
+        (lambda m, x: x[:, 0, :, None] * m.fc.bias, 2),
+        (lambda m, x: torch.einsum("btd,de", x, m.fc.weight), 1),
+        (lambda m, x: m.wide(x[:, 0]).view(-1, N, 2, 2), 1),
+        (lambda m, x: m.norm(m.wide(x[:, 0]).view(-1, N, N)), 1),
+    ],
+    ids=["mixer", "table", "feature tokens", "implicit einsum", "generated image", "generated channels"],
+)
+def test_units_are_found_in_mixers_tables_and_generators(run, axis):
+    layers = {"fc": nn.Linear(N, N), "mix": nn.Linear(N, N), "wide": nn.Linear(N, N * N)}
+    model = Net(lambda m, x: m.act(run(m, x)), **layers, norm=nn.BatchNorm1d(N), act=nn.Tanh()).eval()
+    intact = model(X)
+    assert_close(record(model, (X, Y), ["act"])["act"], intact.movedim(axis, 1).flatten(2).mean(2))
+    with silenced(model, {"act": [1]}):
+        torch.testing.assert_close(model(X), intact.index_fill(axis, torch.tensor([1]), 0))

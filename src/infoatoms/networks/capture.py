@@ -81,7 +81,8 @@ class Capture:
             return
         with self._tracer.paused():
             self._is_flat &= tensor.ndim == 2 and layer.part != "heads"
-            self._calls[layer].append(self._condensed(layer, tensor, self._tracer.ledger.of(tensor)))
+            trace = self._tracer.ledger.recovered(tensor) or new_trace(tensor.shape)
+            self._calls[layer].append(self._condensed(layer, tensor, trace))
 
     def _condensed(self, layer: Layer, tensor: torch.Tensor, trace: Trace) -> tuple[torch.Tensor, Trace]:
         """What must be kept until the pass ends, when all that it shows about the axes is known."""

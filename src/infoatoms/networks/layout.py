@@ -22,19 +22,23 @@ def unit_factors(trace: Trace, layer: str, given: int | None) -> list[int]:
     roots = [(at, factor.axis.root) for at, factor in trace.factors]
     written = {axis.root for axis in trace.units}
     units = [place for place, (_, root) in enumerate(roots) if root in written]
+    units = [place for place in units if not roots[place][1].is_input] or units  # a mixer also writes steps
     units = units or [place for place, (_, root) in enumerate(roots) if root.is_read]
     dims, ndim = {roots[place][0] for place in units}, len(trace.dims)
     if len(dims) == 1 and dims != {0}:  # with whatever was flattened into them
         return _within(trace, dims.pop(), layer)
     if len({roots[place][1] for place in units}) == 1 or dims == {0}:
-        return units
+        return _within(trace, 1, layer) if dims == {1, 2, 3} else units  # a vector made into an image
     if ndim <= 2:
         return _within(trace, 1, layer) if ndim == 2 else []
     free = {at for at, root in roots if at > 0 and not root.is_steps}
     if not units and len(free) == 1:
         return _within(trace, free.pop(), layer)
-    if all(root.is_input and root not in written for _, root in roots):  # raw sequences or images
-        return _within(trace, -1 if ndim == 3 else 1, layer)
+    made = {at for at, root in roots if not root.is_input or root in written}
+    if ndim == 3 and made <= {2}:  # raw sequences, or a vector for each of their entries
+        return _within(trace, 2, layer)
+    if not made:  # raw images
+        return _within(trace, 1, layer)
     raise _unknown(trace, layer, "units", "unit_axis")
 
 

@@ -43,6 +43,9 @@ def silenced(
     module = as_module(model)
     with hooks_honoured(module), ExitStack() as stack:
         ledger = Ledger(keeps_notes=False)
+        stack.enter_context(
+            module.register_forward_pre_hook(lambda _, *inputs: ledger.add_inputs(inputs), with_kwargs=True)
+        )
         lesions = [
             _Lesion(layer, _as_indices(name, chosen), ledger, (unit_axis or {}).get(layer.name), stack)
             for name, chosen in units.items()
@@ -109,7 +112,7 @@ class _Lesion:
             is_silent = self._is_silent(n_heads, tensor.device).repeat_interleave(tensor.shape[-1] // n_heads)
             return tensor.masked_fill(is_silent, 0)
         self.confirm_units()
-        trace = self._ledger.add_input(tensor)
+        trace = self._ledger.recovered(tensor) or self._ledger.add_input(tensor)
         if self.layer.part == "input" and isinstance(self.layer.module, nn.modules.conv._ConvNd):
             trace = trace.with_new_units(at := -1 - len(self.layer.module.kernel_size), tensor.shape[at])
         units, factors = unit_factors(trace, self.layer.name, self._axis), trace.factors

@@ -58,7 +58,10 @@ def _with_steps(trace: Trace, at: int) -> Trace:
 
 
 def channel_norm(ledger: Ledger, _: Any, result: Tensor, input: Tensor, *args: Any, **kwargs: Any) -> Trace:
-    return _with_units_if_none(ledger.of(input), 1)
+    trace = ledger.of(input)
+    if len(set(trace.holding(trace.units))) > 1:  # a vector that was cut into channels and positions
+        return trace.with_new_units(1, result.shape[1])
+    return _with_units_if_none(trace, 1)
 
 
 def layer_norm(
@@ -84,7 +87,10 @@ def matrix_product(ledger: Ledger, _: Any, result: Tensor, *args: Any, **kwargs:
 def einsum(ledger: Ledger, _: Any, result: Tensor, equation: str, *operands: Any) -> Trace:
     """An operand without a trace is a weight, and an axis that only it has holds new units."""
     tensors = operands if isinstance(operands[0], Tensor) else operands[0]
-    terms, output = equation.replace(" ", "").split("->")
+    terms, arrow, output = equation.replace(" ", "").partition("->")
+    output = (
+        output if arrow else "..." + "".join(sorted(x for x in terms if x.isalpha() and terms.count(x) == 1))
+    )
     letters, traces = _letters(output, result.ndim), []
     given: dict[str, list[Dim]] = {}
     has_weights, mixes_steps = not all(map(ledger.get, tensors)), False

@@ -34,6 +34,7 @@ class Ledger:
 
     def __init__(self, keeps_notes: bool = True) -> None:
         self._traces: dict[int, tuple[weakref.ref[torch.Tensor], Trace]] = {}
+        self._latest: dict[torch.Size, Trace] = {}  # for each shape
         self.keeps_notes = keeps_notes  # of the following, which only a recording needs
         self.inputs: list[Trace] = []
         self.masks: list[Mask] = []
@@ -52,6 +53,21 @@ class Ledger:
 
     def put(self, tensor: torch.Tensor, trace: Trace) -> None:
         self._traces[id(tensor)] = (weakref.ref(tensor), trace)
+        self._latest[tensor.shape] = trace
+
+    def recovered(self, activation: torch.Tensor) -> Trace | None:
+        """Also after a step that was not seen, as in NumPy or TorchScript, if it left the shape as it was.
+
+        Such a step may have exchanged axes of one size, which is harmless only among an image's positions.
+        """
+        if (trace := self.get(activation)) or (trace := self._latest.get(activation.shape)) is None:
+            return trace
+        sizes = list(activation.shape)
+        tied = [factor for at, factor in trace.factors if sizes[at] > 1 and sizes.count(sizes[at]) > 1]
+        if not all(factor.axis.root.is_steps for factor in tied):
+            return None
+        self.put(activation, trace)
+        return trace
 
     def add_inputs(self, batch: Any) -> None:
         for value in leaves(batch):
