@@ -30,6 +30,8 @@ SAVED_FORMS = {
     "csvwrite with a byte-order mark": "\ufeff" + lines("{}", ","),
     "Octave": OCTAVE,
     "percent comments and trailing tabs": "% Heart rate, breath\n%\n% at 2 Hz\n" * 50 + lines("{}\t"),
+    "an open quote in a comment": '% The "B set, from\n% Santa Fe\n' + lines("{}", " "),
+    "a comment that mentions columns": "% Column 0 and column 1 drive 2\n% see 1 2\n" + lines("{}", " "),
     "a row commented out": lines("{}", " ").replace("\n", "\n%1 2 3\n", 1),
     "leading tabs": lines("\t{}"),
     "tabs and spaces": lines("{}", " ")
@@ -90,3 +92,13 @@ def test_labels_and_gaps_in_the_first_row_do_not_make_it_a_header(read):
 def test_a_doubtful_file_is_refused_with_its_cause(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_a_first_row_of_rising_counts_is_asked_about(read):
+    with pytest.raises(InputError, match="could be a header or a sample"):
+        read("1 2 30\n" + "81 977 4\n12 0 640\n5 33 8\n", sources=["1"])
+
+
+@pytest.mark.parametrize("header", ["1,2,30", "1,2,3"])
+def test_whole_numbers_above_fractions_are_names(read, header):
+    assert read(f"{header}\n" + lines("{:.4f}", ","), sources=["1"]).sources["1"].tolist() == [0.5, -10, 3]

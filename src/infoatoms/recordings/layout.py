@@ -23,6 +23,7 @@ DELIMITERS = ("\t", ";", ",", "|", " ", ALIGNED)  # in order of preference: the 
 MAX_TITLE_ROWS = 100
 SAMPLE_ROWS = 1000
 COMMENT = re.compile(r"^ *(?:%+|#+(?!N/A|[A-Z/0]+[!?])) *(.*)", re.MULTILINE)  # not a spreadsheet's #N/A
+OPENING_COMMENTS = re.compile(r"\A(?:\s*[#%].*\n)+")
 NUMERAL = re.compile(r"(?i)\s*[-+\u2212]?([.,]?\d[-+\d.,' e]*|inf)\s*")
 NO_HEADER = "If there is no header, pass --no-header and choose columns by number, from 0."
 
@@ -44,6 +45,7 @@ def single_spaced(text: str) -> str:
 def find_layout(text: str, options: TableOptions, delimiters: tuple[str, ...] = DELIMITERS) -> Layout:
     """The layout of a table that begins with `text`."""
     text, failure = "\n".join(text.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]), None
+    text = OPENING_COMMENTS.sub(lambda block: _without_open_quotes(block[0]), text)
     for delimiter in delimiters:
         try:
             layout = _Head(text, delimiter, options).layout()
@@ -56,6 +58,11 @@ def find_layout(text: str, options: TableOptions, delimiters: tuple[str, ...] = 
             if delimiter != " ":  # runs of spaces come next
                 failure = failure or error
     raise failure or InputError(f"No table was found in the first {MAX_TITLE_ROWS} rows. {NO_HEADER}")
+
+
+def _without_open_quotes(prose: str) -> str:
+    """A quotation that runs over a comment's lines would take in the table."""
+    return "\n".join(line.replace('"', "") if line.count('"') % 2 else line for line in prose.split("\n"))
 
 
 def _is_aligned(layout: Layout) -> bool:
@@ -150,14 +157,19 @@ class _Head:
         is_whole = all(map(str.isdecimal, numerals))
         if self.options.header is False or not is_whole or len(set(numerals)) < max(2, len(numerals)):
             return False
+        if line in self.comments and not len(numerals) == len(filled) == self.width:
+            return False  # prose that mentions some columns
         columns = zip_longest(*below, fillvalue="")
         n_recurring = sum(
             name in map(str.strip, cells) for name, cells in zip(names, columns, strict=False) if name
         )
-        is_unlike_samples = numerals == sorted(numerals, key=int) and n_recurring <= len(filled) / 2
         counting = [str(index) for index in range(len(filled) + 1)]
-        counts_from_one = filled == counting[1:] and self._unmatched(counting[:-1])  # and its last is chosen
-        if is_unlike_samples or filled == counting[:-1] or counts_from_one:
+        are_no_positions = self._unmatched(counting[:-1]) is not None
+        has_fractions = any(re.search(r"[.,]\d", cell) for row in below[:20] for cell in row)
+        is_unlike_samples = numerals == sorted(numerals, key=int) and n_recurring <= len(filled) / 2
+        if filled == counting[:-1] or (filled == counting[1:] and (are_no_positions or is_unlike_samples)):
+            return True
+        if is_unlike_samples and (are_no_positions or has_fractions):  # a row of counts may rise by chance
             return True
         if line in self.comments:
             return False
