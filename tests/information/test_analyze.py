@@ -179,7 +179,7 @@ def test_no_size_of_sample_loses_the_median(n_samples):
 
 
 @pytest.mark.parametrize("measure", ["imin", "gaussian"])
-@pytest.mark.parametrize("n_classes", [8, 30])
+@pytest.mark.parametrize("n_classes", [8, 30, 120])
 def test_a_target_means_the_same_in_every_type(measure, n_classes):
     labels = np.random.default_rng(0).integers(n_classes, size=600)
     sources = VALUES[:, :2] + 5 * (labels % 2)[:, None]
@@ -225,3 +225,9 @@ def test_surrogates_on_a_sample_of_many_pairs_find_the_chance_level_of_all():
     found = analyze(sources, target).mutual_information
     assert found.chance == pytest.approx(np.mean(chance), rel=0.03)
     assert np.ptp(found.chance_band) == pytest.approx(3.92 * np.std(chance), rel=0.25)
+
+
+def test_a_bell_shaped_quantity_is_binned_as_integers_too():
+    target = np.rint(1000 * VALUES.sum(axis=1))
+    first, second = (analyze(VALUES, form, n_surrogates=3).to_dict() for form in (target, target.astype(int)))
+    assert first == second

@@ -73,3 +73,16 @@ def test_an_interval_excludes_zero_just_when_the_test_rejects_it(level):
         for estimate in (getattr(result, quantity) for quantity in QUANTITIES):
             outcomes.add((estimate.p_value < 1.001 - level, estimate.interval[0] > 0))
     assert outcomes == {(True, True), (False, False)}
+
+
+def test_correction_gives_no_unique_information_to_four_like_units():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        target = rng.integers(2, size=1000)
+        unique = analyze(rng.normal(size=(1000, 4)) + target[:, None], target, 4, n_surrogates=19).unique
+        assert unique.p_value > 0.05 and abs(unique.value) < 0.01
+
+
+def test_one_synergistic_pair_shows_in_the_mean_of_many():
+    values = np.random.default_rng(0).normal(size=(2000, 24))
+    assert analyze(values, (values[:, 0] > 0) ^ (values[:, 1] > 0), n_surrogates=19).synergy.p_value == 0.05

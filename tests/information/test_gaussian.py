@@ -6,7 +6,7 @@ from benchmarks.systems import System
 from infoatoms.information import TooFewSamplesError, analyze, decompose, discretize, lattice
 from infoatoms.information.data.copula import normal_scores
 from infoatoms.information.data.subsets import select
-from infoatoms.information.measures.gaussian import gaussian_problem
+from infoatoms.information.measures.gaussian_setup import gaussian_problem
 from tests.information import plain
 
 
@@ -186,3 +186,19 @@ def test_counts_are_a_quantity_and_ids_are_classes(dtype):
 
 def test_analyze_allows_for_a_class_too_small_for_a_covariance():
     assert abs(informations(summed(500, 2)[0], np.arange(500) % 250 == 0)[0]) < 0.02
+
+
+@pytest.mark.parametrize(
+    "system",
+    [
+        lambda z: (np.maximum(z[:, :2], 0), np.maximum(z.sum(axis=1), 0)),
+        lambda z: (np.column_stack((z[:, 0] > 0, z[:, 0])), np.maximum(z[:, 0] + z[:, 1], 0)),
+        lambda z: (np.sign(z[:, :2]), 2 * np.sign(z[:, 0]) + z[:, 2]),
+    ],
+    ids=["relu to relu", "a unit beside its sign", "binary to a mixture"],
+)
+def test_tied_units_about_a_quantity_tell_what_fine_bins_of_a_large_sample_show(system):
+    sources, target = system(np.random.default_rng(0).normal(size=(500_000, 3)))
+    truth = decompose(discretize(sources, bins=20), discretize(target, bins=20), measure="mmi")
+    found = informations(sources[:10_000], target[:10_000])
+    assert found == pytest.approx([truth.mutual_information, truth.synergy], abs=0.03)

@@ -92,3 +92,46 @@ def test_interleaved_episodes_give_what_separate_ones_do():
         for rows in (slice(None), order)
     )
     np.testing.assert_allclose(first.iloc[:, 1:], second.iloc[:, 1:], atol=1e-9)
+
+
+def false_alarms(draw, repeats=20):
+    results = [analyze(**draw(np.random.default_rng(seed)), n_surrogates=19) for seed in range(repeats)]
+    return np.mean([result.mutual_information.p_value <= 0.05 for result in results])
+
+
+def slow(rng, n_steps, n_series, memory):
+    return Time(memory).latents(rng, n_series, np.zeros(n_steps, int)).T
+
+
+def apart(columns, **options):
+    return {"sources": columns[:, 1:], "target": columns[:, 0], **options}
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: apart(rng.normal(size=(60, 3)).repeat(rng.geometric(0.1, 60), axis=0)),
+        lambda rng: apart(slow(rng, 1000, 3, 0.99), episodes=np.arange(1000) // 10),
+        lambda rng: apart(slow(rng, 125, 24, 0.95).reshape(-1, 3)),
+        lambda rng: apart(slow(rng, 2000, 3, 0.99) + [3, 0, 0] * rng.normal(size=(2000, 3))),
+        lambda rng: apart(rng.normal(size=(500, 3)).cumsum(axis=0)),
+    ],
+    ids=["unmarked trials", "trials of one recording", "interleaved", "faint drift", "random walks"],
+)
+def test_unrelated_series_in_awkward_forms_are_not_significant(draw):
+    assert false_alarms(draw) <= 0.15
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_conditions_listed_one_after_another_are_no_series(noise):
+    table = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]).repeat(250, axis=0)
+    sources = table + noise * np.random.default_rng(0).normal(size=table.shape)
+    result = analyze(sources, table.sum(axis=1) % 2, n_surrogates=19)
+    assert result.rows == "independent" and result.synergy.p_value == 0.05
+
+
+@pytest.mark.parametrize("n_trials", [12, 100])
+def test_a_quantity_that_is_measured_once_a_trial_is_binned(n_trials):
+    values = np.random.default_rng(0).normal(size=(n_trials, 3)).repeat(50, axis=0)
+    binning = analyze(values[:, :2], values[:, 2], n_surrogates=1).binning
+    assert binning == "sources: 4 quantile bins per unit; target: 4 quantile bins per unit (4 states)"

@@ -60,6 +60,7 @@ NOISE = np.random.default_rng(0).normal(size=(20_000, 8))
         lambda **more: info.o_information(info.discretize(NOISE), **more),
         lambda **more: info.o_information(info.discretize(NOISE[:, :7]), **more),
         lambda **more: info.o_information(info.discretize(NOISE[:300], bins=2), **more),
+        lambda **more: info.o_information(info.discretize(NOISE[:60]), **more),
         lambda **more: info.phi_id((50 * NOISE[:152, :2]).astype(int), **more).mutual_information,
         lambda **more: info.phi_id((1e6 * NOISE[:40, :2]).astype(int), **more).mutual_information,
         lambda **more: info.mutual_information(*(50 * NOISE[:500, :2]).astype(int).T, **more),
@@ -77,4 +78,5 @@ def test_long_truth_tables_and_ample_samples_are_taken():
     assert info.o_information(table) == pytest.approx(-5 * np.log2(3))
     weighted = np.vstack((table, table[table[:, 1] == 0]))
     assert info.mutual_information(weighted[:, 1:], weighted[:, 0]) == pytest.approx(np.log2(3))
+    assert info.mutual_information(np.arange(64), np.arange(64) % 2) == pytest.approx(1)
     assert abs(info.o_information(info.discretize(NOISE[:, :4]))) < 0.02

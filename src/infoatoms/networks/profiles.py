@@ -23,7 +23,7 @@ from infoatoms.recordings.names import listed, match_names
 # A layer gets about as much work as all pairs of 512 units take on 2,000 samples.
 AFFORDABLE_PAIRS, FEWEST_SUBSETS = 170_000, 1000
 COST_DOUBLES_AT_SAMPLES, USUAL_SURROGATES = 8000, 200
-PAIR_COSTS = {"imin": 1, "mmi": 1, "gaussian": 4}  # the other measures cost hundreds of times as much
+PAIR_COSTS = {"imin": 1, "mmi": 1, "gaussian": 20}  # the other measures cost hundreds of times as much
 COST_PER_FURTHER_SOURCE = 20
 RECORD_OPTIONS = frozenset(inspect.signature(record).parameters)
 

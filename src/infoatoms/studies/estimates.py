@@ -25,10 +25,13 @@ def estimates(
 ) -> Iterator[dict[str, Any]]:
     """From symbols, with `decompose`'s `selection` of subsets. Too small a sample leaves only the plug-in.
 
-    Without `episodes` the rows are independent, in whatever order a study recorded them.
+    The `episodes`, or else the rows, are independent, in whatever order a study recorded them.
     """
     options = {"measures": measures, **selection}
-    rows: dict[str, Any] = {"surrogates": "permutation"} if episodes is None else {"episodes": episodes}
+    rows: dict[str, Any] = {
+        "episodes": episodes,
+        "surrogates": "permutation" if episodes is None else "episode",
+    }
     try:
         analyses = information.analyze_measures(
             sources, target, discrete=True, n_surrogates=n_surrogates, seed=seed, **rows, **options

@@ -24,6 +24,13 @@ class Episodes(NamedTuple):
         """For each entry of `rows`, its step within its episode."""
         return np.arange(len(self.rows)) - self.starts.repeat(self.lengths)
 
+    def stretches(self, shortest: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each stretch's episode and length, once episodes are cut into stretches of `shortest` or more."""
+        cuts = np.maximum(self.lengths // shortest, 1).astype(np.int64)
+        owners = np.arange(len(cuts)).repeat(cuts)
+        number = np.arange(len(owners)) - (np.cumsum(cuts) - cuts)[owners]
+        return owners, (self.lengths[owners] + number) // cuts[owners]
+
     def by_row(self, values: np.ndarray) -> np.ndarray:
         """Values that are listed as `rows` is, put back in the order of the data."""
         ordered = np.empty_like(values)

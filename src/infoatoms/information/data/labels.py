@@ -1,13 +1,13 @@
 """Whether a column of numbers is a set of labels or a quantity, judged by its values and not their type."""
 
-from typing import Any
-
 import numpy as np
 
 from infoatoms.information.data.symbols import is_whole
 
 FEW_VALUES = 16
 MOST_SEEN_ONCE = 0.5
+_MOST_UNEVEN_CATEGORIES = 200
+_MOST_LEVELS = 64
 
 
 def is_text(column: np.ndarray) -> bool:
@@ -16,18 +16,30 @@ def is_text(column: np.ndarray) -> bool:
 
 
 def is_categorical(column: np.ndarray, most: int) -> bool:
-    """Whether a column is text, a few values that mostly recur, or up to `most` that all do.
-
-    A quantity has thin tails, so however it was rounded, some of its values occur only once.
-    """
+    """Whether a column is text, or up to `most` values that recur and do not look like a rounded quantity."""
     if is_text(column):
         return True
     most = max(most, FEW_VALUES)
     if len(np.unique(column[: 2 * most])) > most:  # settles a real-valued column without sorting it
         return False
-    counts = np.unique(column, return_counts=True)[1]
-    once = int(np.count_nonzero(counts == 1))
-    return once <= len(counts) / 2 if len(counts) <= FEW_VALUES else len(counts) <= most and once == 0
+    values, counts = np.unique(column, return_counts=True)
+    if len(counts) > most or np.count_nonzero(counts == 1) > len(counts) / 2:
+        return False
+    if not (is_whole(values) or _are_levels(values, column)):
+        return False
+    if len(counts) <= FEW_VALUES or counts.min() > 1:
+        return True
+    return len(counts) <= _MOST_UNEVEN_CATEGORIES and not _has_two_tails(column)
+
+
+def _are_levels(values: np.ndarray, column: np.ndarray) -> bool:
+    """Whether fractions were chosen, and not measured once a trial: on a grid, sorted, or returning."""
+    if len(values) <= 2 or np.ptp(values) <= 2 * len(values) * np.diff(values).min():
+        return True
+    steps = np.diff(column)
+    return len(values) <= _MOST_LEVELS and bool(
+        steps.min() >= 0 or np.count_nonzero(steps) >= 1.5 * len(values)
+    )
 
 
 def holds_symbols(column: np.ndarray, most: int) -> bool:
@@ -40,12 +52,16 @@ def holds_symbols(column: np.ndarray, most: int) -> bool:
 def holds_classes(column: np.ndarray) -> bool:
     """Whether a target stays unbinned.
 
-    Integers that hardly recur may be ids, which bins would merge without sense. They count as classes, for
-    which the sample is then too small, so that the user is asked.
+    Integers that hardly recur and have no bell shape may be ids, which bins would merge without sense. They
+    count as classes, for which the sample is then too small, so that the user is asked.
     """
-    if column.dtype.kind != "f" or is_categorical(column, len(column) // 10):
+    if is_categorical(column, len(column) // 4):
         return True
-    return is_whole(column) and seen_once(column) <= MOST_SEEN_ONCE * len(column)
+    if not is_whole(column):
+        return False
+    if seen_once(column) <= MOST_SEEN_ONCE * len(column):
+        return True
+    return column.dtype.kind != "f" and not _has_two_tails(column)
 
 
 def seen_once(column: np.ndarray) -> int:
@@ -53,12 +69,6 @@ def seen_once(column: np.ndarray) -> int:
     return int(np.count_nonzero(np.unique(column, return_counts=True)[1] == 1))
 
 
-def categories_as_text(data: Any) -> Any:
-    """Pandas data whose categorical columns will count as labels, even if their categories are numbers."""
-    if hasattr(data, "cat"):
-        return data.cat.rename_categories(repr)
-    if hasattr(data, "rename_categories"):
-        return data.rename_categories(repr)
-    if hasattr(data, "iloc") and data.ndim == 2 and "category" in map(str, data.dtypes):
-        return data.apply(categories_as_text)
-    return data
+def _has_two_tails(column: np.ndarray) -> bool:
+    least, lower, upper, most = np.quantile(column.astype(float), [0, 0.25, 0.75, 1])
+    return bool(min(lower - least, most - upper) > 0.8 * (upper - lower) > 0)

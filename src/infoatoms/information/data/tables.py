@@ -51,6 +51,17 @@ def as_numbers(data: Any, name: str) -> np.ndarray:
     return array
 
 
+def categories_as_text(data: Any) -> Any:
+    """Pandas data whose categorical columns will count as labels, even if their categories are numbers."""
+    if hasattr(data, "cat"):
+        return data.cat.rename_categories(repr)
+    if hasattr(data, "rename_categories"):
+        return data.rename_categories(repr)
+    if hasattr(data, "iloc") and data.ndim == 2 and "category" in map(str, data.dtypes):
+        return data.apply(categories_as_text)
+    return data
+
+
 def column_names(data: Any) -> list[str] | None:
     """The column labels of a data frame."""
     return [str(label) for label in data.columns] if hasattr(data, "columns") else None

@@ -4,22 +4,25 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from infoatoms.errors import InputError
 from infoatoms.information.data.episodes import as_episodes
-from infoatoms.information.data.labels import categories_as_text
 from infoatoms.information.data.preparation import BinOptions
 from infoatoms.information.data.sparsity import require_samples
 from infoatoms.information.data.subsets import Groups, select
 from infoatoms.information.data.tables import (
     as_blocks,
     as_numbers,
+    categories_as_text,
     column_names,
     require_same_index,
     require_same_length,
 )
 from infoatoms.information.inference.analysis import Analysis
-from infoatoms.information.inference.dependence import Rows, is_series, memories
+from infoatoms.information.inference.dependence import Rows, memories
 from infoatoms.information.inference.estimation import infer
+from infoatoms.information.inference.noticing import change_together, episodes_are_series, is_series
 from infoatoms.information.inference.samples import Sample, binned_sample, gaussian_sample
 from infoatoms.information.inference.surrogates import choose_surrogates
 from infoatoms.information.measures.catalogue import GAUSSIAN, check_measures
@@ -156,18 +159,20 @@ def analyze_measures(
 
 def _rows(sample: Sample, episode_ids: Any, surrogates: str | None) -> Rows:
     """Independent rows or a time series: as the user says, or else as the data show."""
-    n_samples = sample.problem.n_samples
+    n_samples, data = sample.problem.n_samples, (sample.sources, sample.classes, sample.is_quantity)
     episodes, is_open = as_episodes(episode_ids, n_samples), episode_ids is None and surrogates is None
-    if surrogates == "permutation" or (
-        is_open and not is_series(sample.sources, sample.classes, sample.is_quantity)
-    ):
+    if surrogates == "permutation" or (is_open and not is_series(*data)):
         return Rows(n_samples, "independent")
     description = f"a time series of {len(episodes.lengths):,} episode(s)"
     if is_open:
-        description = (
-            "a time series, as neighbours are alike (if they are independent, use permutation surrogates)"
-        )
-    return Rows(n_samples, description, episodes, *memories(sample.sources, sample.classes, episodes))
+        description = "a time series, as neighbours are alike (permutation surrogates override this)"
+    elif surrogates is None and episodes_are_series(*data, episodes):
+        description = "one time series, as neighbouring episodes are alike (episode surrogates override this)"
+        episodes = episodes._replace(lengths=np.array([n_samples]))
+    series = sample.sources, sample.classes, episodes
+    return Rows(
+        n_samples, description, episodes, *memories(*series), surrogates is None and change_together(*series)
+    )
 
 
 def _confidence(interval: Any) -> float | None:

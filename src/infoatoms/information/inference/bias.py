@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infoatoms.information.inference.dependence import N_BLOCKS
-from infoatoms.information.kernels.counting import MUTUAL, SYNERGY
+from infoatoms.information.kernels.counting import MUTUAL, REDUNDANCY, SYNERGY
 from infoatoms.information.measures.catalogue import POINTWISE
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 
@@ -97,6 +97,12 @@ def sampling_bias(plugin: np.ndarray, unbiased: np.ndarray) -> np.ndarray:
     return plugin[:, -1, MUTUAL] - unbiased[:, -1, MUTUAL]
 
 
+def beyond_chance(plugin: np.ndarray, null: Null) -> np.ndarray:
+    """From 0 for a subset that tells no more than surrogates, and so has their bias, to 1 at twice that."""
+    chance = null.plugin[:, -1, MUTUAL]
+    return _share(plugin[:, -1, MUTUAL] - chance, chance)
+
+
 def remaining_bias(
     plugin: np.ndarray, unbiased: np.ndarray, null: Null, are_permutations: bool
 ) -> np.ndarray:
@@ -105,10 +111,17 @@ def remaining_bias(
     kept, most = null.residue[:, -1, MUTUAL].mean(), _MOST_BIAS_MISSED * max(null.bias, 0)
     if not are_permutations and kept > most:
         share *= (most / kept) ** 2
-    # The surrogates' parts are all tied at zero, and the data's only if they too are near chance.
-    own, by_chance = (atoms[:, -1, MUTUAL] - atoms[:, -1, SYNERGY] for atoms in (plugin, null.plugin))
+    # The surrogates' sources and parts are all tied at zero, and the data's only if they too are near chance.
+    tied = _share(_NEAR_CHANCE * null.plugin[:, -1, REDUNDANCY], plugin[:, -1, REDUNDANCY])
+    tied = tied.repeat(plugin.shape[2], axis=2)
+    tied[..., SYNERGY] = _share(_NEAR_CHANCE * mean_part(null.plugin), mean_part(plugin))[..., 0]
     linear = null.residue[:, -1:]
-    return share * (linear + _share(_NEAR_CHANCE * by_chance, own) * (null.residue[:, :-1] - linear))
+    return share * (linear + tied * (null.residue[:, :-1] - linear))
+
+
+def mean_part(atoms: np.ndarray) -> np.ndarray:
+    """What each subset tells without one of its members, on average."""
+    return atoms[:, -1, MUTUAL] - atoms[:, -1, SYNERGY]
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

@@ -5,8 +5,10 @@ import numpy as np
 from infoatoms.information.inference.analysis import Analysis
 from infoatoms.information.inference.bias import (
     Null,
+    beyond_chance,
     choose_gains,
     halve,
+    mean_part,
     remaining_bias,
 )
 from infoatoms.information.inference.dependence import FEWEST_BLOCKS, Rows
@@ -29,10 +31,21 @@ def infer(
     halves = halve(sample.half, problem.atoms(True), blocks)
     residue = remaining_bias(plugin, halves.whole, null, surrogates.name == "permutation")
     atoms = (halves.whole + gains.extrapolation(halves.step))[:, :-1] - residue
-    restoration = find_restoration(sample, atoms, blocks, gains.linear)
+    restoration = find_restoration(sample, atoms, mean_part(null.plugin), blocks, gains.linear)
     edge_noise = np.zeros_like(plugin) if confidence is None else _edge_noise(sample, plugin, blocks)
+    doubt = beyond_chance(plugin, null) if surrogates.name == "permutation" else 1.0
     evidence = Evidence(
-        plugin, atoms, residue, halves, gains, null, restoration, _n_independent(rows, null), edge_noise
+        plugin,
+        atoms,
+        residue,
+        halves,
+        gains,
+        null,
+        restoration,
+        _n_independent(rows, null),
+        edge_noise,
+        doubt,
+        rows.least_p_value,
     )
     corrected = problem.decompositions(atoms if sample.has_own_bins else atoms + restoration.clear)
     uncorrected, analyses = problem.decompositions(plugin), {}

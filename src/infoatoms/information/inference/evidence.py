@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from infoatoms.information.inference.analysis import Estimate
-from infoatoms.information.inference.bias import TIE_GAIN, Gains, Halves, Null, mean_over_subsets
+from infoatoms.information.inference.bias import SMOOTH_GAIN, TIE_GAIN, Gains, Halves, Null, mean_over_subsets
 from infoatoms.information.inference.restoration import Restoration
 from infoatoms.information.inference.significance import Bracket, agreeing, surrogate_p_value
 from infoatoms.information.measures.catalogue import POINTWISE
@@ -21,7 +21,8 @@ _EDGES_GAIN, _EDGES_LOSE = 1.0, 2.5
 class Evidence:
     """`atoms` are corrected, with `residue` as the last step, and do not include the `restoration`.
 
-    `n_independent` is the number of independent samples that the rows are worth.
+    `n_independent` is the number of independent samples that the rows are worth, and `doubt` how far each
+    subset's corrections are uncertain.
     """
 
     plugin: np.ndarray
@@ -33,6 +34,8 @@ class Evidence:
     restoration: Restoration
     n_independent: float
     edge_noise: np.ndarray
+    doubt: np.ndarray | float
+    least_p_value: float
 
     def estimate(
         self,
@@ -56,7 +59,7 @@ class Evidence:
         """The p-value and the interval. No atom is significant unless the mutual information is."""
         surrogates = quantity_of(self.null.means[:, row], MUTUAL_INFORMATION)
         information = _mean(self.plugin, row, MUTUAL_INFORMATION)
-        of_information = surrogate_p_value(information, surrogates)
+        of_information = max(surrogate_p_value(information, surrogates), self.least_p_value)
         # What one event in n can tell. It cannot fake an atom in subsets that tell next to nothing.
         unseen = np.log2(self.n_independent) / self.n_independent
         tested, spanned = self._at_both_resolutions(row, quantity)
@@ -87,17 +90,23 @@ class Evidence:
 
     def _bracket(self, row: int, quantity: str) -> Bracket:
         """Each correction may be too large by half, or as much too small as it would be for a tie."""
-        value, residue = _mean(self.atoms, row, quantity), abs(_mean(self.residue, row, quantity))
-        low, high = value - residue / 2, value + residue / 2
-        linear = _mean(self.halves.step, -1, quantity)
-        rest = _mean(self.halves.step, row, quantity) - linear
-        for step, gain in ((linear, self.gains.linear), (rest, self.gains.rest[row])):
-            doubts = -gain * step / 2, (TIE_GAIN - gain) * step
+        value, residue = _mean(self.atoms, row, quantity), _mean(self.doubt * self.residue, row, quantity)
+        low, high = value + min(residue, -residue / 2), value + abs(residue) / 2
+        steps = self.doubt * self.halves.step
+        linear = _mean(steps, -1, quantity)
+        rest = _mean(steps, row, quantity) - linear
+        # Among independent rows, only thin tables raise the linear part, and their bias is smooth.
+        most = SMOOTH_GAIN if linear < 0 and self.gains.rest[row] and not self.gains.linear else TIE_GAIN
+        for step, gain, most_gain in (
+            (linear, self.gains.linear, most),
+            (rest, self.gains.rest[row], TIE_GAIN),
+        ):
+            doubts = -gain * step / 2, (most_gain - gain) * step
             low, high = low + min(doubts), high + max(doubts)
         # Tied sources that happen to look unequal show no step, yet turn shared information into unique.
         tie = _TIE_BIAS * _mean(np.sqrt(self.halves.variance), row, quantity)
         if quantity == "unique":
-            low -= tie
+            low = min(low, _mean(self.plugin, row, quantity)) - tie
         elif quantity != MUTUAL_INFORMATION:
             high += tie
         return Bracket(low, high, quantity_of(self.halves.differences[:, row], quantity))

@@ -14,6 +14,7 @@ from infoatoms.information.kernels.counting import REDUNDANCY, SYNERGY, UNIQUE
 from infoatoms.information.measures.problems import Problem
 
 _CLEAR_STANDARD_ERRORS = 3
+_ABOVE_CHANCE = 3
 
 
 class Restoration(NamedTuple):
@@ -29,17 +30,21 @@ class Restoration(NamedTuple):
     differences: np.ndarray
 
 
-def find_restoration(sample: Sample, atoms: np.ndarray, blocks: np.ndarray, gain: float) -> Restoration:
-    """From corrected atoms. `gain` extrapolates from halves, as for the linear part of those."""
+def find_restoration(
+    sample: Sample, atoms: np.ndarray, chance: np.ndarray, blocks: np.ndarray, gain: float
+) -> Restoration:
+    """From corrected atoms and the `chance` level of each subset's parts. `gain` is the linear part's."""
     change = np.zeros_like(atoms)
     if sample.finer is None:
         return Restoration(change, 0.0, np.zeros(1))
     information = partial(_part_information, sample.problem, sample.finer)
     parts = information(None)
-    halves = halve(lambda keep: _gained(information(keep)), _gained(parts), blocks)
+    # Parts that tell nothing have nothing to be restored, and their noise would drown one synergistic pair.
+    tells = (np.maximum(parts[0], parts[1] / 2).max(axis=1) > _ABOVE_CHANCE * chance)[:, None]
+    halves = halve(lambda keep: tells * _gained(information(keep)), tells * _gained(parts), blocks)
     best, worst = (halves.whole + gain * halves.step).T
-    is_clear = best > _CLEAR_STANDARD_ERRORS * np.sqrt(halves.variance[:, 0])
-    restored = np.minimum(np.where(is_clear, best, 0)[:, None], atoms[..., SYNERGY].clip(0))
+    is_clear = np.abs(best) > _CLEAR_STANDARD_ERRORS * np.sqrt(halves.variance[:, 0])
+    restored = np.minimum(np.where(is_clear, best.clip(0), 0)[:, None], atoms[..., SYNERGY].clip(0))
     change[..., SYNERGY] = -restored
     if parts.shape[2] == 2:  # at higher orders it belongs to atoms that are not reported
         change[..., REDUNDANCY] = shared = np.minimum(worst.clip(0)[:, None], restored)

@@ -10,8 +10,10 @@ from infoatoms.information.data.labels import FEW_VALUES
 from infoatoms.information.data.preparation import Binned, BinOptions, as_given, bin_sources, bin_target
 from infoatoms.information.data.sparsity import require_repeats
 from infoatoms.information.data.subsets import Selection
-from infoatoms.information.measures.gaussian import gaussian_problem
+from infoatoms.information.measures.gaussian_setup import gaussian_problem
 from infoatoms.information.measures.problems import DiscreteProblem, Problem
+
+_SAMPLES_PER_FINER_CELL = 50
 
 
 @dataclass
@@ -19,7 +21,7 @@ class Sample:
     """A problem, and in words how it was made.
 
     `sources` (samples, columns) and `classes` serve to notice time; with `is_quantity`, the classes are bins.
-    `finer` sees the sources so finely that a subset without one member has the cells of a whole subset.
+    `finer` sees the sources so finely that a subset without one member has at least the cells of a whole one.
     With `has_own_bins` the user chose the bins, and so wants the values of those.
     """
 
@@ -94,17 +96,17 @@ def gaussian_sample(sources: np.ndarray, target: Any, selection: Selection) -> S
     """From checked numbers, and a target as the user gave it."""
     problem = gaussian_problem(sources, target, selection)
     is_quantity, n_levels = len(problem.target) > 0, int(problem.levels.max()) + problem.n_pieces
-    factor = (
-        None if is_quantity or n_levels == 1 else _refinement(problem, n_levels, problem.classes.max() + 1)
-    )
+    is_cut = problem.n_pieces > 1 if is_quantity else n_levels > 1
+    factor = _refinement(problem, n_levels, problem.classes.max() + 1) if is_cut else None
+    ranked = problem.by_rank or problem
     pieces = f" in {problem.n_pieces} pieces" if problem.n_pieces > 1 else ""
     masses = ", point masses apart" if problem.levels.any() else ""
     kind = "Gaussian copula" if is_quantity else "classes"
     return Sample(
         problem,
         description=f"sources: Gaussian copula{pieces}{masses}; target: {kind}",
-        sources=problem.scores.T,
-        classes=discretize(problem.target.sum(axis=0)).astype(np.int64) if is_quantity else problem.classes,
+        sources=ranked.scores.T,
+        classes=discretize(ranked.target.sum(axis=0)).astype(np.int64) if is_quantity else problem.classes,
         is_quantity=is_quantity,
         finer=replace(problem, n_pieces=factor * problem.n_pieces) if factor else None,
         has_own_bins=False,
@@ -117,7 +119,8 @@ def _refinement(problem: Problem, n_symbols: int, n_classes: int) -> int | None:
     if order == 1:
         return None
     if width == 2:
-        return min(max(n_symbols, 2), FEW_VALUES)
+        affordable = problem.n_samples // (_SAMPLES_PER_FINER_CELL * n_symbols * n_classes)
+        return int(min(max(n_symbols, affordable, 2), FEW_VALUES))
     # Here only doubling keeps the edges, and that may take more cells than the sample can fill.
     cells = (2 * n_symbols) ** (width - width // order)
     return 2 if cells <= max(n_symbols**width, problem.n_samples / n_classes) else None

@@ -14,7 +14,7 @@ from infoatoms.information.kernels.states import kernel
 SURROGATES = ("permutation", "episode", "shift", "circular", "blocks")
 MAX_SURROGATES = 1_000_000
 _BLOCKS_PER_EPISODE = 5
-_MEMORIES_PER_STRETCH = 40
+_MEMORIES_PER_STRETCH = 60
 
 Draw = Callable[[np.random.Generator], np.ndarray]
 
@@ -53,9 +53,16 @@ def choose_surrogates(
         kind = "episode"
     if kind == "blocks":
         return Surrogates("blocks", count, _shuffling_blocks(episodes, block_length))
-    longest = max(_MEMORIES_PER_STRETCH * rows.memory, n_samples / N_BLOCKS)
-    shift = _shifting(episodes, kind or "shift", np.inf if kind == "circular" else longest)
-    return Surrogates(kind or "shift", count, lambda rng: episodes.pairing(shift(rng)))
+    stretch = max(_MEMORIES_PER_STRETCH * max(rows.memory, rows.source_memory), n_samples / N_BLOCKS)
+    shift = _shifting(episodes, kind or "shift", np.inf if kind == "circular" else stretch)
+    held = _run_starts(episodes, classes) if rows.has_unmarked_trials else slice(None)
+    return Surrogates(kind or "shift", count, lambda rng: episodes.pairing(shift(rng)[held]))
+
+
+def _run_starts(episodes: Episodes, classes: np.ndarray) -> np.ndarray:
+    """Where each step's run of one class began. A surrogate held over runs stays in step with trials."""
+    is_first = (episodes.steps == 0) | (np.diff(classes[episodes.rows], prepend=-1) != 0)
+    return np.flatnonzero(is_first)[np.cumsum(is_first) - 1]
 
 
 def _constant_within(episodes: Episodes, classes: np.ndarray) -> bool:
@@ -63,7 +70,7 @@ def _constant_within(episodes: Episodes, classes: np.ndarray) -> bool:
     return np.array_equal(classes[episodes.rows], classes[first_rows])
 
 
-def _shifting(episodes: Episodes, kind: str, longest: float = np.inf) -> Draw:
+def _shifting(episodes: Episodes, kind: str, stretch: float = np.inf) -> Draw:
     """Places after each episode reads the target from a random step: its own or, for "episode", another's.
 
     What runs off the end comes round from the start, across a seam that lacks the series' autocorrelation. On
@@ -73,10 +80,7 @@ def _shifting(episodes: Episodes, kind: str, longest: float = np.inf) -> Draw:
     A periodic target would come back into step with itself, so a long episode moves in several stretches.
     """
     lengths, starts = episodes.lengths, episodes.starts
-    cuts = np.maximum(lengths // longest, 1).astype(np.int64)
-    owners = np.arange(len(lengths)).repeat(cuts)
-    number = np.arange(len(owners)) - (np.cumsum(cuts) - cuts)[owners]
-    sizes = (lengths[owners] + number) // cuts[owners]
+    owners, sizes = episodes.stretches(stretch)
 
     def draw(rng: np.random.Generator) -> np.ndarray:
         read = rng.permutation(len(lengths))[owners] if kind == "episode" else owners

@@ -22,7 +22,8 @@ from infoatoms.information.measures.catalogue import (
     require_lattice,
 )
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition
-from infoatoms.information.measures.gaussian import GaussianProblem, gaussian_problem
+from infoatoms.information.measures.gaussian import GaussianProblem
+from infoatoms.information.measures.gaussian_setup import gaussian_problem
 from infoatoms.information.measures.nodes import Nodes, members_of, nodes_of
 from infoatoms.information.measures.outcomes import Outcomes
 from infoatoms.information.measures.problems import DiscreteProblem, Problem

@@ -5,11 +5,13 @@ too low and informations too high.
 """
 
 from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from infoatoms.errors import InputError
+from infoatoms.information.data.labels import is_text
 from infoatoms.information.data.sparsity import require_distribution
 from infoatoms.information.data.symbols import Symbols, as_symbols
 from infoatoms.information.data.tables import as_blocks, as_numbers, require_same_index, require_same_length
@@ -54,7 +56,7 @@ def mutual_information(sources: Any, target: Any, *, whole_distribution: bool = 
     require_same_length(sources=len(causes.codes), target=len(effects.codes))
     both, n_sources = causes.beside(*effects.joint()), len(causes.sizes)
     statistic = partial(information_between, n_first=n_sources)
-    if not whole_distribution:
+    if not whole_distribution and not _is_full_grid(as_blocks(sources, "sources"), causes):
         remedy = "analyze(sources, target, order=None) estimates it from a sample."
         require_distribution(both, [slice(n_sources), slice(n_sources, None)], statistic, remedy)
     return statistic(both)
@@ -118,6 +120,17 @@ def entropy_of(states: np.ndarray) -> float:
     """The entropy of states that are numbered from 0 without gaps."""
     probabilities = np.bincount(states) / len(states)
     return float(probabilities @ np.log2(1 / probabilities))
+
+
+def _is_full_grid(blocks: list[np.ndarray], symbols: Symbols) -> bool:
+    """Whether the rows take every combination of values equally often, and numbers skip none."""
+    counts = np.bincount(symbols.joint()[0])
+    sizes = (
+        len(set(column)) if is_text(column) else float(column.max()) - float(column.min()) + 1
+        for block in blocks
+        for column in block.T
+    )
+    return bool(counts.min() == counts.max()) and prod(sizes) == len(counts)
 
 
 def _o_information(symbols: Symbols) -> float:
