@@ -16,7 +16,8 @@ from pathlib import Path
 import psutil
 from ruamel.yaml import YAML
 
-from infoatoms.studies.params import TEMPLATE, merged
+from infoatoms.experiment.checking import merged
+from infoatoms.experiment.params import TEMPLATE
 
 SHIPPED = YAML(typ="safe").load(TEMPLATE / "params.yaml")
 # Agents train to their cap, so that the work does not depend on when they happen to learn.

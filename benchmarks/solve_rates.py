@@ -6,10 +6,11 @@ from functools import partial
 from statistics import median
 
 from infoatoms.agents import ArenaCourse, Stage, train_curriculum
+from infoatoms.experiment.checking import changed
+from infoatoms.experiment.params import TEMPLATE, load_params
 from infoatoms.pipeline.workers import worker_pool
 from infoatoms.studies.agents.settings import Training
 from infoatoms.studies.agents.training import build_model
-from infoatoms.studies.params import TEMPLATE, changed, load_params
 
 NETWORKS = {
     "The thesis's": {},

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from infoatoms.report.agents.information import THESIS_FIGURES
 from infoatoms.report.exhibits import COLOURS, panels
+from infoatoms.studies.agents.figures.information import THESIS_FIGURES
 
 KEYS = ["figure", "source", "point"]
 # The stage, counted from 1, whose last checkpoint is called E here.

@@ -10,6 +10,7 @@ stages:
     deps:
       - params.yaml
       - data/plans  # they change with your own code and files
+      - src/infoatoms/experiment
       - src/infoatoms/studies
       - src/infoatoms/report/sweep.py
     outs:

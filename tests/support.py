@@ -15,8 +15,8 @@ import pandas as pd
 import psutil
 from ruamel.yaml import YAML
 
+from infoatoms.experiment.checking import merged
 from infoatoms.pipeline.compute import attempt
-from infoatoms.studies.params import merged
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 LOOPBACK = {"127.0.0.1", "::1"}

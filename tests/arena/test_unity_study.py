@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
+from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.recordings import Recording
 from infoatoms.studies.agents.settings import AgentStudy
-from infoatoms.studies.units import Workspace, complete, units_of
 from tests.arena import stand_in_player
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from infoatoms.studies.claims.evidence import Evidence, Source
-from infoatoms.studies.claims.settings import Claim
-from infoatoms.studies.claims.verdicts import judge
-from infoatoms.studies.methods import thesis_preferences
+from infoatoms.experiment.claims.evidence import Evidence, Source
+from infoatoms.experiment.claims.settings import Claim
+from infoatoms.experiment.claims.verdicts import judge
+from infoatoms.studies.thesis import thesis_preferences
 
 A_ABOVE_B = {
     "where": {"study": "s"},

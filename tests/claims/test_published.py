@@ -2,15 +2,15 @@ import json
 
 import pytest
 
+from infoatoms.experiment.claims.stored import claims_digest, claims_file, tally
+from infoatoms.experiment.params import parse_params
+from infoatoms.experiment.results import collect
+from infoatoms.experiment.summary import main_method
+from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.pipeline.publish import judge_claims
-from infoatoms.report import gates
 from infoatoms.report.figures import has_exhibits
 from infoatoms.report.page import write_report
-from infoatoms.studies.claims.stored import claims_digest, claims_file, tally
-from infoatoms.studies.params import parse_params
-from infoatoms.studies.results import collect
-from infoatoms.studies.summary import main_method
-from infoatoms.studies.units import Workspace, complete, units_of
+from infoatoms.studies.gates import figures as gates
 from tests.support import tiny
 
 STUDY = tiny(
@@ -36,7 +36,7 @@ def lab(tmp_path_factory):
     params = parse_params({"studies": {"logic-gates": STUDY}, "claims": {"contrasts": {"mine": MINE}}})
     units = units_of("logic-gates", params.studies["logic-gates"])
     complete(workspace, units[0])
-    return workspace, units, params.outline.claims
+    return workspace, units, params.claims
 
 
 def published(lab, quick):

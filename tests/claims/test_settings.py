@@ -1,8 +1,7 @@
 import pytest
 
 from infoatoms.errors import InputError
-from infoatoms.studies.claims.settings import catalogue
-from infoatoms.studies.params import TEMPLATE, load_params, parse_params
+from infoatoms.experiment.params import TEMPLATE, load_params, parse_params
 from tests.support import tiny
 
 CONTRAST = {"where": {"study": "tiny", "quantity": "synergy"}, "expect": "above"}
@@ -20,7 +19,7 @@ CONTRAST = {"where": {"study": "tiny", "quantity": "synergy"}, "expect": "above"
         ("mine", {"controls": {"other": {"study": "tiny"}}}, "never the `study`"),
         ("mine", {"controls": {"other": {"condition": {"replace": "a"}}}}, "by: Field required"),
         ("mine", {"slope": "depth"}, "Did you mean slope_over"),
-        ("agents-xor-above-unq", {}, "name of a built-in claim"),
+        ("gates-xor-synergy-above-unq", {}, "name of a built-in claim"),
     ],
 )
 def test_a_mistake_in_a_contrast_is_named_before_any_work(name, change, message):
@@ -29,7 +28,7 @@ def test_a_mistake_in_a_contrast_is_named_before_any_work(name, change, message)
 
 
 def test_each_built_in_claim_has_its_own_name_and_is_about_studies_that_exist():
-    claims = [item for family in catalogue().values() for item in family.items()]
+    params = load_params(TEMPLATE / "params.yaml")
+    claims = [item for family in params.claims.families.values() for item in family.items()]
     assert len(dict(claims)) == len(claims)
-    studies = load_params(TEMPLATE / "params.yaml").studies
-    assert {study for _, claim in claims for study in claim.studies} <= studies.keys()
+    assert {study for _, claim in claims for study in claim.studies} <= params.studies.keys()

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from infoatoms.studies.claims.statistics import Hypothesis, contrast, correlation, holm, rank_correlation
+from infoatoms.experiment.claims.statistics import Hypothesis, contrast, correlation, holm, rank_correlation
 
 LEVEL = 0.05
 ABOVE = Hypothesis("above")

@@ -30,7 +30,7 @@ def test_a_planted_effect_gets_its_verdict(effect, noise, claim, expected):
 
 
 def test_a_family_of_null_claims_has_any_support_no_more_often_than_the_level(monkeypatch):
-    monkeypatch.setattr("infoatoms.studies.claims.statistics._bootstrap", lambda *_: (0.0, 1.0))
+    monkeypatch.setattr("infoatoms.experiment.claims.statistics._bootstrap", lambda *_: (0.0, 1.0))
     means = dict.fromkeys("bcdefghij", 0)
     claims = [{"plus": [{"condition": name}]} for name in "cdefghij"]
     families = [

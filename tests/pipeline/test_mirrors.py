@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 
 from infoatoms.errors import InputError
+from infoatoms.experiment.results import collect
+from infoatoms.experiment.sealed import verified_seal
+from infoatoms.experiment.units import Workspace, finished_steps, units_of
 from infoatoms.pipeline import mirrors
 from infoatoms.pipeline.compute import compute
 from infoatoms.pipeline.run import open_run
 from infoatoms.report.figures import save_exhibits
 from infoatoms.studies.gates.settings import GateStudy
-from infoatoms.studies.results import collect
-from infoatoms.studies.sealed import verified_seal
-from infoatoms.studies.units import Workspace, finished_steps, units_of
 from tests.support import in_this_process, stored_units, tiny, write_params
 
 FEW, MORE = (units_of("tiny", GateStudy.model_validate(tiny(seeds=seeds))) for seeds in (1, 2))
@@ -75,7 +75,7 @@ def test_a_folder_can_be_a_link_to_another_disk(tmp_path, link):
         (tmp_path / link).symlink_to(elsewhere)
         compute(workspace, FEW, in_this_process)
         results = collect(workspace, FEW)
-        save_exhibits(workspace, results.folder, [])
+        save_exhibits(results.folder, [])
         assert finished_steps(workspace, FEW[0]) == ("train", "record", "measure")
         assert (mirrored(workspace, "checkpoints"), results.seeds) == (["seed0"], [0])
 

@@ -3,11 +3,11 @@ from contextlib import suppress
 import pytest
 
 from infoatoms.errors import InfoatomsError
+from infoatoms.experiment.params import parse_params
+from infoatoms.experiment.units import Workspace
 from infoatoms.pipeline import publish
 from infoatoms.pipeline.run import Run
 from infoatoms.studies.gates.settings import GateStudy
-from infoatoms.studies.params import parse_params
-from infoatoms.studies.units import Workspace
 from tests.support import in_this_process, tiny
 
 QUICK = {"quick": True}

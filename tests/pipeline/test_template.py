@@ -1,6 +1,6 @@
 import pytest
 
-from infoatoms.studies.params import TEMPLATE
+from infoatoms.experiment.params import TEMPLATE
 from tests.support import REPOSITORY
 
 

@@ -6,13 +6,13 @@ import logging
 import pytest
 
 from infoatoms.cli.printing import print_publication
+from infoatoms.experiment.results import collect
+from infoatoms.experiment.summary import summary_table, write_summary
+from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.pipeline import flows
 from infoatoms.pipeline.publish import Publication
-from infoatoms.report.agents import exhibits
+from infoatoms.studies.agents.figures import exhibits
 from infoatoms.studies.agents.settings import AgentStudy
-from infoatoms.studies.results import collect
-from infoatoms.studies.summary import summary_table, write_summary
-from infoatoms.studies.units import Workspace, complete, units_of
 from infoatoms.tracking.studies import StudyLogger
 
 STUDY = {

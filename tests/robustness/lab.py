@@ -1,6 +1,6 @@
 """A folder whose sweep takes seconds."""
 
-from infoatoms.studies.params import merged
+from infoatoms.experiment.checking import merged
 from tests.support import tiny, write_params
 
 # Input bits are copied into the first layer only as far as the binning tells its states apart.

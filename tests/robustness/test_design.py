@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 
 from infoatoms.errors import InputError
-from infoatoms.studies.binning import Binning
-from infoatoms.studies.params import TEMPLATE, load_params, merged, parse_params
-from infoatoms.studies.robustness.adversary import attack
-from infoatoms.studies.robustness.design import canonical, even_sample
-from infoatoms.studies.robustness.importance import importances
-from infoatoms.studies.robustness.settings import Adversary, Analyses, Architectures
-from infoatoms.studies.robustness.trials import plan_group
+from infoatoms.experiment.binning import Binning
+from infoatoms.experiment.checking import merged
+from infoatoms.experiment.params import TEMPLATE, load_params, parse_params
+from infoatoms.experiment.robustness.adversary import attack
+from infoatoms.experiment.robustness.design import canonical, even_sample
+from infoatoms.experiment.robustness.importance import importances
+from infoatoms.experiment.robustness.settings import Adversary, Analyses, Architectures
+from infoatoms.experiment.robustness.trials import plan_group
 from tests.support import tiny
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
-from infoatoms.studies.params import merged
+from infoatoms.experiment.checking import merged
 from infoatoms.tracking.store import local_store_uri
 from tests.robustness.lab import CLAIM, SWEEP, write_lab
 from tests.support import (

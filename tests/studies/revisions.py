@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file
 
-from infoatoms.studies.base import STEPS
-from infoatoms.studies.kinds import study_class
-from infoatoms.studies.units import Workspace, complete, units_of
+from infoatoms.experiment.base import STEPS
+from infoatoms.experiment.kinds import study_class
+from infoatoms.experiment.units import Workspace, complete, units_of
 
 RECORD = Path(__file__).with_suffix(".json")
 # Processors round differently. Training is kept so short that the differences stay far below this.

@@ -9,13 +9,13 @@ from infoatoms.agents import DivergenceError, load_policy
 from infoatoms.agents.policies import hidden_layers
 from infoatoms.arena import write_task
 from infoatoms.errors import InputError
+from infoatoms.experiment.checking import merged
+from infoatoms.experiment.results import collect
+from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.recordings import Recording
-from infoatoms.report.agents import exhibits
+from infoatoms.studies.agents.figures import exhibits
 from infoatoms.studies.agents.measuring import measure_recording
 from infoatoms.studies.agents.settings import AgentStudy, Measuring
-from infoatoms.studies.params import merged
-from infoatoms.studies.results import collect
-from infoatoms.studies.units import Workspace, complete, units_of
 
 SMALL = {
     "seeds": 1,

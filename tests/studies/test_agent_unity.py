@@ -5,10 +5,10 @@ import sys
 import psutil
 import pytest
 
+from infoatoms.experiment.results import collect
+from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.recordings import Recording
 from infoatoms.studies.agents.settings import AgentStudy
-from infoatoms.studies.results import collect
-from infoatoms.studies.units import Workspace, complete, units_of
 from tests.arena import stand_in_player
 
 

@@ -6,20 +6,21 @@ import pytest
 import torch
 
 from infoatoms.errors import InputError
+from infoatoms.experiment.checking import changed
+from infoatoms.experiment.claims.evidence import Evidence, Source
+from infoatoms.experiment.claims.settings import Swap
+from infoatoms.experiment.estimates import estimates
+from infoatoms.experiment.params import load_params
+from infoatoms.experiment.results import collect
+from infoatoms.experiment.tables import METRIC_COLUMNS
+from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.networks.ensemble import Architecture
 from infoatoms.recordings import Recording
 from infoatoms.report.figures import draw_study
-from infoatoms.studies.beyond.orders.steps import PROFILE, concentration
-from infoatoms.studies.beyond.two_papers.lesions import pair_lesions
-from infoatoms.studies.beyond.two_papers.settings import Beliefs
-from infoatoms.studies.beyond.two_papers.steps import belief_atoms, layer_summaries
-from infoatoms.studies.claims.evidence import Evidence, Source
-from infoatoms.studies.claims.settings import Swap, catalogue
-from infoatoms.studies.estimates import estimates
-from infoatoms.studies.params import changed, load_params
-from infoatoms.studies.results import collect
-from infoatoms.studies.tables import METRIC_COLUMNS
-from infoatoms.studies.units import Workspace, complete, units_of
+from infoatoms.studies.lesions_and_beliefs.lesions import pair_lesions
+from infoatoms.studies.lesions_and_beliefs.settings import Beliefs
+from infoatoms.studies.lesions_and_beliefs.steps import belief_atoms, layer_summaries
+from infoatoms.studies.orders.steps import PROFILE, concentration
 from tests.support import REPOSITORY
 
 BRIEF_AGENTS = {
@@ -71,11 +72,15 @@ def test_a_default_run_leaves_these_studies_out(params):
 @pytest.mark.parametrize("name", SHRUNK)
 def test_a_study_has_its_figure_and_the_rows_that_its_claims_select(small, name):
     results = small(name)
-    draw_study(Workspace(results.folder.parents[1]), results)
+    draw_study(results)
     assert list(results.folder.glob("figures/*.png"))
     assert not results.metrics.duplicated([column for column in METRIC_COLUMNS if column != "value"]).any()
     evidence = Evidence({name: Source.stored(results)})
-    claims = [claim for family in catalogue().values() for claim in family.values() if name in claim.studies]
+    claims = [
+        claim
+        for claim in load_params(REPOSITORY / "params.yaml").claims.by_name().values()
+        if name in claim.studies
+    ]
     assert claims
     for claim in claims:
         for selection in claim.selections:

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from infoatoms.report.gates import exhibits
+from infoatoms.experiment.params import load_params
+from infoatoms.experiment.results import collect
+from infoatoms.experiment.tables import METRIC_COLUMNS
+from infoatoms.experiment.units import Workspace, complete, units_of
+from infoatoms.studies.gates.figures import exhibits
 from infoatoms.studies.gates.settings import GateStudy
-from infoatoms.studies.params import load_params
-from infoatoms.studies.results import collect
-from infoatoms.studies.tables import METRIC_COLUMNS
-from infoatoms.studies.units import Workspace, complete, units_of
 from tests.support import REPOSITORY, tiny
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from infoatoms import InputError
-from infoatoms.studies.params import merged, parse_params
-from infoatoms.studies.results import StudyResults
-from infoatoms.studies.sealed import sealed_folder
+from infoatoms.experiment.checking import merged
+from infoatoms.experiment.params import parse_params
+from infoatoms.experiment.results import StudyResults
+from infoatoms.experiment.sealed import sealed_folder
 from tests.support import tiny
 
 AGENTS = {"kind": "agents"}

@@ -1,7 +1,7 @@
 import pytest
 
 from infoatoms import InputError
-from infoatoms.studies.params import load_params, parse_params
+from infoatoms.experiment.params import load_params, parse_params
 from tests.support import REPOSITORY, tiny
 
 

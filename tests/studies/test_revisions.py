@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from infoatoms.studies.binning import Binning
-from infoatoms.studies.kinds import KINDS
+from infoatoms.experiment.binning import Binning
+from infoatoms.experiment.kinds import KINDS
 from tests.studies.revisions import RECORD, STUDIES, outcome, unannounced_changes
 
 RENEW = "run `python -m tests.studies.revisions`"

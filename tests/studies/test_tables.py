@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from infoatoms import InputError
-from infoatoms.studies.tables import METRIC_COLUMNS, curves_table, metrics_table, run_row, runs_table
+from infoatoms.experiment.tables import METRIC_COLUMNS, curves_table, metrics_table, run_row, runs_table
 
 ROW = {"seed": 1, "quantity": "synergy", "value": 0.5}
 

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from infoatoms.errors import InfoatomsError, NewerFormatError
+from infoatoms.experiment.results import collect, stored_results
+from infoatoms.experiment.units import Workspace, complete, finished_steps, units_of
 from infoatoms.files import write_csv
 from infoatoms.studies.agents.settings import AgentStudy
 from infoatoms.studies.gates.settings import GateStudy
-from infoatoms.studies.results import collect, stored_results
-from infoatoms.studies.units import Workspace, complete, finished_steps, units_of
 from tests.support import stored_units, tiny
 
 

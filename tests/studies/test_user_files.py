@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from infoatoms.errors import InfoatomsError, InputError
+from infoatoms.experiment.base import STEPS
+from infoatoms.experiment.units import Workspace, complete, units_of
+from infoatoms.experiment.user_files import UserInputs, unchanged
 from infoatoms.pipeline.run import open_run
 from infoatoms.studies.agents.settings import AgentStudy
-from infoatoms.studies.base import STEPS
-from infoatoms.studies.units import Workspace, complete, units_of
-from infoatoms.studies.user_files import UserInputs, unchanged
 from tests.support import write_params
 
 ENVIRONMENT = """

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from infoatoms.active_inference import TERMS
+from infoatoms.experiment.results import collect
+from infoatoms.experiment.tables import metrics_table
+from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.recordings import Recording
-from infoatoms.report.word_repetition import exhibits
-from infoatoms.studies.results import collect
-from infoatoms.studies.tables import metrics_table
-from infoatoms.studies.units import Workspace, complete, units_of
+from infoatoms.studies.word_repetition.figures import exhibits
 from infoatoms.studies.word_repetition.groups import GROUPS, PAPER_GROUPS, Group
 from infoatoms.studies.word_repetition.settings import WordRepetitionStudy
 from infoatoms.studies.word_repetition.summary import subject_scores, superadditivity

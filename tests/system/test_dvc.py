@@ -5,9 +5,9 @@ import shutil
 import psutil
 import pytest
 
+from infoatoms.experiment.sealed import verified_seal
 from infoatoms.pipeline.compute import compute
 from infoatoms.pipeline.run import open_run
-from infoatoms.studies.sealed import verified_seal
 from tests.support import (
     REPOSITORY,
     commit_all,

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+from infoatoms.experiment.results import collect
+from infoatoms.experiment.robustness.stored import IMPORTANCE, SHARES, TRIALS
+from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.studies.gates.settings import GateStudy
-from infoatoms.studies.results import collect
-from infoatoms.studies.robustness.stored import IMPORTANCE, SHARES, TRIALS
-from infoatoms.studies.units import Workspace, complete, units_of
 from infoatoms.studies.word_repetition.settings import WordRepetitionStudy
 from infoatoms.tracking.store import open_tracker
 from infoatoms.tracking.studies import StudyLogger

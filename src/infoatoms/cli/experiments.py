@@ -14,9 +14,7 @@ from infoatoms.errors import InfoatomsError
 def run(
     studies: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[STUDY]...", help="Default: every study of the two papers.", show_default=False
-        ),
+        typer.Argument(metavar="[STUDY]...", help="Default: those under `studies`.", show_default=False),
     ] = None,
     quick: Annotated[
         bool, typer.Option("--quick", help="Real training, on fewer seeds and studies.")

@@ -5,8 +5,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from infoatoms.experiment.summary import summary_table
 from infoatoms.pipeline.publish import Publication
-from infoatoms.studies.summary import summary_table
 
 
 def print_table(frame: pd.DataFrame, title: str) -> None:
@@ -27,7 +27,8 @@ def print_table(frame: pd.DataFrame, title: str) -> None:
 
 def print_publication(publication: Publication) -> None:
     if publication.results:
-        title = "Means at the last checkpoint (bits; free-energy terms in nats)"
+        units = sorted({"bits", *(each.study.units for each in publication.results)})
+        title = f"Means at the last checkpoint ({'; '.join(units)})"
         print_table(summary_table(publication.results), title)
     if publication.results and publication.verdicts:
         print(f"Claims: {publication.verdicts}.")

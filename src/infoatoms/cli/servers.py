@@ -58,8 +58,8 @@ def ui(
 
 def serve(port: PortOption = 4200) -> None:
     """Serve the deployments of flows/deployments.py, on a local Prefect server or on PREFECT_API_URL."""
+    from infoatoms.experiment.params import TEMPLATE, load_params
     from infoatoms.pipeline.servers import deployments
-    from infoatoms.studies.params import TEMPLATE, load_params
 
     load_params()  # a mistake in the settings shows now, rather than in the first flow run
     script = Path("flows", "deployments.py")

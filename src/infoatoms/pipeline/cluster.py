@@ -18,10 +18,10 @@ from prefect_dask import DaskTaskRunner
 
 from infoatoms import __version__
 from infoatoms.errors import InfoatomsError
+from infoatoms.experiment.base import Step
+from infoatoms.experiment.sealed import read_seal, scratch_beside, sealed_folder
+from infoatoms.experiment.units import Unit, Workspace, finished_steps
 from infoatoms.pipeline.compute import OnEnd, attempt, console
-from infoatoms.studies.base import Step
-from infoatoms.studies.sealed import read_seal, scratch_beside, sealed_folder
-from infoatoms.studies.units import Unit, Workspace, finished_steps
 
 # For each step, its manifest and the bytes of its files.
 Parcel = dict[Step, tuple[dict, dict[str, bytes]]]

@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from infoatoms.errors import InfoatomsError
+from infoatoms.experiment.base import Step
+from infoatoms.experiment.units import Unit, Workspace, complete, finished_steps
 from infoatoms.pipeline import mirrors
-from infoatoms.studies.base import Step
-from infoatoms.studies.units import Unit, Workspace, complete, finished_steps
 
 # Told of each unit as it ends, with the reason if it failed.
 OnEnd = Callable[[Unit, str | None], None]

@@ -14,14 +14,14 @@ from prefect.futures import PrefectFuture, as_completed
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from infoatoms.errors import InfoatomsError
+from infoatoms.experiment.base import Step
+from infoatoms.experiment.summary import summary_table
+from infoatoms.experiment.units import Unit, Workspace
 from infoatoms.pipeline.compute import OnEnd, attempt
 from infoatoms.pipeline.publish import Publication
 from infoatoms.pipeline.run import Run, open_run
 from infoatoms.pipeline.sweep import run_sweep
 from infoatoms.pipeline.workers import stop, worker_count
-from infoatoms.studies.base import Step
-from infoatoms.studies.summary import summary_table
-from infoatoms.studies.units import Unit, Workspace
 
 
 @flow(name="train")
@@ -58,7 +58,7 @@ def reproduce(
     params: str | None = None,
     out: str = ".",
 ) -> None:
-    """Train and evaluate. With no study named: every study of the two papers."""
+    """Train and evaluate. With no study named: those under `studies`."""
     with flow_run(params, out) as run:
         run.reproduce(run.units(studies or (), quick, seeds), quick, show_in_prefect)
 

@@ -9,9 +9,9 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from infoatoms.studies.base import Step
-from infoatoms.studies.sealed import MANIFEST, mirror, strangers, verified_seal
-from infoatoms.studies.units import STEP_FOLDERS, Unit, Workspace, steps_through
+from infoatoms.experiment.base import Step
+from infoatoms.experiment.sealed import MANIFEST, mirror, strangers, verified_seal
+from infoatoms.experiment.units import STEP_FOLDERS, Unit, Workspace, steps_through
 
 
 def adopt_new(workspace: Workspace) -> None:

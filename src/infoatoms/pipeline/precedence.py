@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from infoatoms.studies.params import Params
-from infoatoms.studies.results import made_by, stored_results
-from infoatoms.studies.units import Unit, Workspace, units_of
+from infoatoms.experiment.params import Params
+from infoatoms.experiment.results import made_by, stored_results
+from infoatoms.experiment.units import Unit, Workspace, units_of
 
 SMALLER_RUNS = "results/_smaller"  # no study's name starts with an underscore
 FIRST_REVISIONS = [1, 1, 1]  # the manifests of release 0.1 name none

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from infoatoms.errors import InfoatomsError
+from infoatoms.experiment.claims.settings import Docket
+from infoatoms.experiment.claims.stored import claims_digest, tally, write_claims
+from infoatoms.experiment.params import Params
+from infoatoms.experiment.results import StudyResults, stored_results
+from infoatoms.experiment.robustness.stored import GroupResults, stored_groups, sweep_digest, sweep_folder
+from infoatoms.experiment.sealed import MANIFEST
+from infoatoms.experiment.summary import write_summary
+from infoatoms.experiment.units import Workspace
 from infoatoms.pipeline.compute import console, progress_bars
 from infoatoms.report.figures import draw_study, has_exhibits, is_drawn, save_exhibits
 from infoatoms.report.page import write_report
-from infoatoms.studies.claims.settings import Claims
-from infoatoms.studies.claims.stored import claims_digest, tally, write_claims
-from infoatoms.studies.params import Params
-from infoatoms.studies.results import StudyResults, stored_results
-from infoatoms.studies.robustness.stored import GroupResults, stored_groups, sweep_digest, sweep_folder
-from infoatoms.studies.sealed import MANIFEST
-from infoatoms.studies.summary import write_summary
-from infoatoms.studies.units import Workspace
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,22 @@ class Publication:
     verdicts: str = ""
 
 
-def start_drawing(
-    workspace: Workspace, results: Iterable[StudyResults], pool: Executor
-) -> list[Future[None]]:
-    return [pool.submit(draw_study, workspace, each) for each in results if not is_drawn(each)]
+def start_drawing(results: Iterable[StudyResults], pool: Executor) -> list[Future[None]]:
+    return [pool.submit(draw_study, each) for each in results if not is_drawn(each)]
 
 
-def judge_claims(workspace: Workspace, results: Sequence[StudyResults], settings: Claims) -> None:
+def judge_claims(workspace: Workspace, results: Sequence[StudyResults], settings: Docket) -> None:
     from infoatoms.report.claims import exhibits  # only a worker needs matplotlib
 
     entries = write_claims(workspace, results, settings)
     digest = claims_digest(workspace, results, settings)
-    save_exhibits(workspace, workspace.results / "claims", exhibits(entries), digest)
+    save_exhibits(workspace.results / "claims", exhibits(entries), digest)
 
 
 def draw_sweep(workspace: Workspace, sweeps: Sequence[GroupResults]) -> None:
     from infoatoms.report.sweep import exhibits
 
-    save_exhibits(workspace, sweep_folder(workspace), exhibits(sweeps), sweep_digest(sweeps))
+    save_exhibits(sweep_folder(workspace), exhibits(sweeps), sweep_digest(sweeps))
 
 
 def results_in_view(workspace: Workspace, params: Params) -> list[StudyResults]:
@@ -78,11 +76,9 @@ def publish(workspace: Workspace, params: Params, pool: Executor, track: bool = 
     results, sweeps = results_in_view(workspace, params), stored_groups(workspace, params)
     if not results and not sweeps:
         raise InfoatomsError(f"There are no results in {workspace.results}. Start with `infoatoms run`.")
-    drawings = start_drawing(workspace, results, pool)
-    if not has_exhibits(
-        workspace.results / "claims", claims_digest(workspace, results, params.outline.claims)
-    ):
-        drawings.append(pool.submit(judge_claims, workspace, results, params.outline.claims))
+    drawings = start_drawing(results, pool)
+    if not has_exhibits(workspace.results / "claims", claims_digest(workspace, results, params.claims)):
+        drawings.append(pool.submit(judge_claims, workspace, results, params.claims))
     if sweep_folder(workspace).exists() and not has_exhibits(sweep_folder(workspace), sweep_digest(sweeps)):
         drawings.append(pool.submit(draw_sweep, workspace, sweeps))
     write_summary(workspace, results)

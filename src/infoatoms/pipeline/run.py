@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from infoatoms.errors import InputError
+from infoatoms.experiment.base import STEPS, Step
+from infoatoms.experiment.params import Params, load_params
+from infoatoms.experiment.units import Unit, Workspace, finished_steps, units_of
 from infoatoms.files import write_json
 from infoatoms.pipeline import mirrors
 from infoatoms.pipeline.compute import Runner, compute, console, failure_error, run_on_pool
 from infoatoms.pipeline.workers import worker_pool
-from infoatoms.studies.base import STEPS, Step
-from infoatoms.studies.params import Params, load_params
-from infoatoms.studies.units import Unit, Workspace, finished_steps, units_of
 
 if TYPE_CHECKING:
     from infoatoms.pipeline.publish import Publication
@@ -93,9 +93,9 @@ class Run:
         self, finished: dict[str, list[Unit]], quick: bool, show: Callable[[Publication], None]
     ) -> None:
         # Imported late, since DVC's early stages have no use for them.
+        from infoatoms.experiment.results import collect
         from infoatoms.pipeline.precedence import SMALLER_RUNS, is_outranked
         from infoatoms.pipeline.publish import publish
-        from infoatoms.studies.results import collect
 
         def only(names: Container[str]) -> Params:
             return replace(self.params, studies={k: v for k, v in self.params.studies.items() if k in names})

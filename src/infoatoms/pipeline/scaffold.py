@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from infoatoms.errors import InfoatomsError, InputError
-from infoatoms.studies.params import TEMPLATE
+from infoatoms.experiment.params import TEMPLATE
 
 # With no slash at the end, which would not match a link to another disk.
 IGNORED = "/data\n/results\n/mlruns\n__pycache__/\n.venv/\n"

@@ -11,20 +11,20 @@ import pandas as pd
 
 from infoatoms import __version__
 from infoatoms.errors import InputError
+from infoatoms.experiment.claims.stored import judging_code
+from infoatoms.experiment.robustness import stored
+from infoatoms.experiment.robustness.adversary import Row, attack
+from infoatoms.experiment.robustness.design import Setting
+from infoatoms.experiment.robustness.importance import importances, shares
+from infoatoms.experiment.robustness.stored import GroupResults
+from infoatoms.experiment.robustness.trials import Plan, batched, judge_batch, plan_group
+from infoatoms.experiment.sealed import fingerprint, read_seal, scratch_beside, sealed_folder, verified_seal
+from infoatoms.experiment.units import Unit
 from infoatoms.files import write_csv, write_json
 from infoatoms.pipeline.compute import compute, console
 from infoatoms.pipeline.publish import Publication, publish
 from infoatoms.pipeline.run import Run
 from infoatoms.recordings.names import unknown_name
-from infoatoms.studies.claims.stored import judging_code
-from infoatoms.studies.robustness import stored
-from infoatoms.studies.robustness.adversary import Row, attack
-from infoatoms.studies.robustness.design import Setting
-from infoatoms.studies.robustness.importance import importances, shares
-from infoatoms.studies.robustness.stored import GroupResults
-from infoatoms.studies.robustness.trials import Plan, batched, judge_batch, plan_group
-from infoatoms.studies.sealed import fingerprint, read_seal, scratch_beside, sealed_folder, verified_seal
-from infoatoms.studies.units import Unit
 
 
 def run_sweep(run: Run, groups: Sequence[str] = (), against: Sequence[str] = ()) -> Publication:

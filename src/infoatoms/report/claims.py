@@ -20,7 +20,7 @@ VERDICT_COLOURS = {
 PREDICTED = "#E3F1E8"
 FAR = 1e4  # beyond any axis
 # Each prefixes the keys of an entry in claims.json.
-METHODS = {"": ("Paper's method", "o", -0.17), "controlled_": ("With controls", "s", 0.17)}
+METHODS = {"": ("Main method", "o", -0.17), "controlled_": ("With controls", "s", 0.17)}
 Entry = dict[str, Any]
 
 
@@ -43,9 +43,8 @@ def _caption(entries: Sequence[Entry]) -> str:
     return (
         f"Effects with {100 * (1 - level):g}% bootstrap intervals over seeds. P-values are two-sided and "
         f"corrected by Holm's rule within each family, and a verdict needs p < {level:g}. Sameness "
-        "is supported only if its effect is shown to lie inside a margin fixed beforehand. The controls are "
-        "other binnings and none for gates; a balanced sample, bias correction and common test arenas for "
-        "agents; and the default free-energy terms for active inference."
+        "is supported only if its effect is shown to lie inside a margin fixed beforehand. A claim holds "
+        "with controls only if it does under each of them; claims.json lists them."
     )
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import importlib
 from collections.abc import Iterable
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from infoatoms.experiment.results import StudyResults
+from infoatoms.experiment.sealed import file_hash, fingerprint, scratch_beside, sealed_folder, verified_seal
 from infoatoms.files import write_csv, write_json
-from infoatoms.studies.results import StudyResults
-from infoatoms.studies.sealed import file_hash, fingerprint, sealed_folder, verified_seal
-from infoatoms.studies.units import Workspace
 
 if TYPE_CHECKING:
     from infoatoms.report.exhibits import Exhibit
@@ -22,11 +22,18 @@ INDEX = "index.json"
 
 @cache
 def _drawing_code() -> str:
-    return fingerprint([file_hash(path) for path in sorted(Path(__file__).parent.rglob("*.py"))])
+    """The whole package, since a study's figures may draw on any of it."""
+    return fingerprint([file_hash(path) for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
 
 
 def is_drawn(results: StudyResults) -> bool:
-    return has_exhibits(results.folder, results.digest)
+    return has_exhibits(results.folder, _inputs(results))
+
+
+def _inputs(results: StudyResults) -> str:
+    """With the module that draws them, which may be the user's."""
+    spec = find_spec(results.study.report_module)
+    return results.digest + (file_hash(Path(spec.origin)) if spec and spec.origin else "")
 
 
 def has_exhibits(folder: Path, digest: str) -> bool:
@@ -35,19 +42,15 @@ def has_exhibits(folder: Path, digest: str) -> bool:
     return seal.get("inputs") == fingerprint([digest, _drawing_code()])
 
 
-def draw_study(workspace: Workspace, results: StudyResults) -> None:
-    """Draw the exhibits of `report/<kind of study>`."""
-    study = results.study
-    module = importlib.import_module(
-        study.report_module or f"infoatoms.report.{study.kind.replace('-', '_')}"
-    )
-    save_exhibits(workspace, results.folder, module.exhibits(results), results.digest)
+def draw_study(results: StudyResults) -> None:
+    module = importlib.import_module(results.study.report_module)
+    save_exhibits(results.folder, module.exhibits(results), _inputs(results))
 
 
-def save_exhibits(workspace: Workspace, folder: Path, exhibits: Iterable[Exhibit], digest: str = "") -> None:
+def save_exhibits(folder: Path, exhibits: Iterable[Exhibit], digest: str = "") -> None:
     """Replace `folder/figures`. The report shows its exhibits in this order."""
     description = {"inputs": fingerprint([digest, _drawing_code()])}
-    with sealed_folder(folder / "figures", workspace.scratch / f"figures-{folder.name}", description) as out:
+    with sealed_folder(folder / "figures", scratch_beside(folder / "figures"), description) as out:
         index = []
         for exhibit in exhibits:
             write_csv(out / f"{exhibit.name}.csv", exhibit.data)

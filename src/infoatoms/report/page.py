@@ -11,10 +11,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from infoatoms import __version__
+from infoatoms.experiment.results import StudyResults
+from infoatoms.experiment.units import Workspace
 from infoatoms.files import atomic_path
 from infoatoms.report.figures import INDEX
-from infoatoms.studies.results import StudyResults
-from infoatoms.studies.units import Workspace
 
 
 def write_report(workspace: Workspace, results: Sequence[StudyResults]) -> Path:
@@ -37,14 +37,14 @@ def write_report(workspace: Workspace, results: Sequence[StudyResults]) -> Path:
 
 def _study_section(results: StudyResults) -> dict[str, Any]:
     asked, done = results.study.seeds, len(results.seeds)
-    notes = [f"{done} seed{'s' * (done != 1)}."]
+    notes = [results.study.about, f"{done} seed{'s' * (done != 1)}."]
     if done < asked:
         notes.append(f"Another {asked - done} failed, and are left out.")
     if results.quick:
         notes.append("A quick run: real training, but too few seeds to judge a claim.")
     command = f"infoatoms run {results.name}{' --quick' * results.quick} --seeds {asked}"
     settings = json.dumps(results.description["settings"], indent=2)
-    return _section(results.folder, results.name, " ".join(notes), command, settings)
+    return _section(results.folder, results.name, " ".join(notes).strip(), command, settings)
 
 
 def _section(

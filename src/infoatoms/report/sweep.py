@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from infoatoms.experiment.robustness.stored import GroupResults
 from infoatoms.report.claims import PREDICTED, VERDICT_COLOURS, predicted_range
 from infoatoms.report.exhibits import Exhibit, panels
-from infoatoms.studies.robustness.stored import GroupResults
 
 
 def exhibits(groups: Sequence[GroupResults]) -> Iterator[Exhibit]:
@@ -46,7 +46,7 @@ def _overview(group: GroupResults) -> Exhibit:
     _importance_grid(grid, importance)
     seeds = max(group.description["studies"].values())
     caption = (
-        f"{len(group.settings)} settings with {seeds} seeds each, judged one by one by the paper's "
+        f"{len(group.settings)} settings with {seeds} seeds each, judged one by one by the study's main "
         "estimator, without correction for multiple tests. Diamonds count the settings whose effect lies "
         "where the claim predicts, significant or not. Right: the share of the effect's variance that each "
         "choice explains by itself (fANOVA); the rest lies in interactions."

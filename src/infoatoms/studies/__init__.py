@@ -1,1 +1,13 @@
-"""Each experiment, as plain functions of typed settings."""
+"""A folder for each kind of study, with its settings, steps, claims and figures."""
+
+# The kinds that params.yaml can name, in the order in which their claims are reported.
+KINDS = {
+    "gates": "infoatoms.studies.gates.settings:GateStudy",
+    "agents": "infoatoms.studies.agents.settings:AgentStudy",
+    "word-repetition": "infoatoms.studies.word_repetition.settings:WordRepetitionStudy",
+    "recurrent": "infoatoms.studies.recurrent.settings:RecurrentStudy",
+    "orders": "infoatoms.studies.orders.settings:OrderStudy",
+    "two-papers": "infoatoms.studies.lesions_and_beliefs.settings:LesionsAndBeliefsStudy",
+    "transfer": "infoatoms.studies.transfer.settings:TransferStudy",
+    "initial-synergy": "infoatoms.studies.initial_synergy.settings:InitialSynergyStudy",
+}

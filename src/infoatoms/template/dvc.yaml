@@ -52,7 +52,8 @@ stages:
       - data/plans
       - data/measures
       - src/infoatoms/report
-      - src/infoatoms/studies/claims
+      - src/infoatoms/experiment/claims
+      - src/infoatoms/studies
     outs:
       - results/claims.json:
           persist: true

@@ -12,10 +12,10 @@ from typing import Any
 import pandas as pd
 from mlflow.entities import Run
 
-from infoatoms.studies.base import STEPS
-from infoatoms.studies.results import StudyResults
-from infoatoms.studies.sealed import fingerprint, verified_seal
-from infoatoms.studies.summary import main_method
+from infoatoms.experiment.base import STEPS
+from infoatoms.experiment.results import StudyResults
+from infoatoms.experiment.sealed import fingerprint, verified_seal
+from infoatoms.experiment.summary import main_method
 from infoatoms.tracking.runs import KEY_TAG, PARENT_TAG, RunLog, as_params, by_key, is_deleted, is_finished
 
 FIGURES_TAG = "infoatoms.figures"

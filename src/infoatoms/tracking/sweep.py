@@ -7,9 +7,9 @@ from typing import Any
 
 from mlflow.entities import Run
 
-from infoatoms.studies.robustness.stored import IMPORTANCE, SHARES, TRIALS, GroupResults
-from infoatoms.studies.sealed import fingerprint
-from infoatoms.studies.units import Workspace
+from infoatoms.experiment.robustness.stored import IMPORTANCE, SHARES, TRIALS, GroupResults
+from infoatoms.experiment.sealed import fingerprint
+from infoatoms.experiment.units import Workspace
 from infoatoms.tracking.runs import PARENT_TAG, RunLog, by_key, is_finished
 
 EXPERIMENT = "infoatoms-sweep"

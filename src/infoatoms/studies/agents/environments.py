@@ -11,8 +11,8 @@ from typing import Any
 
 from pydantic import Field, JsonValue, model_serializer
 
-from infoatoms.studies.base import Section
-from infoatoms.studies.user_files import UserInputs
+from infoatoms.experiment.sections import Section
+from infoatoms.experiment.user_files import UserInputs
 
 
 class GymnasiumTask(Section):

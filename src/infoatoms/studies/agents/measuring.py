@@ -11,12 +11,12 @@ import numpy as np
 
 from infoatoms.arena.envs.layout import ObservationLayout
 from infoatoms.errors import InputError
+from infoatoms.experiment.base import Job
+from infoatoms.experiment.estimates import estimates
+from infoatoms.experiment.tables import metrics_table
 from infoatoms.information import decompose_measures
 from infoatoms.recordings import Recording
 from infoatoms.studies.agents.settings import GREEDY, AgentStudy, Measuring
-from infoatoms.studies.base import Job
-from infoatoms.studies.estimates import estimates
-from infoatoms.studies.tables import metrics_table
 
 
 class Link(NamedTuple):

@@ -14,10 +14,10 @@ import pandas as pd
 from infoatoms.agents.checkpoints import load_policy
 from infoatoms.agents.courses import Course
 from infoatoms.agents.sampling import Excerpt, as_recording, balanced_sample, greedy_sample
+from infoatoms.experiment.base import TABLE_SUFFIX, Job
 from infoatoms.recordings import Recording
 from infoatoms.studies.agents.settings import BALANCED, GREEDY, AgentStudy
 from infoatoms.studies.agents.training import Courses
-from infoatoms.studies.base import TABLE_SUFFIX, Job
 
 IDENTITY = ["seed", "stage", "checkpoint", "solved", "training_step"]
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import (
@@ -15,16 +16,18 @@ from pydantic import (
     model_validator,
 )
 
+from infoatoms.experiment.base import Step, Study
+from infoatoms.experiment.binning import Binning
+from infoatoms.experiment.checking import changed
+from infoatoms.experiment.sections import Name, Section, distinct
+from infoatoms.experiment.user_files import UserInputs
 from infoatoms.studies.agents.environments import GymnasiumTask, user_inputs
-from infoatoms.studies.base import Name, Section, Step, Study, distinct
-from infoatoms.studies.binning import Binning
-from infoatoms.studies.methods import thesis_preferences
-from infoatoms.studies.user_files import UserInputs
+from infoatoms.studies.thesis import ANALYSIS, NETWORK_FACTORS, swept_network, thesis_preferences
 
 CheckpointKind = Literal["initial", "solved", "threshold", "adaptation", "recovery", "end"]
 GREEDY, BALANCED = "greedy", "balanced"
 # Pydantic puts these in an error's location, though they are no keys of the file.
-GYMNASIUM_TAG, ARENA_TAG = TASK_TAGS = "[gymnasium]", "[arena]"
+GYMNASIUM_TAG, ARENA_TAG = "[gymnasium]", "[arena]"
 
 
 def _checked_arena_task(spec: Any) -> Any:
@@ -135,6 +138,9 @@ class Measuring(Section):
 class AgentStudy(Study):
     steps_module: ClassVar[str] = "infoatoms.studies.agents.steps"
     revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
+    report_module: ClassVar[str] = "infoatoms.studies.agents.figures"
+    claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
+    about: ClassVar[str] = "Figure numbers follow Proca's thesis (UCL, 2021)."
 
     kind: Literal["agents"] = "agents"
     train: Training = Training()
@@ -152,7 +158,20 @@ class AgentStudy(Study):
 
     def preferred_methods(self) -> dict[str, list[str]]:
         samples = [GREEDY, BALANCED, *sorted(self.record.test_sets)]
-        return {**thesis_preferences(self.measure.orders), "sample": samples}
+        return {**thesis_preferences(self.measure.measures, self.measure.orders), "sample": samples}
+
+    def controls(self) -> dict[str, dict[str, Any]]:
+        return {"balanced": {"sample": BALANCED, "estimator": "corrected"}}
+
+    def usual_analysis(self) -> dict[str, Any]:
+        return ANALYSIS
+
+    def sweep_factors(self) -> list[str]:
+        return NETWORK_FACTORS
+
+    def varied(self, factors: Mapping[str, Any]) -> Self:
+        train = swept_network(self.train.widths, factors)
+        return changed(self, {"train": train, "measure": {"samples": [GREEDY]}})
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
         if self.measured_samples == [GREEDY]:

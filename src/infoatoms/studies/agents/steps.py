@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from infoatoms.experiment.base import Job
 from infoatoms.studies.agents.settings import AgentStudy
-from infoatoms.studies.base import Job
 
 
 def train(job: Job[AgentStudy]) -> None:

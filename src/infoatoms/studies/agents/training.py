@@ -16,9 +16,9 @@ from infoatoms.agents.curriculum import History, Stage, train_curriculum
 from infoatoms.agents.fused import FusedPPO
 from infoatoms.agents.policies import policy_options
 from infoatoms.errors import InputError
+from infoatoms.experiment.base import Job
+from infoatoms.experiment.tables import curves_table, run_row, runs_table
 from infoatoms.studies.agents.settings import AgentStudy, GymnasiumTask, Training
-from infoatoms.studies.base import Job
-from infoatoms.studies.tables import curves_table, run_row, runs_table
 
 CURVES = {
     "train_reward": "train/reward",

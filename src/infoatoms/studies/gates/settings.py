@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal, Self
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from infoatoms.studies.base import Name, Section, Study, distinct
-from infoatoms.studies.binning import Binning
-from infoatoms.studies.methods import thesis_preferences
+from infoatoms.experiment.base import Study
+from infoatoms.experiment.binning import Binning
+from infoatoms.experiment.checking import changed
+from infoatoms.experiment.sections import Name, Section, distinct
+from infoatoms.studies.thesis import ANALYSIS, NETWORK_FACTORS, swept_network, thesis_preferences
 
 MAX_GATE_INPUTS = 10
 MAIN_BINNING = "main"
@@ -74,6 +77,9 @@ class Measuring(Section):
 class GateStudy(Study):
     steps_module: ClassVar[str] = "infoatoms.studies.gates.steps"
     seeds_per_unit: ClassVar[int] = 10
+    report_module: ClassVar[str] = "infoatoms.studies.gates.figures"
+    claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
+    about: ClassVar[str] = "Figure numbers follow Proca's thesis (UCL, 2021)."
 
     kind: Literal["gates"] = "gates"
     train: Training = Training()
@@ -95,7 +101,23 @@ class GateStudy(Study):
         return (("measure.orders", reason) for reason in self.measure.idle_orders(self.train))
 
     def preferred_methods(self) -> dict[str, list[str]]:
-        return thesis_preferences(self.measure.orders)
+        return thesis_preferences(self.measure.measures, self.measure.orders)
+
+    def controls(self) -> dict[str, dict[str, Any]]:
+        """The rows are the whole population, so only the binning is in doubt."""
+        return {name: {"binning": name} for name in self.measure.control_binnings}
+
+    def usual_analysis(self) -> dict[str, Any]:
+        return ANALYSIS
+
+    def sweep_factors(self) -> list[str]:
+        return [*NETWORK_FACTORS, "dropout", "optimiser"]
+
+    def varied(self, factors: Mapping[str, Any]) -> Self:
+        train = {**swept_network(self.train.widths, factors), "checkpoints": 2}
+        if "dropout" in factors:
+            train["dropouts"] = [0.0, factors["dropout"]]
+        return changed(self.replaced(measure={"control_binnings": {}}), {"train": train})
 
     def relative_cost(self) -> float:
         return self.train.epochs / 1000

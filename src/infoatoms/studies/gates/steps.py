@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from infoatoms.experiment.base import Job
+from infoatoms.experiment.binning import Binning
+from infoatoms.experiment.tables import metrics_table
 from infoatoms.information import decompose_measures
 from infoatoms.recordings import Recording
-from infoatoms.studies.base import Job
-from infoatoms.studies.binning import Binning
 from infoatoms.studies.gates.settings import MAIN_BINNING, GateStudy, Measuring
-from infoatoms.studies.tables import metrics_table
 
 
 def train(job: Job[GateStudy]) -> None:

@@ -11,11 +11,11 @@ import numpy as np
 import torch
 
 from infoatoms.errors import InfoatomsError
+from infoatoms.experiment.base import Job
+from infoatoms.experiment.tables import curves_table, run_row, runs_table
 from infoatoms.networks.ensemble import Architecture, Ensemble, Member, load_history, save_history
 from infoatoms.recordings import Recording
-from infoatoms.studies.base import Job
 from infoatoms.studies.gates.settings import GateStudy, Training, condition_name
-from infoatoms.studies.tables import curves_table, run_row, runs_table
 
 CURVE_POINTS = 30
 

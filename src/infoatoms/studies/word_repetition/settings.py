@@ -1,10 +1,12 @@
 """Settings of the word-repetition study. The defaults are those that give the paper's Table 1."""
 
-from typing import Annotated, ClassVar, Literal
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from infoatoms.studies.base import MAX_SEEDS, Section, Study
+from infoatoms.experiment.base import MAX_SEEDS, Study
+from infoatoms.experiment.sections import Section
 
 MAX_TRIALS = 20_000
 PREFERRED_METHODS = {"sample": ["all"], "measure": ["published"]}  # as in Table 1
@@ -63,6 +65,10 @@ class WordRepetitionStudy(Study):
     steps_module: ClassVar[str] = "infoatoms.studies.word_repetition.steps"
     summary_module: ClassVar[str | None] = "infoatoms.studies.word_repetition.summary"
     seeds_per_unit: ClassVar[int] = 50
+    report_module: ClassVar[str] = "infoatoms.studies.word_repetition.figures"
+    claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
+    about: ClassVar[str] = "Figure numbers follow Sajid et al. (Cerebral Cortex, 2020)."
+    units: ClassVar[str] = "free-energy terms in nats"
 
     kind: Literal["word-repetition"] = "word-repetition"
     seeds: int = Field(default=50, ge=1, le=MAX_SEEDS)
@@ -73,6 +79,9 @@ class WordRepetitionStudy(Study):
 
     def preferred_methods(self) -> dict[str, list[str]]:
         return PREFERRED_METHODS
+
+    def controls(self) -> dict[str, dict[str, Any]]:
+        return {"default-terms": {"measure": "default"}}
 
     def relative_cost(self) -> float:
         sweep = self.record.dose_response

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from infoatoms.active_inference import READINGS, TERMS, History, Model, simulate
+from infoatoms.experiment.base import Job
+from infoatoms.experiment.tables import curves_table, metrics_table, run_row, runs_table
 from infoatoms.recordings import Recording
-from infoatoms.studies.base import Job
-from infoatoms.studies.tables import curves_table, metrics_table, run_row, runs_table
 
 from . import probes
 from .groups import GROUPS, LEARNERS, PAPER_GROUPS, Group

@@ -1,0 +1,5 @@
+"""What every study gets: settings, stored units, the measure step, claims and sweeps."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .base import Job as Job
+from .base import Study as Study
+from .binning import Binning as Binning
+from .results import StudyResults as StudyResults
+from .sections import Section as Section
+from .tables import curves_table as curves_table
+from .tables import metrics_table as metrics_table
+from .tables import run_row as run_row
+from .tables import runs_table as runs_table
+from .user_files import UserInputs as UserInputs

@@ -1,0 +1,85 @@
+"""How a study turns activations into symbols."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from infoatoms.experiment.sections import STORED, Section
+
+if TYPE_CHECKING:
+    import numpy as np
+
+RANGES = {
+    "relu": (0.0, math.inf),
+    "elu": (-1.0, math.inf),
+    "gelu": (-0.17, math.inf),
+    "sigmoid": (0.0, 1.0),
+    "tanh": (-1.0, 1.0),
+    "a belief": (0.0, 1.0),
+    "an LSTM's output": (-1.0, 1.0),
+}
+KEYS_OF_METHOD = {"edges": {"edges"}, "uniform": {"bins", "per"}, "quantile": {"bins", "per"}}
+
+
+class Binning(Section):
+    """The default is the thesis's "3 bins from 0 to 5": four symbols, since exact zero has its own."""
+
+    method: Literal["edges", "uniform", "quantile", "distinct"] = "edges"
+    edges: list[float] = Field([0.0, 2.5, 5.0], min_length=1, max_length=255)  # right-closed; for "edges"
+    bins: int = Field(4, ge=2, le=256)  # for "uniform" and "quantile"
+    per: Literal["unit", "layer"] = "unit"  # what those two are fitted to
+
+    @field_validator("edges")
+    @classmethod
+    def _edges_rise(cls, edges: list[float]) -> list[float]:
+        if any(low >= high for low, high in pairwise(edges)):
+            raise ValueError("each edge must be above the one before")
+        return edges
+
+    @model_validator(mode="after")
+    def _fitting_names_its_method(self) -> Self:
+        if self.model_fields_set & {"bins", "per"} and "method" not in self.model_fields_set:
+            raise ValueError("`bins` and `per` need `method: uniform` or `method: quantile` beside them")
+        return self
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        for key in sorted({"edges", "bins", "per"} - KEYS_OF_METHOD.get(self.method, set())):
+            users = " or ".join(method for method, keys in KEYS_OF_METHOD.items() if key in keys)
+            yield key, f"the method is {self.method}, and not {users}"
+
+    def suited_to(self, values: str, info: ValidationInfo) -> Binning:
+        """This binning for `values`, such as an activation: it has no edge that they cannot reach.
+
+        The default edges are for unbounded values, so a bounded range is cut into quarters instead.
+        """
+        low, high = RANGES.get(values, (-math.inf, math.inf))
+        if self.method != "edges" or info.context == STORED:
+            return self
+        if math.isfinite(high) and "edges" not in self.model_fields_set:
+            return self.model_copy(update={"edges": [low + (high - low) * part / 4 for part in (1, 2, 3)]})
+        # A ReLU's lower bound is a value of its own, which an edge there sets apart.
+        if not any(low < edge < high or (values, edge) == ("relu", 0) for edge in self.edges):
+            problem = "has no edge"
+        elif self.edges[0] < low or self.edges[-1] > high:
+            problem = "would lose the bins outside"
+        else:
+            return self
+        raise ValueError(
+            f"{values} lies between {low} and {high}, where the binning with edges {self.edges} {problem}. "
+            "Set its method to uniform, or give edges in that range"
+        )
+
+    def symbols(self, activations: np.ndarray) -> np.ndarray:
+        from infoatoms.information import discretize  # checking settings must not load numba
+
+        if self.method == "edges":
+            return discretize(activations, edges=self.edges)
+        if self.method == "distinct":
+            return discretize(activations, method="distinct")
+        rectified = bool(activations.min() == 0)
+        return discretize(activations, bins=self.bins, method=self.method, per=self.per, zero_bin=rectified)

@@ -1,0 +1,123 @@
+"""Units of work, where their files are stored, and the one function that carries them out."""
+
+from __future__ import annotations
+
+import importlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from infoatoms import __version__
+from infoatoms.experiment.base import STEPS, Job, Step, Study
+from infoatoms.experiment.sealed import fingerprint, read_seal, scratch_beside, sealed_folder, verified_seal
+from infoatoms.experiment.user_files import Checksums, unchanged
+
+STEP_FOLDERS = {"train": "checkpoints", "record": "activations", "measure": "measures"}
+
+
+def steps_through(last: Step) -> tuple[Step, ...]:
+    return STEPS[: STEPS.index(last) + 1]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One seed of a study, or one batch of seeds."""
+
+    name: str
+    study: Study
+    seeds: tuple[int, ...]
+    user_files: dict[Step, Checksums] = field(default_factory=dict)  # as they were when the run was planned
+
+    @property
+    def label(self) -> str:
+        first, last = self.seeds[0], self.seeds[-1]
+        return f"seed{first}" if first == last else f"seeds{first}-{last}"
+
+    def recipe(self, step: Step) -> dict[str, Any]:
+        """Everything that decides what `step` produces."""
+        steps = steps_through(step)
+        user_files = {each: self.user_files[each] for each in steps if each in self.user_files}
+        return {
+            "kind": self.study.kind,
+            "seeds": list(self.seeds),
+            "revisions": [self.study.revisions[each] for each in steps],
+            **{each: getattr(self.study, each).model_dump(mode="json") for each in steps},
+            **({"user_files": user_files} if user_files else {}),
+        }
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.label}"
+
+
+def units_of(name: str, study: Study) -> list[Unit]:
+    user_files = {step: found for step in STEPS if (found := study.user_inputs(step).checksums())}
+    return [Unit(name, study, seeds, user_files) for seeds in study.seed_batches()]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The folder that a run writes to."""
+
+    root: Path
+    view: str = "results"  # where the tables, figures and report go
+
+    @property
+    def results(self) -> Path:
+        return self.root / self.view
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def store(self) -> Path:
+        """Every unit ever made. It must never be an output of DVC, which prunes those."""
+        return self.data / "units"
+
+    def folder(self, unit: Unit, step: Step) -> Path:
+        key = fingerprint(unit.recipe(step))
+        return self.store / STEP_FOLDERS[step] / unit.name / f"{unit.label}-{key}"
+
+    def lock(self, name: str) -> FileLock:
+        """A lock between processes, which the system releases if its holder is killed."""
+        (self.data / ".work").mkdir(parents=True, exist_ok=True)
+        return FileLock(self.data / ".work" / f"{name}.lock")
+
+    def lock_for(self, folder: Path) -> FileLock:
+        """The lock on a step's folder, and on its mirror."""
+        return self.lock(f"{folder.parent.name}-{folder.name}")
+
+
+def _finished_seal(workspace: Workspace, unit: Unit, step: Step, source: str | None) -> dict[str, Any] | None:
+    seal = verified_seal(workspace.folder(unit, step))
+    return seal if seal and seal.get("made_from") == source else None
+
+
+def finished_steps(workspace: Workspace, unit: Unit, last: Step = "measure") -> tuple[Step, ...]:
+    """The leading steps whose files are whole, and were made from the files now before them."""
+    source = None
+    for done, step in enumerate(steps_through(last)):
+        if not (seal := _finished_seal(workspace, unit, step, source)):
+            return STEPS[:done]
+        source = seal["digest"]
+    return steps_through(last)
+
+
+def complete(workspace: Workspace, unit: Unit, last: Step = "measure") -> None:
+    """Carry out whichever of the unit's steps, up to `last`, are missing or damaged."""
+    source = None
+    for step in steps_through(last):
+        folder = workspace.folder(unit, step)
+        with workspace.lock_for(folder):
+            if not _finished_seal(workspace, unit, step, source):
+                description = {**unit.recipe(step), "infoatoms": __version__, "made_from": source}
+                with (
+                    sealed_folder(folder, scratch_beside(folder), description) as out,
+                    unchanged(unit.study.user_inputs(step), unit.user_files.get(step, ())),
+                ):
+                    inputs = workspace.folder(unit, "train"), workspace.folder(unit, "record")
+                    run_step = getattr(importlib.import_module(unit.study.steps_module), step)
+                    run_step(Job(unit.study, unit.seeds, *inputs, out))
+            source = read_seal(folder)["digest"]

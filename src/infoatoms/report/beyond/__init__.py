@@ -1,1 +1,0 @@
-"""Figures of the studies that go beyond the papers."""

@@ -1,0 +1,1 @@
+"""Whether the synergy that an agent starts with predicts how fast it learns."""

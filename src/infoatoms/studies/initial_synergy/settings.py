@@ -1,0 +1,27 @@
+"""An agent study that is drawn as synergy at initialisation against the steps that learning takes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import ClassVar, Literal, Self
+
+from pydantic import model_validator
+
+from infoatoms.studies.agents.settings import AgentStudy
+
+
+class InitialSynergyStudy(AgentStudy):
+    report_module: ClassVar[str] = "infoatoms.studies.initial_synergy.figures"
+    claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
+
+    kind: Literal["initial-synergy"] = "initial-synergy"  # type: ignore[assignment]
+
+    @model_validator(mode="after")
+    def _times_learning(self) -> Self:
+        if [stage.stop_at for stage in self.train.stages] != ["solved"]:
+            raise ValueError(
+                "the steps trained stand for the speed of learning, so give one stage that stops at `solved`"
+            )
+        if "initial" not in self.record.checkpoints:
+            raise ValueError("record.checkpoints needs `initial`")
+        return self

@@ -1,0 +1,36 @@
+transfer:
+  synergy-goes-with-generalisation:
+    says: After both stages, agents with more input synergy solve more of the two tasks.
+    cites: thesis 6; 7, future work
+    unit: rank correlation
+    where: &transferred {study: transfer, checkpoint: end, source: ray-ray, quantity: synergy}
+    correlate_with: &both-tasks {table: scores, checkpoint: end, column: success}
+    strata: [condition]
+    expect: above
+    controls: &balanced-sample {balanced: {sample: balanced, estimator: corrected}}
+
+  synergy-predicts-generalisation:
+    says: Agents with more input synergy after the first stage solve more of the two tasks after the second.
+    cites: thesis 7
+    unit: rank correlation
+    where: {<<: *transferred, checkpoint: threshold}
+    correlate_with: *both-tasks
+    strata: [condition]
+    expect: above
+    controls: *balanced-sample
+
+  forward-transfer-raises-synergy:
+    says: Going from the 2-bit task to the 3-bit task raises input synergy.
+    cites: thesis 7, third claim
+    where: {<<: *transferred, condition: forward}
+    minus: [{checkpoint: threshold}]
+    expect: above
+    controls: *balanced-sample
+
+  backward-transfer-raises-synergy:
+    says: Going from the 3-bit task to the 2-bit task raises input synergy.
+    cites: thesis 7, third claim
+    where: {<<: *transferred, condition: backward}
+    minus: [{checkpoint: threshold}]
+    expect: above
+    controls: *balanced-sample
