@@ -3,6 +3,7 @@ from .errors import InputError as InputError
 from .information import Analysis as Analysis
 from .information import Decomposition as Decomposition
 from .information import Lattice as Lattice
+from .information import Measure as Measure
 from .information import TooFewSamplesError as TooFewSamplesError
 from .information import analyze as analyze
 from .information import analyze_measures as analyze_measures

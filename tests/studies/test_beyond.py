@@ -6,10 +6,11 @@ import pytest
 import torch
 
 from infoatoms.errors import InputError
+from infoatoms.experiment.binning import Binning
 from infoatoms.experiment.checking import changed
 from infoatoms.experiment.claims.evidence import Evidence, Source
 from infoatoms.experiment.claims.settings import Swap
-from infoatoms.experiment.estimates import estimates
+from infoatoms.experiment.measuring import Link, Sampling, measure_links
 from infoatoms.experiment.params import load_params
 from infoatoms.experiment.results import collect
 from infoatoms.experiment.tables import METRIC_COLUMNS
@@ -178,7 +179,8 @@ def test_two_beliefs_are_redundant_if_both_hold_the_word(repeats_it, redundancy,
 
 def test_too_small_a_sample_has_a_plugin_value_and_no_other():
     bits = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
-    rows = pd.DataFrame(estimates(bits, np.array([0, 1, 1, 0]), ["imin"], n_surrogates=20, seed=0))
+    link = Link("bits", "xor", 2, bits, np.array([0, 1, 1, 0]), {})
+    rows = pd.DataFrame(measure_links(lambda _: [link], {"": Binning()}, ["imin"], Sampling(20, 0)))
     synergy = rows.query("quantity == 'synergy'").set_index("estimator")["value"]
     assert synergy.pop("plugin") == pytest.approx(1)
     assert synergy.isna().all()

@@ -14,6 +14,7 @@ from infoatoms.experiment.sections import STORED, Section
 if TYPE_CHECKING:
     import numpy as np
 
+MAIN_BINNING = "main"
 RANGES = {
     "relu": (0.0, math.inf),
     "elu": (-1.0, math.inf),
@@ -27,9 +28,11 @@ KEYS_OF_METHOD = {"edges": {"edges"}, "uniform": {"bins", "per"}, "quantile": {"
 
 
 class Binning(Section):
-    """The default is the thesis's "3 bins from 0 to 5": four symbols, since exact zero has its own."""
+    """The default edges give four symbols, since exact zero has its own."""
 
-    method: Literal["edges", "uniform", "quantile", "distinct"] = "edges"
+    method: Literal["edges", "uniform", "quantile", "distinct", "auto"] = (
+        "edges"  # auto: as `analyze` chooses
+    )
     edges: list[float] = Field([0.0, 2.5, 5.0], min_length=1, max_length=255)  # right-closed; for "edges"
     bins: int = Field(4, ge=2, le=256)  # for "uniform" and "quantile"
     per: Literal["unit", "layer"] = "unit"  # what those two are fitted to
@@ -76,9 +79,12 @@ class Binning(Section):
 
     def symbols(self, activations: np.ndarray) -> np.ndarray:
         from infoatoms.information import discretize  # checking settings must not load numba
+        from infoatoms.information.data.preparation import BinOptions, bin_sources
 
         if self.method == "edges":
             return discretize(activations, edges=self.edges)
+        if self.method == "auto":
+            return bin_sources([activations], BinOptions(), width=2, n_classes=1).symbols.codes
         if self.method == "distinct":
             return discretize(activations, method="distinct")
         rectified = bool(activations.min() == 0)

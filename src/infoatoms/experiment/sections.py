@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -13,6 +14,7 @@ STORED = {"stored": True}
 
 # Names become folders, MLflow keys and spreadsheet cells, so they are held to what is safe in all three.
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
+LOCATION = re.compile(r"\w+(\.\w+)*:\w+")  # package.module:name
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
 

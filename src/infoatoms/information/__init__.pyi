@@ -8,6 +8,7 @@ from .inference.analyze import analyze as analyze
 from .inference.analyze import analyze_measures as analyze_measures
 from .inference.surrogates import SURROGATES as SURROGATES
 from .measures.catalogue import MEASURES as MEASURES
+from .measures.catalogue import Measure as Measure
 from .measures.decomposition import QUANTITIES as QUANTITIES
 from .measures.decomposition import Decomposition as Decomposition
 from .measures.exact import Lattice as Lattice
@@ -16,6 +17,7 @@ from .measures.exact import decompose_measures as decompose_measures
 from .measures.exact import lattice as lattice
 from .measures.integrated import IntegratedDecomposition as IntegratedDecomposition
 from .measures.integrated import phi_id as phi_id
+from .measures.outcomes import Outcomes as Outcomes
 from .measures.shannon import conditional_entropy as conditional_entropy
 from .measures.shannon import entropy as entropy
 from .measures.shannon import joint_entropy as joint_entropy

@@ -10,7 +10,11 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which stays distinct under the common colour-vision deficiencies.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
-MEASURE_NAMES = {"imin": "I_min", "mmi": "MMI", "broja": "BROJA", "ccs": "CCS", "sx": "I_sx"}
+_MEASURE_NAMES = {"imin": "I_min", "mmi": "MMI", "broja": "BROJA", "ccs": "CCS", "sx": "I_sx"}
+
+
+def measure_name(measure: str) -> str:
+    return _MEASURE_NAMES.get(measure, measure)
 
 
 @dataclass(frozen=True)

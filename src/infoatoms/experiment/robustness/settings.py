@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, ConfigDict, Field, JsonValue, model_validator
 
+from infoatoms.experiment.analysis import MeasureName, Order
 from infoatoms.experiment.base import MAX_SEEDS
 from infoatoms.experiment.sections import Name, Section, distinct
 
@@ -54,8 +55,8 @@ class Analyses(Space):
     method: Choices[Literal["edges", "uniform", "quantile"]] = Field(["edges"])
     bins: Choices[Annotated[int, Field(ge=2, le=256)]] = Field([4])  # symbols per unit
     range: Choices[Annotated[list[float], AfterValidator(_as_range)]] = Field([[0, 5]], validate_default=True)
-    measure: Choices[Literal["imin", "mmi"]] = Field(["imin"])
-    order: Choices[Annotated[int, Field(ge=2)] | Literal["full"]] = Field([2])
+    measure: Choices[MeasureName] = Field(["imin"])
+    order: Choices[Order] = Field([2])
 
     def completed(self, usual: Mapping[str, Any]) -> Self:
         given = self.model_fields_set | ({"method"} if "range" in self.model_fields_set else set())

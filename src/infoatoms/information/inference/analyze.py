@@ -25,14 +25,14 @@ from infoatoms.information.inference.estimation import infer
 from infoatoms.information.inference.noticing import change_together, episodes_are_series, is_series
 from infoatoms.information.inference.samples import Sample, binned_sample, gaussian_sample
 from infoatoms.information.inference.surrogates import choose_surrogates
-from infoatoms.information.measures.catalogue import GAUSSIAN, check_measures
+from infoatoms.information.measures.catalogue import GAUSSIAN, Measure, check_measures
 
 
 def analyze(
     sources: Any,
     target: Any,
     order: int | None = 2,
-    measure: str = "imin",
+    measure: str | Measure = "imin",
     *,
     groups: Groups | None = None,
     subsets: Any = None,
@@ -84,6 +84,7 @@ def analyze(
     >>> result.synergy.value > 0.8, result.synergy.p_value < 0.01, result.redundancy.p_value > 0.05
     (True, True, True)
     """
+    (measure,) = check_measures(measure)
     return analyze_measures(
         sources,
         target,
@@ -111,7 +112,7 @@ def analyze_measures(
     sources: Any,
     target: Any,
     order: int | None = 2,
-    measures: Sequence[str] = ("imin", "mmi"),
+    measures: Sequence[str | Measure] = ("imin", "mmi"),
     *,
     groups: Groups | None = None,
     subsets: Any = None,
@@ -130,16 +131,16 @@ def analyze_measures(
     seed: int = 0,
 ) -> dict[str, Analysis]:
     """`analyze` under several measures at once, on the same bins and surrogates."""
-    measures, confidence = check_measures(measures), _confidence(interval)
+    names, confidence = check_measures(measures), _confidence(interval)
     binning = BinOptions(edges, bins, method), BinOptions(target_edges, target_bins, method)
-    if (discrete or GAUSSIAN in measures) and not all(options.are_default for options in binning):
+    if (discrete or GAUSSIAN in names) and not all(options.are_default for options in binning):
         raise InputError(
             "Nothing is binned with discrete=True or the measure 'gaussian'; drop the binning options."
         )
     require_same_index(sources=sources, target=target, episodes=episodes)
     causes = (
         [as_numbers(sources, "sources")]
-        if GAUSSIAN in measures
+        if GAUSSIAN in names
         else as_blocks(categories_as_text(sources), "sources")
     )
     effects = as_blocks(categories_as_text(target), "target")
@@ -148,10 +149,10 @@ def analyze_measures(
     n_columns = sum(block.shape[1] for block in causes)
     selection = select(n_columns, column_names(sources), order, seed=seed, allow_single=True, **choice)
     require_samples(len(effects[0]))
-    if GAUSSIAN in measures:
+    if GAUSSIAN in names:
         sample = gaussian_sample(causes[0], target, selection)
     else:
-        sample = binned_sample(causes, effects, selection, measures, None if discrete else binning)
+        sample = binned_sample(causes, effects, selection, names, None if discrete else binning)
     rows = _rows(sample, episodes, surrogates if isinstance(surrogates, str) else None)
     null = choose_surrogates(surrogates, n_surrogates, rows, sample.classes, block_length)
     return infer(sample, rows, null, confidence, seed)

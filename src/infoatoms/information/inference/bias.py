@@ -16,7 +16,7 @@ import numpy as np
 
 from infoatoms.information.inference.dependence import N_BLOCKS
 from infoatoms.information.kernels.counting import MUTUAL, REDUNDANCY, SYNERGY
-from infoatoms.information.measures.catalogue import POINTWISE
+from infoatoms.information.measures.catalogue import is_pointwise
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 
 # Halving a sample doubles a smooth bias, and raises that of a tie by sqrt(2). These gains remove them.
@@ -73,7 +73,7 @@ def choose_gains(measures: tuple[str, ...], is_series: bool, blocks: np.ndarray)
     """The measures that take a minimum have both kinds of bias, and get the middle."""
     if blocks.max() + 1 < N_BLOCKS:  # the halves of so short a series are too unlike it
         return Gains(0.0, np.zeros(len(measures)))
-    rest = [SMOOTH_GAIN if name in POINTWISE else (SMOOTH_GAIN + TIE_GAIN) / 2 for name in measures]
+    rest = [SMOOTH_GAIN if is_pointwise(name) else (SMOOTH_GAIN + TIE_GAIN) / 2 for name in measures]
     return Gains(SMOOTH_GAIN if is_series else 0.0, np.array(rest))
 
 

@@ -8,7 +8,7 @@ from infoatoms.information.inference.analysis import Estimate
 from infoatoms.information.inference.bias import SMOOTH_GAIN, TIE_GAIN, Gains, Halves, Null, mean_over_subsets
 from infoatoms.information.inference.restoration import Restoration
 from infoatoms.information.inference.significance import Bracket, agreeing, surrogate_p_value
-from infoatoms.information.measures.catalogue import POINTWISE
+from infoatoms.information.measures.catalogue import is_pointwise
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition, quantity_of
 
 MUTUAL_INFORMATION = "mutual_information"
@@ -49,7 +49,7 @@ class Evidence:
         chance = quantity_of(self.null.means[:, row], quantity)
         chance = np.where(np.abs(chance) < NEGLIGIBLE_BITS, 0.0, chance)
         low, high = np.quantile(chance, [0.025, 0.975]).tolist()
-        p_value, interval = self.judge(row, quantity, plugin.measure in POINTWISE, confidence)
+        p_value, interval = self.judge(row, quantity, is_pointwise(plugin.measure), confidence)
         values = getattr(corrected, quantity), getattr(plugin, quantity)
         return Estimate(*values, float(chance.mean()), p_value, (low, high), interval)
 

@@ -1,7 +1,8 @@
 """The measures of redundancy. Each maps a distribution to a redundancy for every node of the lattice."""
 
+import pkgutil
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,30 +19,48 @@ GAUSSIAN = "gaussian"
 
 
 class Measure(NamedTuple):
-    """How a measure of discrete data is computed, and for how many sources its lattice is."""
+    """A measure of redundancy for discrete data. Pass your own as `measure` to `decompose` or `analyze`.
+
+    Attributes:
+        redundancy: from the `Outcomes` of some sources and a target, the bits at each of `outcomes.nodes`.
+        most_sources: the most sources for which it is defined.
+        pointwise: it sums local terms, so its atoms can be negative. Those of a minimum cannot.
+        name: what results call it. Default: the function's name.
+
+    >>> from infoatoms import decompose
+    >>> least = Measure(lambda outcomes: outcomes.nodes.lowest(outcomes.mutual_information), name="least")
+    >>> decompose([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], measure=least).synergy
+    1.0
+    """
 
     redundancy: Callable[[Outcomes], np.ndarray]
     most_sources: int = MAX_LATTICE_SOURCES
+    pointwise: bool = False
+    name: str = ""
 
 
 DISCRETE_MEASURES = {
     "imin": Measure(imin_redundancy),
     "mmi": Measure(mmi_redundancy),
     "broja": Measure(broja_redundancy, 2),
-    "ccs": Measure(ccs_redundancy, 3),
-    "sx": Measure(sx_redundancy),
+    "ccs": Measure(ccs_redundancy, 3, pointwise=True),
+    "sx": Measure(sx_redundancy, pointwise=True),
 }
 MEASURES = (*DISCRETE_MEASURES, GAUSSIAN)
-# These sum local terms, so their atoms can be negative. The others take a minimum, and theirs cannot.
-POINTWISE = ("ccs", "sx")
 
 
-def check_measures(measures: Sequence[str] | str) -> tuple[str, ...]:
-    """The names as a tuple, if they are known and take the same kind of data."""
-    names = (measures,) if isinstance(measures, str) else tuple(dict.fromkeys(measures))
-    for name in names or ("",):
-        if name not in MEASURES:
-            raise InputError(f"Unknown measure {name!r}; choose from {', '.join(MEASURES)}.")
+class _OwnName(str):
+    """The name of a user's measure, which carries the measure to wherever the name goes."""
+
+    measure: Measure
+
+
+def check_measures(measures: Sequence[str | Measure] | str | Measure) -> tuple[str, ...]:
+    """The measures' names, if they are known and take the same kind of data."""
+    given = dict.fromkeys([measures] if isinstance(measures, str | Measure) else measures)
+    names = tuple(map(_name_of, given or [""]))
+    if len(set(names)) < len(names):
+        raise InputError(f"Two of the measures {', '.join(names)} share a name. Give each its own `name`.")
     if GAUSSIAN in names and len(names) > 1:
         raise InputError(
             "'gaussian' takes real values and the other measures symbols; ask for it separately."
@@ -49,9 +68,49 @@ def check_measures(measures: Sequence[str] | str) -> tuple[str, ...]:
     return names
 
 
+def _name_of(measure: Any) -> str:
+    if isinstance(measure, _OwnName) or measure in MEASURES:
+        return measure
+    if isinstance(measure, str) and ":" in measure:
+        name, measure = _OwnName(measure), pkgutil.resolve_name(measure)
+    elif isinstance(measure, Measure):
+        name = _OwnName(measure.name or getattr(measure.redundancy, "__name__", "own"))
+    if not isinstance(measure, Measure):
+        raise InputError(
+            f"Unknown measure {measure!r}; choose from {', '.join(MEASURES)}, or give a Measure of your own."
+        )
+    if name in MEASURES:
+        raise InputError(f"{name!r} is a built-in measure. Give your Measure another `name`.")
+    name.measure = measure
+    return name
+
+
+def measure_named(name: str) -> Measure:
+    """The discrete measure behind a name from `check_measures`."""
+    return name.measure if isinstance(name, _OwnName) else DISCRETE_MEASURES[name]
+
+
+def is_pointwise(name: str) -> bool:
+    return name != GAUSSIAN and measure_named(name).pointwise
+
+
+def redundancies(name: str, outcomes: Outcomes) -> np.ndarray:
+    values = np.asarray(measure_named(name).redundancy(outcomes), float)
+    if values.shape != (len(outcomes.nodes.names),):
+        raise InputError(
+            f"The measure {name} gave shape {values.shape}. It must give a redundancy for each of the nodes "
+            f"{', '.join(outcomes.nodes.names)}."
+        )
+    return values
+
+
 def require_lattice(measure: str, n_sources: int) -> None:
     """Refuse a number of sources for which a measure's lattice is not available."""
-    most = DISCRETE_MEASURES[measure].most_sources if measure != GAUSSIAN else MAX_LATTICE_SOURCES
+    most = (
+        min(measure_named(measure).most_sources, MAX_LATTICE_SOURCES)
+        if measure != GAUSSIAN
+        else MAX_LATTICE_SOURCES
+    )
     if not 2 <= n_sources <= most:
         allowed = "exactly 2" if most == 2 else f"2 to {most}"
         raise InputError(

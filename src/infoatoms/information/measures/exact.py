@@ -16,9 +16,10 @@ from infoatoms.information.data.tables import (
     require_same_length,
 )
 from infoatoms.information.measures.catalogue import (
-    DISCRETE_MEASURES,
     GAUSSIAN,
+    Measure,
     check_measures,
+    redundancies,
     require_lattice,
 )
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition
@@ -33,7 +34,7 @@ def decompose(
     sources: Any,
     target: Any,
     order: int | None = 2,
-    measure: str = "imin",
+    measure: str | Measure = "imin",
     *,
     groups: Groups | None = None,
     subsets: Any = None,
@@ -49,7 +50,7 @@ def decompose(
         sources: (samples, variables) symbols: whole numbers, booleans or text. Real values for "gaussian".
         target: symbols with a row for each sample; several columns are one joint variable.
         order: the number of sources in a subset; None takes all at once.
-        measure: "imin", "mmi", "broja", "ccs", "sx" or "gaussian".
+        measure: "imin", "mmi", "broja", "ccs", "sx", "gaussian", or a `Measure` of your own.
         groups: the columns of each source, as lists or by the source's name. Default: a source per column.
         subsets: the tuples of source numbers to decompose, in place of all those of the given order.
         sample_subsets: decompose only this many subsets, drawn with `seed`.
@@ -58,6 +59,7 @@ def decompose(
     1.0
     """
     options: dict[str, Any] = {"groups": groups, "subsets": subsets, "sample_subsets": sample_subsets}
+    (measure,) = check_measures(measure)
     return decompose_measures(sources, target, order, (measure,), seed=seed, **options)[measure]
 
 
@@ -65,20 +67,20 @@ def decompose_measures(
     sources: Any,
     target: Any,
     order: int | None = 2,
-    measures: Sequence[str] = ("imin", "mmi"),
+    measures: Sequence[str | Measure] = ("imin", "mmi"),
     **options: Any,
 ) -> dict[str, Decomposition]:
     """`decompose`, with its options, under several measures. I_min and MMI share one counting pass."""
-    measures = check_measures(measures)
+    names = check_measures(measures)
     require_same_index(sources=sources, target=target)
-    if GAUSSIAN in measures:
+    if GAUSSIAN in names:
         problem: Problem = _gaussian(sources, target, order, **options)
     else:
         symbols, (classes, n_classes) = as_symbols(sources, "sources"), as_symbols(target, "target").joint()
         require_same_length(sources=len(symbols.codes), target=len(classes))
         chosen = select(len(symbols.sizes), column_names(sources), order, **options)
         problem = DiscreteProblem(
-            measures, chosen, len(classes), symbols.grouped(chosen.groups), classes, n_classes
+            names, chosen, len(classes), symbols.grouped(chosen.groups), classes, n_classes
         )
     return problem.decompositions(problem.atoms())
 
@@ -110,13 +112,15 @@ class Lattice:
         return "\n".join([f"{self.measure:<{width}}{'redundancy':>12}{'atom':>9}", *rows])
 
 
-def lattice(sources: Any, target: Any, measure: str = "imin", *, groups: Groups | None = None) -> Lattice:
+def lattice(
+    sources: Any, target: Any, measure: str | Measure = "imin", *, groups: Groups | None = None
+) -> Lattice:
     """Every atom of the decomposition of two to four sources, with arguments as for `decompose`.
 
     >>> lattice([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).atoms
     {'{0}{1}': 0.0, '{0}': 0.0, '{1}': 0.0, '{0,1}': 1.0}
     """
-    check_measures(measure)
+    (measure,) = check_measures(measure)
     require_same_index(sources=sources, target=target)
     compute = _gaussian_redundancy if measure == GAUSSIAN else _discrete_redundancy
     nodes, redundancy = compute(sources, target, measure, groups)
@@ -134,7 +138,7 @@ def _discrete_redundancy(
     symbols = symbols.grouped(resolve_groups(groups, len(symbols.sizes), column_names(sources))[0])
     require_lattice(measure, len(symbols.sizes))
     outcomes = Outcomes(symbols.beside(classes, n_classes))
-    return nodes_of(outcomes.n_sources), DISCRETE_MEASURES[measure].redundancy(outcomes)
+    return nodes_of(outcomes.n_sources), redundancies(measure, outcomes)
 
 
 def _gaussian_redundancy(

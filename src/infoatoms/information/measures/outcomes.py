@@ -6,7 +6,7 @@ import numpy as np
 
 from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.kernels.states import join_columns, kernel
-from infoatoms.information.measures.nodes import members_of
+from infoatoms.information.measures.nodes import Nodes, members_of, nodes_of
 
 _OUTCOMES_PER_CHUNK = 4096
 
@@ -25,6 +25,11 @@ class Outcomes:
         self.probabilities = np.bincount(states) / len(states)
         self.n_sources = len(samples.sizes) - 1
         self.target = 1 << self.n_sources
+
+    @property
+    def nodes(self) -> Nodes:
+        """The redundancy lattice over the sources."""
+        return nodes_of(self.n_sources)
 
     def states(self, group: int) -> np.ndarray:
         """The state of a group in each outcome, numbered from 0."""

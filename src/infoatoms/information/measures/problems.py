@@ -12,7 +12,7 @@ from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.kernels.counting import AVERAGE, IMIN, MMI
 from infoatoms.information.kernels.dispatch import counted_atoms, counted_information, permuted_pair_atoms
 from infoatoms.information.kernels.logarithms import count_logs
-from infoatoms.information.measures.catalogue import DISCRETE_MEASURES, require_lattice
+from infoatoms.information.measures.catalogue import redundancies, require_lattice
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition
 from infoatoms.information.measures.nodes import nodes_of
 from infoatoms.information.measures.outcomes import Outcomes
@@ -114,12 +114,7 @@ class DiscreteProblem(Problem):
         tables = (
             Outcomes(sources.beside(target, self.n_classes, subset)) for subset in self.selection.subsets
         )
-        return np.array(
-            [
-                [nodes.summary(DISCRETE_MEASURES[name].redundancy(table)) for name in measures]
-                for table in tables
-            ]
-        )
+        return np.array([[nodes.summary(redundancies(name, table)) for name in measures] for table in tables])
 
 
 def rearranged(classes: np.ndarray, pairing: np.ndarray | None, keep: np.ndarray | None) -> np.ndarray:

@@ -3,30 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations, pairwise
 from math import comb
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from infoatoms.arena.envs.layout import ObservationLayout
 from infoatoms.errors import InputError
+from infoatoms.experiment.analysis import Order
 from infoatoms.experiment.base import Job
-from infoatoms.experiment.estimates import estimates
+from infoatoms.experiment.binning import MAIN_BINNING, Binning
+from infoatoms.experiment.measuring import Link, Sampling, binned, measure_links, of_order
 from infoatoms.experiment.tables import metrics_table
-from infoatoms.information import decompose_measures
 from infoatoms.recordings import Recording
 from infoatoms.studies.agents.settings import GREEDY, AgentStudy, Measuring
-
-
-class Link(NamedTuple):
-    """Sources and a target, as symbols, and the arguments that choose subsets of the sources."""
-
-    source: str
-    target: str
-    sources: np.ndarray
-    targets: np.ndarray
-    selection: dict[str, Any]
 
 
 def measure_agent(job: Job[AgentStudy]) -> None:
@@ -38,7 +30,7 @@ def measure_agent(job: Job[AgentStudy]) -> None:
                 measured = measure_recording(
                     recording.where(checkpoint=name), settings, sample != GREEDY, *job.seeds
                 )
-                rows += [{**identity, "sample": sample, "binning": "main", **row} for row in measured]
+                rows += [{**identity, "sample": sample, **row} for row in measured]
     if not rows:
         raise InputError(f"No layer has as many sources as the orders {settings.orders} need. Lower them.")
     job.write_table("metrics", metrics_table(rows, extra=["solved"]))
@@ -48,71 +40,51 @@ def measure_recording(
     recording: Recording, settings: Measuring, with_controls: bool, seed: int = 0
 ) -> Iterator[dict[str, Any]]:
     """Rows of the metrics table for one checkpoint. The controls are bias correction and surrogates."""
-    for order in settings.orders:
-        for link in _links(recording, settings, None if order == "full" else order):
-            place = {"source": link.source, "target": link.target, "order": str(order)}
-            if with_controls:
-                controls = settings.surrogates, seed, recording.episodes
-                rows = estimates(link.sources, link.targets, settings.measures, *controls, **link.selection)
-            else:
-                rows = _plugin(link, settings)
-            yield from (place | row for row in rows)
+    sampling = Sampling(settings.surrogates, seed) if with_controls else None
+    links = partial(_links, recording, settings)
+    return measure_links(links, {MAIN_BINNING: settings.binning}, settings.measures, sampling)
 
 
-def _links(recording: Recording, settings: Measuring, order: int | None) -> Iterator[Link]:
+def _links(recording: Recording, settings: Measuring, binning: Binning | None) -> Iterator[Link]:
     def real_as_symbols(values: np.ndarray) -> np.ndarray:
-        return settings.gymnasium_binning.symbols(values) if values.dtype.kind == "f" else values
+        return settings.gymnasium_binning.symbols(values) if binning and values.dtype.kind == "f" else values
 
-    layers = {
-        name: settings.binning.symbols(each) for name, each in recording.items() if name.startswith("layer")
-    }
+    layers = {name: binned(each, binning) for name, each in recording.items() if name.startswith("layer")}
     layers["output"] = real_as_symbols(recording["action"])
-    if layout := recording.metadata["layout"]:
-        yield from _ray_links(
-            recording["observation"], ObservationLayout(**layout), layers["layer1"], settings, order
-        )
+    inputs, layout = recording["observation"], recording.metadata["layout"]
+    if layout:
+        layout = ObservationLayout(**layout)
+        inputs = _ray_symbols(inputs, layout, settings) if binning else inputs
     else:
-        layers = {"input": real_as_symbols(recording["observation"]), **layers}
-    for (source, sources), (target, targets) in pairwise(layers.items()):
-        if sources.shape[1] >= (order or 2):
-            yield Link(source, target, sources, targets, _selection(sources.shape[1], order, settings))
+        layers = {"input": real_as_symbols(inputs), **layers}
+    for order in settings.orders:
+        for source, selection in _ray_sources(layout, order, settings.max_subsets) if layout else ():
+            yield Link(source, "layer1", order, inputs, layers["layer1"], selection, recording.episodes)
+        for (source, sources), (target, targets) in pairwise(layers.items()):
+            if sources.shape[1] >= (2 if order == "full" else order):
+                chosen = of_order(order, settings.max_subsets)
+                yield Link(source, target, order, sources, targets, chosen, recording.episodes)
 
 
-def _ray_links(
-    observations: np.ndarray,
-    layout: ObservationLayout,
-    layer: np.ndarray,
-    settings: Measuring,
-    order: int | None,
-) -> Iterator[Link]:
-    """Each ray is one source, and so is the position. Health and velocity are left out, as in the thesis."""
-    rays, size = range(layout.n_rays), order or layout.n_rays
-    distances = [layout.ray_distance(ray) for ray in rays]
+def _ray_symbols(observations: np.ndarray, layout: ObservationLayout, settings: Measuring) -> np.ndarray:
+    distances = [layout.ray_distance(ray) for ray in range(layout.n_rays)]
     symbols = (observations > 0).astype(np.uint8)
     symbols[:, distances] = settings.distance_binning.symbols(observations[:, distances])
     symbols[:, layout.position] = settings.position_binning.symbols(observations[:, layout.position])
-    groups = [range(layout.ray_flags(ray).start, distances[ray] + 1) for ray in rays]
-    if size <= layout.n_rays:
-        yield Link(
-            "ray-ray", "layer1", symbols, layer, {"groups": groups, **_selection(len(rays), order, settings)}
-        )
-    companions = order - 1 if order else layout.n_rays
-    if comb(layout.n_rays, companions) > settings.max_subsets:
+    return symbols
+
+
+def _ray_sources(layout: ObservationLayout, order: Order, most: int) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each ray is one source, and so is the position. Health and velocity are left out, as in the thesis."""
+    rays = range(layout.n_rays)
+    groups = [range(layout.ray_flags(ray).start, layout.ray_distance(ray) + 1) for ray in rays]
+    if order == "full" or order <= layout.n_rays:
+        yield "ray-ray", {"groups": groups, **of_order(order, most)}
+    companions = layout.n_rays if order == "full" else order - 1
+    if comb(layout.n_rays, companions) > most:
         raise InputError(
             f"Order {order} makes more subsets of rays than measure.max_subsets. Lower the order."
         )
     if subsets := [(*chosen, layout.n_rays) for chosen in combinations(rays, companions)]:
         groups = [*groups, range(layout.position.start, layout.position.stop)]
-        yield Link("ray-position", "layer1", symbols, layer, {"groups": groups, "subsets": subsets})
-
-
-def _selection(n_sources: int, order: int | None, settings: Measuring) -> dict[str, Any]:
-    are_many = order is not None and comb(n_sources, order) > settings.max_subsets
-    return {"order": order, "sample_subsets": settings.max_subsets if are_many else None}
-
-
-def _plugin(link: Link, settings: Measuring) -> Iterator[dict[str, Any]]:
-    found = decompose_measures(link.sources, link.targets, measures=settings.measures, **link.selection)
-    for measure, decomposition in found.items():
-        for quantity, value in decomposition.to_dict().items():
-            yield {"measure": measure, "estimator": "plugin", "quantity": quantity, "value": value}
+        yield "ray-position", {"groups": groups, "subsets": subsets}

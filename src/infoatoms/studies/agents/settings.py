@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from infoatoms.experiment.analysis import MaxSubsets, Measures, Orders
 from infoatoms.experiment.base import Step, Study
 from infoatoms.experiment.binning import Binning
 from infoatoms.experiment.checking import changed
@@ -126,13 +127,10 @@ class Measuring(Section):
     position_binning: Binning = Binning(edges=[0.0, 10.0, 20.0, 30.0, 40.0])
     # Of a Gymnasium task's observations, and of continuous actions.
     gymnasium_binning: Binning = Binning(method="quantile", bins=3)
-    measures: Annotated[list[Literal["imin", "mmi"]], distinct] = Field(["imin", "mmi"], min_length=1)
-    orders: Annotated[list[Annotated[int, Field(ge=2)] | Literal["full"]], distinct] = Field(
-        [2], min_length=1
-    )
+    measures: Measures = Field(["imin", "mmi"])
+    orders: Orders = Field([2])
     surrogates: int = Field(99, ge=1, le=100_000)
-    # Beyond this many subsets of an order, a seeded sample of them stands for all.
-    max_subsets: int = Field(5000, ge=1, le=1_000_000)
+    max_subsets: MaxSubsets = 5000
 
 
 class AgentStudy(Study):

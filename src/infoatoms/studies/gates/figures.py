@@ -10,7 +10,7 @@ import pandas as pd
 
 from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.summary import main_method
-from infoatoms.report.exhibits import COLOURS, MEASURE_NAMES, Exhibit, mean_and_sem, panels
+from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, measure_name, panels
 
 QUANTITIES = {"redundancy": "Redundancy", "synergy": "Synergy", "unique": "Unique information"}
 THESIS_FIGURES = {
@@ -69,7 +69,7 @@ def _by_layer(rows: pd.DataFrame, gate: str, quantity: str, measure: str, folded
     figure.supxlabel("Sources", fontsize=10)
     figure.supylabel(f"{QUANTITIES[quantity]} (bits)", fontsize=10)
     _dropout_legend(figure, axes)
-    title = f"{QUANTITIES[quantity]} in {gate.upper()} networks ({MEASURE_NAMES[measure]})"
+    title = f"{QUANTITIES[quantity]} in {gate.upper()} networks ({measure_name(measure)})"
     number = THESIS_FIGURES.get((quantity, gate))
     return Exhibit(
         f"{quantity}-{gate}-{measure}",
@@ -96,7 +96,7 @@ def _over_training(rows: pd.DataFrame, gate: str, measure: str, folded: bool) ->
     _dropout_legend(figure, axes)
     return Exhibit(
         f"training-{gate}-{measure}",
-        f"{gate.upper()} networks over the course of training ({MEASURE_NAMES[measure]})",
+        f"{gate.upper()} networks over the course of training ({measure_name(measure)})",
         f"Mean and SEM over seeds, at {_order_name(rows['order'].iloc[0])}.",
         data,
         figure,

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
+from infoatoms.experiment.analysis import ControlBinnings, MaxSubsets, Measures, Orders
 from infoatoms.experiment.base import Study
 from infoatoms.experiment.binning import Binning
 from infoatoms.experiment.checking import changed
@@ -15,7 +16,6 @@ from infoatoms.experiment.sections import Name, Section, distinct
 from infoatoms.studies.thesis import ANALYSIS, NETWORK_FACTORS, swept_network, thesis_preferences
 
 MAX_GATE_INPUTS = 10
-MAIN_BINNING = "main"
 
 
 def _is_truth_table(outputs: list[int]) -> list[int]:
@@ -29,7 +29,6 @@ def _is_truth_table(outputs: list[int]) -> list[int]:
 
 # The output for 00, 01, 10, 11 and so on.
 TruthTable = Annotated[list[Annotated[int, Field(ge=0, lt=1024)]], AfterValidator(_is_truth_table)]
-Order = Annotated[int, Field(ge=2)] | Literal["full"]
 
 
 class Training(Section):
@@ -48,18 +47,10 @@ class Training(Section):
 class Measuring(Section):
     binning: Binning = Binning()
     # Measured at the first and last checkpoints only.
-    control_binnings: dict[Name, Binning] = Field(default_factory=dict)
-    measures: Annotated[list[Literal["imin", "mmi"]], distinct] = Field(["imin", "mmi"], min_length=1)
-    orders: Annotated[list[Order], distinct] = Field([2, "full"], min_length=1)
-    # Beyond this many subsets of an order, a seeded sample of them stands for all.
-    max_subsets: int = Field(5000, ge=1, le=1_000_000)
-
-    @field_validator("control_binnings")
-    @classmethod
-    def _names_are_free(cls, binnings: dict[str, Binning]) -> dict[str, Binning]:
-        if MAIN_BINNING in binnings:
-            raise ValueError(f"`{MAIN_BINNING}` is taken; give the control binning another name")
-        return binnings
+    control_binnings: ControlBinnings = Field(default_factory=dict)
+    measures: Measures = Field(["imin", "mmi"])
+    orders: Orders = Field([2, "full"])
+    max_subsets: MaxSubsets = 5000
 
     def suited_to(self, activation: str, info: ValidationInfo) -> Self:
         controls = {name: each.suited_to(activation, info) for name, each in self.control_binnings.items()}

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any
+from functools import partial
+from itertools import pairwise, product
 
 import numpy as np
 
 from infoatoms.experiment.base import Job
-from infoatoms.experiment.binning import Binning
+from infoatoms.experiment.binning import MAIN_BINNING, Binning
+from infoatoms.experiment.measuring import Link, binned, measure_links, of_order
 from infoatoms.experiment.tables import metrics_table
-from infoatoms.information import decompose_measures
 from infoatoms.recordings import Recording
-from infoatoms.studies.gates.settings import MAIN_BINNING, GateStudy, Measuring
+from infoatoms.studies.gates.settings import GateStudy, Measuring
 
 
 def train(job: Job[GateStudy]) -> None:
@@ -37,35 +37,19 @@ def measure(job: Job[GateStudy]) -> None:
             checkpoint = {0: "initial", last: "final"}.get(epoch, "")
             where = {"seed": seed, "condition": condition, "checkpoint": checkpoint, "training_step": epoch}
             binnings = {MAIN_BINNING: settings.binning, **(settings.control_binnings if checkpoint else {})}
-            for name, binning in binnings.items():
-                rows += [{**where, "binning": name, **row} for row in _decompose(part, binning, settings)]
-    job.write_table("metrics", metrics_table(rows).assign(estimator="plugin"))
+            found = measure_links(
+                partial(_links, part, settings), binnings, settings.measures, normalised=True
+            )
+            rows += [where | row for row in found]
+    job.write_table("metrics", metrics_table(rows))
 
 
-def _decompose(network: Recording, binning: Binning, settings: Measuring) -> Iterator[dict[str, Any]]:
+def _links(network: Recording, settings: Measuring, binning: Binning | None) -> Iterator[Link]:
     """Each layer as the sources, with the next layer and with the output as the target."""
-    symbols = {name: binning.symbols(values) for name, values in network.items() if name.startswith("layer")}
-    symbols = {"input": network["input"], **symbols, "output": np.argmax(network["logits"], axis=1)}
-    for source, following in pairwise(symbols):
-        for target in dict.fromkeys([following, "output"]):
-            for order in settings.orders:
-                if order != "full" and order > symbols[source].shape[1]:
-                    continue
-                decompositions = decompose_measures(
-                    symbols[source],
-                    symbols[target],
-                    order=None if order == "full" else order,
-                    measures=settings.measures,
-                    sample_subsets=settings.max_subsets,
-                )
-                for name, result in decompositions.items():
-                    method = {"source": source, "target": target, "order": str(order), "measure": name}
-                    normalised = result.normalised.to_dict()
-                    for quantity, value in result.to_dict().items():
-                        yield {**method, "quantity": quantity, "value": value}
-                        if quantity != "mutual_information":
-                            yield {
-                                **method,
-                                "quantity": f"normalised_{quantity}",
-                                "value": normalised[quantity],
-                            }
+    layers = {name: binned(values, binning) for name, values in network.items() if name.startswith("layer")}
+    layers = {"input": network["input"], **layers, "output": np.argmax(network["logits"], axis=1)}
+    for source, following in pairwise(layers):
+        for target, order in product(dict.fromkeys([following, "output"]), settings.orders):
+            if order == "full" or order <= layers[source].shape[1]:
+                selection = of_order(order, settings.max_subsets)
+                yield Link(source, target, order, layers[source], layers[target], selection)

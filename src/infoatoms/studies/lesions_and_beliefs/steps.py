@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from infoatoms.experiment.base import Job
+from infoatoms.experiment.binning import MAIN_BINNING, Binning
 from infoatoms.experiment.claims.statistics import rank_correlation
-from infoatoms.experiment.estimates import estimates
+from infoatoms.experiment.measuring import Link, Sampling, binned, measure_links
 from infoatoms.experiment.parts import part_condition, run_parts, write_tables
 from infoatoms.experiment.tables import metrics_table
 from infoatoms.information import decompose
 from infoatoms.recordings import Recording
-from infoatoms.studies.gates.settings import MAIN_BINNING
 from infoatoms.studies.lesions_and_beliefs.settings import NETWORKS, SUBJECTS, Beliefs, LesionsAndBeliefsStudy
 from infoatoms.studies.word_repetition.groups import GROUPS
 
@@ -80,10 +81,13 @@ def _pair_redundancy(job: Job[LesionsAndBeliefsStudy]) -> Iterator[pd.DataFrame]
 def belief_atoms(group: Recording, settings: Beliefs) -> Iterator[dict[str, object]]:
     """At each epoch, what a subject's beliefs about the two words carry about the word that it was given."""
     for (seed, epoch), trials in group.groups("seed", "epoch"):
-        target, repeated = (trials[f"belief_{factor}"] for factor in BELIEF_FACTORS)
-        symbols = settings.binning.symbols(np.hstack([target, repeated]))
-        factors = np.split(np.arange(symbols.shape[1]), [target.shape[1]])
-        where = {"seed": seed, "epoch": epoch, "source": "beliefs", "target": "word", "order": "2"}
-        word = trials["true_target"]
-        for row in estimates(symbols, word, ["imin"], settings.surrogates, seed, groups=factors):
-            yield where | row
+        sampling = Sampling(settings.surrogates, seed)
+        for row in measure_links(partial(_belief_links, trials), {"": settings.binning}, ["imin"], sampling):
+            yield {"seed": seed, "epoch": epoch, **row}
+
+
+def _belief_links(trials: Recording, binning: Binning | None) -> Iterator[Link]:
+    target, repeated = (trials[f"belief_{factor}"] for factor in BELIEF_FACTORS)
+    beliefs = binned(np.hstack([target, repeated]), binning)
+    factors = np.split(np.arange(beliefs.shape[1]), [target.shape[1]])
+    yield Link("beliefs", "word", 2, beliefs, trials["true_target"], {"groups": factors})

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from infoatoms.experiment.results import StudyResults
-from infoatoms.report.exhibits import COLOURS, MEASURE_NAMES, Exhibit, mean_and_sem, panels
+from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, measure_name, panels
 from infoatoms.report.rows import shared_legend, where, with_runs
 
 NETWORK = ["gate", "dropout", "width"]
@@ -49,7 +49,7 @@ def _by_order(rows: pd.DataFrame, centres: pd.DataFrame, measure: str, binning: 
     shared_legend(figure, "Width")
     return Exhibit(
         f"orders-{binning}-{measure}",
-        f"Synergy by order and width ({MEASURE_NAMES[measure]}, {binning} binning)",
+        f"Synergy by order and width ({measure_name(measure)}, {binning} binning)",
         f"Units of a layer about the output, after training; mean and SEM over {data['n_seeds'].max()} "
         "networks. The centre is the mean of the orders shown, each weighted by its synergy.",
         data,

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from infoatoms.experiment.results import StudyResults
-from infoatoms.report.exhibits import COLOURS, MEASURE_NAMES, Exhibit, mean_and_sem, panels
+from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, measure_name, panels
 from infoatoms.report.rows import ATOM_COLOURS, shared_legend, where, with_runs
 
 SOURCES = {"cue-memory": "The cue and a memory unit", "memory-memory": "Two memory units"}
@@ -44,7 +44,7 @@ def _over_an_episode(
     shared_legend(figure)
     return Exhibit(
         f"memory-{target}-{measure}",
-        f"Input and memory, about {TARGETS[target]} ({MEASURE_NAMES[measure]})",
+        f"Input and memory, about {TARGETS[target]} ({measure_name(measure)})",
         "Bias-corrected means over pairs, with the SEM over seeds: solid after training, dotted before. "
         "Memory is the LSTM's output from the step before.",
         data,

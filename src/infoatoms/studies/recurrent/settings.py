@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from infoatoms.experiment.analysis import Measures
 from infoatoms.experiment.base import Step, Study
 from infoatoms.experiment.binning import Binning
-from infoatoms.experiment.sections import Name, Section, distinct
+from infoatoms.experiment.sections import Name, Section
 from infoatoms.studies.gates.settings import TruthTable
 from infoatoms.studies.thesis import thesis_preferences
 
@@ -60,7 +61,7 @@ class Sampling(Section):
 
 class Measuring(Section):
     binning: Binning = Binning(method="quantile")
-    measures: Annotated[list[Literal["imin", "mmi"]], distinct] = Field(["imin", "mmi"], min_length=1)
+    measures: Measures = Field(["imin", "mmi"])
     surrogates: int = Field(100, ge=20, le=10_000)
 
     @field_validator("binning")

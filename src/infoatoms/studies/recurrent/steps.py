@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from infoatoms.experiment.base import Job
-from infoatoms.experiment.estimates import estimates
+from infoatoms.experiment.binning import Binning
+from infoatoms.experiment.measuring import Link, Sampling, binned, measure_links
 from infoatoms.experiment.tables import metrics_table
 from infoatoms.recordings import Recording
 from infoatoms.studies.recurrent.settings import (
@@ -57,13 +58,17 @@ def decompose_step(step: Recording, settings: Measuring, seed: int) -> Iterator[
     Each row of `step` is from a different episode, so rows are independent.
     """
     width = step["memory"].shape[1]
-    symbols = np.hstack([settings.binning.symbols(step[name]) for name in ("memory", "cue")])
     pairs = {
         "cue-memory": [(unit, width) for unit in range(width)],
         "memory-memory": list(combinations(range(width), 2)),
     }
-    for (source, subsets), target in product(pairs.items(), ("action", "answer")):
-        for row in estimates(
-            symbols, step[target], settings.measures, settings.surrogates, seed, subsets=subsets
-        ):
-            yield {"source": source, "target": target, "order": "2", **row}
+
+    def links(binning: Binning | None) -> Iterator[Link]:
+        sources = np.hstack([binned(step[name], binning) for name in ("memory", "cue")])
+        for (source, subsets), target in product(pairs.items(), ("action", "answer")):
+            yield Link(source, target, 2, sources, step[target], {"subsets": subsets})
+
+    # This study has one binning, which its tables leave unnamed.
+    return measure_links(
+        links, {"": settings.binning}, settings.measures, Sampling(settings.surrogates, seed)
+    )

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from infoatoms.experiment.results import StudyResults
-from infoatoms.report.exhibits import COLOURS, MEASURE_NAMES, Exhibit, mean_and_sem, panels
+from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, measure_name, panels
 from infoatoms.studies.agents.figures.points import key_to_points, with_points
 
 # The thesis's figure of each study's synergy and, for a curriculum, of its changes.
@@ -36,7 +36,7 @@ def information_exhibits(results: StudyResults) -> Iterator[Exhibit]:
     metrics = with_points(metrics[metrics["sample"].isin([sample for sample, _ in METHODS])], n_stages)
     levels_number, changes_number = THESIS_FIGURES.get(results.name, (None, None))
     for index, (measure, rows) in enumerate(metrics.groupby("measure", sort=False)):
-        name, folded = MEASURE_NAMES[measure], index > 0
+        name, folded = measure_name(measure), index > 0
         shown = rows[pd.MultiIndex.from_frame(rows[["sample", "estimator"]]).isin(METHODS)]
         synergy = rows["quantity"] == "synergy"
         caption = (

@@ -6,7 +6,7 @@ import pandas as pd
 
 from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.summary import main_method
-from infoatoms.report.exhibits import MEASURE_NAMES
+from infoatoms.report.exhibits import measure_name
 from infoatoms.report.rows import where
 
 SAMPLES = {
@@ -22,5 +22,5 @@ def synergy_by_method(results: StudyResults) -> dict[str, tuple[str, pd.DataFram
     methods = {}
     for sample, (estimator, words) in SAMPLES.items():
         if len(rows := where(synergy, sample=sample, estimator=estimator)):
-            methods[sample] = f"{MEASURE_NAMES[main['measure']]}, order {main['order']}, {words}", rows
+            methods[sample] = f"{measure_name(main['measure'])}, order {main['order']}, {words}", rows
     return methods

@@ -1,0 +1,89 @@
+"""The `measure` section of a study whose recordings go through the measure step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from infoatoms.experiment.binning import MAIN_BINNING, Binning
+from infoatoms.experiment.sections import LOCATION, Name, Section, distinct
+
+# The catalogue's own list would load numba along with every params.yaml.
+MEASURES = ("imin", "mmi", "broja", "ccs", "sx", "gaussian")
+
+
+def _is_measure(name: str) -> str:
+    if name not in MEASURES and not LOCATION.fullmatch(name):
+        raise ValueError(f"give one of {', '.join(MEASURES)}, or a Measure of your own as module:name")
+    return name
+
+
+def _leave_main_free(binnings: dict[str, Binning]) -> dict[str, Binning]:
+    if MAIN_BINNING in binnings:
+        raise ValueError(f"`{MAIN_BINNING}` is taken; give the control binning another name")
+    return binnings
+
+
+MeasureName = Annotated[str, AfterValidator(_is_measure)]
+Measures = Annotated[list[MeasureName], distinct, Field(min_length=1)]
+Order = Annotated[int, Field(ge=2)] | Literal["full"]
+Orders = Annotated[list[Order], distinct, Field(min_length=1)]
+ControlBinnings = Annotated[dict[Name, Binning], AfterValidator(_leave_main_free)]
+# Beyond this many subsets of an order, a seeded sample of them stands for all.
+MaxSubsets = Annotated[int, Field(ge=1, le=1_000_000)]
+
+
+class LayerLink(Section):
+    source: str = "*"  # a layer, or a glob
+    target: str | None = None  # a layer or a label. None: the recording's targets
+    lag: int = Field(0, ge=0)  # the target is taken this many rows later, within an episode
+
+
+class Analysis(Section):
+    links: list[LayerLink] = Field([LayerLink()], min_length=1)
+    binning: Binning = Binning(method="auto")
+    # Measured at the first and last checkpoints only.
+    control_binnings: ControlBinnings = Field(
+        {"uniform": Binning(method="uniform", bins=4), "quantile": Binning(method="quantile", bins=3)}
+    )
+    measures: Measures = Field(["imin"])
+    orders: Orders = Field([2])
+    max_subsets: MaxSubsets = 5000
+    exact: bool = False  # the rows are the whole distribution, and no sample of it
+    surrogates: int = Field(99, ge=1, le=100_000)
+    lesions: Annotated[list[str], distinct] = Field(default_factory=list)  # layers, or globs
+
+    @property
+    def has_bins(self) -> bool:
+        return self.measures != ["gaussian"]
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        if self.exact:
+            yield "surrogates", "exact values need none"
+        if not self.has_bins:
+            yield from ((key, "the copula bins nothing") for key in ("binning", "control_binnings"))
+
+    def preferred_methods(self) -> dict[str, list[str]]:
+        orders, estimators = list(map(str, self.orders)), ["corrected", "plugin"]
+        return {"binning": [MAIN_BINNING], "order": orders, "measure": self.measures, "estimator": estimators}
+
+    def controls(self) -> dict[str, dict[str, Any]]:
+        binnings = {name: {"binning": name} for name in self.control_binnings if self.has_bins}
+        return {"untrained": {"beyond": "initial"}, **binnings}
+
+    def usual(self) -> dict[str, Any]:
+        """The nearest of a sweep's analyses to this one."""
+        binning, method = self.binning, {"measure": self.measures[0], "order": self.orders[0]}
+        usual = {
+            **method,
+            "method": "quantile",
+            "bins": binning.bins,
+            "range": (0.0, 5.0),
+            "per": binning.per,
+        }
+        if binning.method == "edges" and len(binning.edges) > 1:
+            ends = binning.edges[0], binning.edges[-1]
+            return {**usual, "method": "edges", "bins": len(binning.edges) + 1, "range": ends}
+        return {**usual, "method": "uniform"} if binning.method == "uniform" else usual
