@@ -30,7 +30,7 @@ def planted(means, seeds=range(30), noise=0.1, rng=0, centred=True, **columns):
 
 def verdicts(claims, metrics, controls=None, quick=False, **tables):
     read = {"metrics": metrics, **tables}.get
-    evidence = Evidence({"s": Source(read, controls or {}, quick, thesis_preferences())})
+    evidence = Evidence({"s": Source(read, controls or {}, quick, thesis_preferences([]))})
     family = {f"claim{at}": Claim.model_validate({**A_ABOVE_B, **claim}) for at, claim in enumerate(claims)}
     return judge({"family": family}, evidence, 0.05)
 

@@ -62,12 +62,18 @@ def _publish(params: Path | None, out: Path, track: bool) -> str | None:
     return publication.tracking_problem
 
 
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    template: Annotated[
+        str | None,
+        typer.Option(metavar="KIND", help="torch: a model of your own. Default: the two papers' studies."),
+    ] = None,
+) -> None:
     """Create an experiment folder with params.yaml, the DVC pipelines and the Prefect deployments."""
     from infoatoms.pipeline.scaffold import create_experiment
 
-    create_experiment(folder)
-    print(f"Created {folder}. Next, in that folder: infoatoms run --quick")
+    create_experiment(folder, template)
+    print(f"Created {folder}. Next, in that folder: infoatoms run{'' if template else ' --quick'}")
 
 
 def stage(

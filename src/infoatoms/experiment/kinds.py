@@ -1,7 +1,9 @@
 """From the `kind` of a study in params.yaml to its class."""
 
 import pkgutil
+import traceback
 
+from infoatoms.errors import InputError
 from infoatoms.experiment.base import Study
 
 # By name, so that the framework imports no study until a lab asks for it.
@@ -9,7 +11,14 @@ KINDS: dict[str, str] = pkgutil.resolve_name("infoatoms.studies:KINDS")
 
 
 def study_class(kind: str) -> type[Study]:
-    return pkgutil.resolve_name(KINDS[kind])
+    """That of a registered kind, or the one that `package.module:Class` names."""
+    try:
+        found = pkgutil.resolve_name(KINDS.get(kind, kind))
+    except Exception as error:  # the user's module may raise anything
+        raise InputError(f"The kind {kind} cannot be loaded:\n{traceback.format_exc()}") from error
+    if not (isinstance(found, type) and issubclass(found, Study)):
+        raise InputError(f"The kind {kind} is no subclass of infoatoms.experiment.Study.")
+    return found
 
 
 def lineage(kind: str) -> list[str]:

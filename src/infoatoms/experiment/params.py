@@ -18,7 +18,8 @@ from infoatoms.experiment.claims.settings import Claims, Docket
 from infoatoms.experiment.idle import refuse_idle_settings
 from infoatoms.experiment.kinds import KINDS, lineage, study_class
 from infoatoms.experiment.robustness.settings import Sweep
-from infoatoms.experiment.sections import Name, Section
+from infoatoms.experiment.sections import LOCATION, Name, Section
+from infoatoms.experiment.user_files import make_importable
 
 TEMPLATE = Path(str(files("infoatoms") / "template"))
 MAX_BYTES = 1_000_000
@@ -70,6 +71,8 @@ class Params:
 def load_params(path: Path | None = None, out: Path = Path()) -> Params:
     """Read `path`; by default the params.yaml that is here, or else in `out`, or else the template's."""
     path = path or next(filter(Path.exists, (folder / "params.yaml" for folder in (Path(), out, TEMPLATE))))
+    if path.parent != TEMPLATE:
+        make_importable(path.parent)
     try:
         return parse_params(_read_yaml(path))
     except InputError as error:
@@ -82,8 +85,8 @@ def parse_params(content: Any) -> Params:
             "It should be a mapping with a `studies` key; `infoatoms init DIR` writes an example."
         )
     outline = validated(Outline, [("", content)])
-    for kind in outline.defaults.keys() - KINDS:
-        raise InputError(f"defaults.{kind}: unknown kind of study. {choices(kind, list(KINDS))}")
+    for kind in outline.defaults:
+        _check_kind(kind, f"defaults.{kind}", "unknown kind of study")
     studies: dict[str, Study] = {}
     quick_studies: dict[str, Study] = {}
     readings: list[tuple[Section, list[Layer]]] = [
@@ -93,9 +96,7 @@ def parse_params(content: Any) -> Params:
         for name, own in getattr(outline, group).items():
             if name.lower() in RESERVED_NAMES or name.lower() in map(str.lower, studies):
                 raise InputError(f"{group}.{name}: that name is taken. Choose another.")
-            kind = own.get("kind")
-            if kind not in list(KINDS):
-                raise InputError(f"{group}.{name}.kind: {kind!r} is no kind. {choices(kind, list(KINDS))}")
+            kind = _check_kind(own.get("kind"), f"{group}.{name}.kind", f"{own.get('kind')!r} is no kind")
             layers: list[Layer] = [
                 (f"defaults.{each}", outline.defaults.get(each, {})) for each in lineage(kind)
             ]
@@ -111,6 +112,12 @@ def parse_params(content: Any) -> Params:
             raise InputError(f"{path}: there is no study {name!r}. {choices(name, list(studies))}")
     refuse_idle_settings(readings)
     return Params(outline, studies, quick_studies, outline.claims.beside(claims_files(studies.values())))
+
+
+def _check_kind(kind: Any, place: str, problem: str) -> str:
+    if not isinstance(kind, str) or (kind not in KINDS and not LOCATION.fullmatch(kind)):
+        raise InputError(f"{place}: {problem}. {choices(kind, [*KINDS, 'package.module:Class'])}")
+    return kind
 
 
 def claims_files(studies: Iterable[Study]) -> list[Path]:

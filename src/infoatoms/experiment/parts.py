@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from infoatoms.experiment.base import TABLE_SUFFIX, Job, Step, Study
+from infoatoms.experiment.steps import run_step
 
 
 def read_table(folder: Path, name: str) -> pd.DataFrame:
@@ -27,7 +27,7 @@ def run_parts(job: Job, step: Step, parts: Mapping[str, Study]) -> dict[str, pd.
     for name, study in parts.items():
         own = Job(study, job.seeds, job.checkpoints / name, job.activations / name, job.out / name)
         own.out.mkdir()
-        getattr(importlib.import_module(study.steps_module), step)(own)
+        run_step(own, step)
         for path in sorted(own.out.glob(f"*{TABLE_SUFFIX}")):
             tables[path.name.removesuffix(TABLE_SUFFIX)].append(_of_part(pd.read_parquet(path), name))
     return {name: pd.concat(pieces, ignore_index=True) for name, pieces in tables.items()}

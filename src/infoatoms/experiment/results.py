@@ -49,7 +49,7 @@ class StudyResults(StoredResults):
     @property
     def seeds(self) -> list[int]:
         """The seeds behind these results: all of the study's, unless some failed."""
-        return [seed for unit in self.description["units"] for seed in unit["seeds"]]
+        return list(dict.fromkeys(seed for unit in self.description["units"] for seed in unit["seeds"]))
 
     @cached_property
     def study(self) -> Study:
@@ -88,7 +88,11 @@ def _inputs(description: dict[str, Any]) -> str:
 
 def made_by(unit: Unit) -> dict[str, Any]:
     """What decides a study's results besides its settings, as a manifest holds it."""
-    user_files = {step: [list(entry) for entry in files] for step, files in unit.user_files.items()}
+    user_files: dict[str, Any] = {
+        step: [list(entry) for entry in files] for step, files in unit.user_files.items()
+    }
+    if unit.study_files:
+        user_files["units"] = unit.study_files
     return {"revisions": unit.recipe("measure")["revisions"], "user_files": user_files}
 
 
@@ -108,6 +112,7 @@ def collect(workspace: Workspace, units: list[Unit], quick: bool = False) -> Stu
     sources = [
         {
             "seeds": list(unit.seeds),
+            **({"condition": unit.condition.name} if unit.condition.name else {}),
             "checkpoints": workspace.folder(unit, "train").relative_to(workspace.root).as_posix(),
             **{step: read_seal(workspace.folder(unit, step))["digest"] for step in STEPS},
         }

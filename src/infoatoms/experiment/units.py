@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,11 @@ from typing import Any
 from filelock import FileLock
 
 from infoatoms import __version__
-from infoatoms.experiment.base import STEPS, Job, Step, Study
+from infoatoms.experiment.base import MAX_SEEDS, STEPS, Job, Step, Study
+from infoatoms.experiment.conditions import NO_CONDITION, Batch, Condition, Options
 from infoatoms.experiment.sealed import fingerprint, read_seal, scratch_beside, sealed_folder, verified_seal
-from infoatoms.experiment.user_files import Checksums, unchanged
+from infoatoms.experiment.steps import inputs_of, run_step
+from infoatoms.experiment.user_files import Checksums, Files, UserInputs, checksums_of, unchanged
 
 STEP_FOLDERS = {"train": "checkpoints", "record": "activations", "measure": "measures"}
 
@@ -23,12 +24,17 @@ def steps_through(last: Step) -> tuple[Step, ...]:
 
 @dataclass(frozen=True)
 class Unit:
-    """One seed of a study, or one batch of seeds."""
+    """One seed of a study, or one batch of seeds, in one condition."""
 
     name: str
     study: Study
     seeds: tuple[int, ...]
     user_files: dict[Step, Checksums] = field(default_factory=dict)  # as they were when the run was planned
+    condition: Condition = NO_CONDITION
+    own_inputs: UserInputs = field(default_factory=UserInputs)  # the files that it alone reads
+    own_files: Checksums = ()
+    study_files: str = ""  # a hash of every unit's own files
+    located: dict[Step, Files] = field(default_factory=dict, compare=False)  # where the `user_files` are
 
     @property
     def label(self) -> str:
@@ -43,17 +49,37 @@ class Unit:
             "kind": self.study.kind,
             "seeds": list(self.seeds),
             "revisions": [self.study.revisions[each] for each in steps],
-            **{each: getattr(self.study, each).model_dump(mode="json") for each in steps},
+            **{each: _without_conditions(getattr(self.study, each)) for each in steps},
+            **({"condition": self.condition._asdict()} if self.condition.name else {}),
+            **({"own_files": self.own_files} if self.own_files else {}),
             **({"user_files": user_files} if user_files else {}),
         }
 
     def __str__(self) -> str:
-        return f"{self.name} {self.label}"
+        return " ".join(filter(None, [self.name, self.condition.name, self.label]))
+
+
+def _without_conditions(section: Any) -> dict[str, Any]:
+    """So that adding a condition leaves the units of the others as they are."""
+    return section.model_dump(mode="json", exclude={"conditions"} if isinstance(section, Options) else None)
 
 
 def units_of(name: str, study: Study) -> list[Unit]:
-    user_files = {step: found for step in STEPS if (found := study.user_inputs(step).checksums())}
-    return [Unit(name, study, seeds, user_files) for seeds in study.seed_batches()]
+    located = {step: inputs_of(study, step).files() for step in STEPS}
+    shared = {step: checksums_of(files) for step, files in located.items() if files}
+    batches, study_files = study.batches(), ""
+    if any(batch.files for batch in batches):
+        every = study.model_copy(update={"seeds": MAX_SEEDS}).batches()  # the same for a run of any size
+        paths = tuple(dict.fromkeys(path for batch in every for path in batch.files))
+        study_files = fingerprint([paths, UserInputs(paths).checksums()])
+
+    def unit(batch: Batch) -> Unit:
+        own = UserInputs(batch.files)
+        return Unit(
+            name, study, batch.seeds, shared, batch.condition, own, own.checksums(), study_files, located
+        )
+
+    return list(map(unit, batches))
 
 
 @dataclass(frozen=True)
@@ -115,9 +141,11 @@ def complete(workspace: Workspace, unit: Unit, last: Step = "measure") -> None:
                 description = {**unit.recipe(step), "infoatoms": __version__, "made_from": source}
                 with (
                     sealed_folder(folder, scratch_beside(folder), description) as out,
-                    unchanged(unit.study.user_inputs(step), unit.user_files.get(step, ())),
+                    unchanged(
+                        inputs_of(unit.study, step), unit.user_files.get(step, ()), unit.located.get(step)
+                    ),
+                    unchanged(unit.own_inputs, unit.own_files),
                 ):
                     inputs = workspace.folder(unit, "train"), workspace.folder(unit, "record")
-                    run_step = getattr(importlib.import_module(unit.study.steps_module), step)
-                    run_step(Job(unit.study, unit.seeds, *inputs, out))
+                    run_step(Job(unit.study, unit.seeds, *inputs, out, unit.condition), step)
             source = read_seal(folder)["digest"]

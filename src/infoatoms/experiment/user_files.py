@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import subprocess
@@ -12,9 +13,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from infoatoms.errors import InfoatomsError, InputError
 from infoatoms.experiment.sealed import file_hash
+from infoatoms.experiment.tracing import INSTALLED
 
 # The name and checksum of each file. Names hold no folder, so that a lab can move.
 Checksums = tuple[tuple[str, str], ...]
@@ -29,13 +32,38 @@ class UserInputs:
     # A `module:function` that briefly uses their code as the step would. What it imports and reads counts.
     rehearsal: str | None = None
     arguments: str = "[]"  # of the rehearsal, as JSON
+    modules: tuple[str, ...] = ()  # with the user's modules that they import, and the files read meanwhile
 
     def files(self) -> Files:
         listed = [entry for path in self.paths for entry in _files_under(Path(path))]
-        return listed + (_traced(self.rehearsal, self.arguments) if self.rehearsal else [])
+        imported = [_traced("importlib:import_module", json.dumps([name])) for name in self.modules]
+        traced = _traced(self.rehearsal, self.arguments) if self.rehearsal else []
+        return listed + traced + sorted({entry for files in imported for entry in files})
 
     def checksums(self) -> Checksums:
-        return _checksums(self.files())
+        return checksums_of(self.files())
+
+
+def files_named_in(options: Any) -> tuple[str, ...]:
+    """The texts anywhere in some options that name a file."""
+    # Path.is_file would raise on a text that is too long for a name.
+    return tuple(filter(os.path.isfile, _texts_in(options)))
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(each)
+
+
+def make_importable(folder: Path) -> None:
+    """Let a lab's modules be imported: ahead of installed packages, but never of the standard library."""
+    if (entry := str(folder.resolve())) not in sys.path:
+        installed = (at for at, each in enumerate(sys.path) if Path(each).name in INSTALLED)
+        sys.path.insert(next(installed, len(sys.path)), entry)
+    importlib.invalidate_caches()
 
 
 def _files_under(path: Path) -> Files:
@@ -47,7 +75,7 @@ def _files_under(path: Path) -> Files:
     return sorted((name, each) for name, each in named if "__pycache__" not in each.parts)
 
 
-def _checksums(files: Files) -> Checksums:
+def checksums_of(files: Files) -> Checksums:
     return tuple((name, _checksum(path)) for name, path in files)
 
 
@@ -69,7 +97,7 @@ _traces: dict[tuple[str, ...], tuple[Files, Checksums]] = {}
 def _traced(rehearsal: str, arguments: str) -> Files:
     """A sweep asks hundreds of times, so a trace stands until one of its files changes."""
     key = rehearsal, arguments, str(Path.cwd()), *sys.path
-    if key in _traces and _checksums(_traces[key][0]) == _traces[key][1]:
+    if key in _traces and checksums_of(_traces[key][0]) == _traces[key][1]:
         return _traces[key][0]
     # In a new process, since this one may have imported the code already, or an earlier version of it.
     with tempfile.TemporaryDirectory(prefix="infoatoms-trace-") as folder:
@@ -86,7 +114,7 @@ def _traced(rehearsal: str, arguments: str) -> Files:
     if done.returncode:
         # The step will meet the same error and report it. Until then no stored unit may pass for this one.
         return [*files, ("(failed to load)", Path(os.devnull))]
-    _traces[key] = files, _checksums(files)
+    _traces[key] = files, checksums_of(files)
     return files
 
 
@@ -94,12 +122,15 @@ _first_used: dict[Path, str] = {}
 
 
 @contextmanager
-def unchanged(inputs: UserInputs, planned: Checksums) -> Iterator[None]:
-    """Refuse what the block makes, unless this process has just the files that the unit was planned with."""
-    files = inputs.files()
+def unchanged(inputs: UserInputs, planned: Checksums, located: Files | None = None) -> Iterator[None]:
+    """Refuse what the block makes, unless this process has just the files that the unit was planned with.
+
+    `located` are those files, on the machine that planned it. That spares each worker a trace.
+    """
+    files = inputs.files() if located is None else located
 
     def check() -> None:
-        if differing := set(_checksums(files)) ^ set(planned):
+        if differing := set(checksums_of(files)) ^ set(planned):
             raise InfoatomsError(
                 f"{', '.join(sorted({name for name, _ in differing}))} changed since the run started, "
                 "or is not the same on every machine. Run again, with the same files everywhere."

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import pickle
 import tempfile
 import threading
 from collections.abc import Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 
 from distributed import Client
@@ -22,6 +24,7 @@ from infoatoms.experiment.base import Step
 from infoatoms.experiment.sealed import read_seal, scratch_beside, sealed_folder
 from infoatoms.experiment.units import Unit, Workspace, finished_steps
 from infoatoms.pipeline.compute import OnEnd, attempt, console
+from infoatoms.pipeline.luggage import Luggage, pack_luggage, unpacked
 
 # For each step, its manifest and the bytes of its files.
 Parcel = dict[Step, tuple[dict, dict[str, bytes]]]
@@ -51,20 +54,29 @@ def unpack(workspace: Workspace, unit: Unit, parcel: Parcel) -> None:
                 (out / name).write_bytes(content)
 
 
-def work_remotely(unit: Unit, last: Step, given: Parcel, version: str) -> tuple[Parcel, str | None]:
+def work_remotely(
+    sent: bytes, luggage: Luggage, last: Step, given: Parcel, version: str
+) -> tuple[Parcel, str | None]:
+    """The unit is unpickled here, since its study's class may be in the luggage."""
     if version != __version__:
         return {}, f"a worker has infoatoms {__version__} and the driver {version}. Install the same on both."
-    with _one_at_a_time, tempfile.TemporaryDirectory(prefix="infoatoms-") as folder:
-        workspace = Workspace(Path(folder))
+    with (
+        _one_at_a_time,
+        tempfile.TemporaryDirectory(prefix="infoatoms-") as folder,
+        unpacked(luggage, Path(folder, "lab")),
+    ):
+        workspace, unit = Workspace(Path(folder)), replace(pickle.loads(sent), located={})
         unpack(workspace, unit, given)
         failure = attempt(workspace, unit, last)
         return pack(workspace, unit, finished_steps(workspace, unit, last)[len(given) :]), failure
 
 
 # Tasks and flows travel to the workers pickled by value, so these two only call functions, which go by name.
-@task(name="unit", task_run_name="{unit}", cache_policy=NO_CACHE, persist_result=False)
-def _unit_task(unit: Unit, last: Step, given: Parcel, version: str) -> tuple[Parcel, str | None]:
-    return work_remotely(unit, last, given, version)
+@task(name="unit", task_run_name="{label}", cache_policy=NO_CACHE, persist_result=False)
+def _unit_task(
+    label: str, sent: bytes, luggage: Luggage, last: Step, given: Parcel, version: str
+) -> tuple[Parcel, str | None]:
+    return work_remotely(sent, luggage, last, given, version)
 
 
 @flow(name="cluster")
@@ -98,7 +110,8 @@ def _distribute(last: Step) -> None:
     with temporary_settings({PREFECT_API_URL: str(get_run_context().client.api_url)}):
         for unit in units:
             given = pack(workspace, unit, finished_steps(workspace, unit, last))
-            pending[_unit_task.submit(unit, last, given, __version__)] = unit
+            sent = str(unit), pickle.dumps(unit), pack_luggage(unit)
+            pending[_unit_task.submit(*sent, last, given, __version__)] = unit
     for future in as_completed(list(pending)):
         try:
             parcel, failure = future.result()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, as_completed
@@ -12,6 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from infoatoms.errors import InfoatomsError
 from infoatoms.experiment.base import Step
+from infoatoms.experiment.tracing import is_users
 from infoatoms.experiment.units import Unit, Workspace, complete, finished_steps
 from infoatoms.pipeline import mirrors
 
@@ -32,8 +35,14 @@ def attempt(workspace: Workspace, unit: Unit, last: Step) -> str | None:
     """Complete a unit. A failure of its own, such as divergence, is returned so that the others go on."""
     try:
         complete(workspace, unit, last)
-    except InfoatomsError as error:
-        return str(error)
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        in_users_code = any(is_users(frame.filename) for frame in frames)
+        if isinstance(error, InfoatomsError) and not in_users_code:
+            return str(error)
+        if isinstance(error, OSError) and (not in_users_code or error.errno in (errno.ENOSPC, errno.EDQUOT)):
+            raise  # the disk's fault, which would fail every other unit too
+        return f"\n{traceback.format_exc()}"
     return None
 
 
@@ -83,5 +92,9 @@ def _carry_out(
 
 
 def failure_error(failures: Sequence[tuple[Unit, str]]) -> InfoatomsError:
-    lines = [f"{unit} failed: {reason}" for unit, reason in failures]
+    lines, shown = [], set()
+    for unit, reason in failures:
+        is_repeated_traceback = "\n" in reason and reason in shown
+        lines.append(f"{unit} failed: {reason.splitlines()[-1] if is_repeated_traceback else reason}")
+        shown.add(reason)
     return InfoatomsError("\n".join([*lines, "Whatever finished is stored, and will not be redone."]))

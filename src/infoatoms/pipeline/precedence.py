@@ -24,4 +24,7 @@ def is_outranked(workspace: Workspace, params: Params, name: str, units: Sequenc
     seeds = len(stored.seeds)
     if then.get("revisions", FIRST_REVISIONS) != now["revisions"]:
         seeds = min(seeds, study.seeds)  # what earlier code made gives way to a run of the usual size
-    return (not stored.quick, seeds) > (bool(units) and not quick, sum(len(unit.seeds) for unit in units))
+    return (not stored.quick, seeds) > (
+        bool(units) and not quick,
+        len({seed for unit in units for seed in unit.seeds}),
+    )

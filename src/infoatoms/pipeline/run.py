@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from infoatoms.errors import InputError
 from infoatoms.experiment.base import STEPS, Step
 from infoatoms.experiment.params import Params, load_params
+from infoatoms.experiment.sealed import fingerprint
 from infoatoms.experiment.units import Unit, Workspace, finished_steps, units_of
 from infoatoms.files import write_json
 from infoatoms.pipeline import mirrors
@@ -59,6 +60,8 @@ class Run:
             units = self.units([name])
             for step in STEPS:
                 plan = {**units[0].recipe(step), "seeds": [seed for unit in units for seed in unit.seeds]}
+                if any(unit.condition.name or unit.own_files for unit in units):
+                    plan["units"] = fingerprint([unit.recipe(step) for unit in units])
                 write_json(self.workspace.data / "plans" / name / f"{step}.json", plan)
 
     def reproduce(self, units: Sequence[Unit], quick: bool, show: Callable[[Publication], None]) -> None:

@@ -10,6 +10,8 @@ import sys
 from pathlib import Path
 
 from infoatoms.errors import InfoatomsError, InputError
+from infoatoms.experiment.checking import choices
+from infoatoms.experiment.kinds import KINDS, study_class
 from infoatoms.experiment.params import TEMPLATE
 
 # With no slash at the end, which would not match a link to another disk.
@@ -18,10 +20,14 @@ IGNORED = "/data\n/results\n/mlruns\n__pycache__/\n.venv/\n"
 SOURCE_DEPENDENCY = re.compile(r"^ *- (\.\./)?src/infoatoms/.*\n", re.MULTILINE)
 
 
-def create_experiment(folder: Path) -> None:
-    """Write the files and set up git and DVC. Nothing that exists is overwritten."""
-    sources = [path for path in TEMPLATE.rglob("*") if path.suffix in (".yaml", ".py")]
-    targets = {folder / source.relative_to(TEMPLATE): source for source in sources}
+def create_experiment(folder: Path, kind: str | None = None) -> None:
+    """Write the files, with a kind's own in place of the usual, and set up git and DVC. Nothing is lost."""
+    targets = {
+        folder / source.relative_to(template): source
+        for template in ([TEMPLATE, _template_of(kind)] if kind else [TEMPLATE])
+        for source in template.rglob("*")
+        if source.suffix in (".yaml", ".py")
+    }
     if taken := [str(target) for target in targets if target.exists()]:
         raise InputError(f"{', '.join(taken)} would be overwritten. Choose a new folder.")
     for target, source in targets.items():
@@ -38,6 +44,13 @@ def create_experiment(folder: Path) -> None:
     _call(folder, *dvc, "init", "--quiet", *([] if has_git else ["--no-scm"]))
     _call(folder, *dvc, "config", "core.analytics", "false")
     _call(folder, *dvc, "config", "core.check_update", "false")
+
+
+def _template_of(kind: str) -> Path:
+    templates = {name: template for name in KINDS if (template := study_class(name).template)}
+    if kind not in templates:
+        raise InputError(f"There is no template {kind!r}. {choices(kind, list(templates))}")
+    return templates[kind]
 
 
 def _call(folder: Path, *command: str) -> None:

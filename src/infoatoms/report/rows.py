@@ -32,6 +32,13 @@ def shared_legend(figure: Any, title: str = "") -> None:
         for axis in figure.axes
         for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
     }
+    if not entries:
+        return
     figure.legend(
-        entries.values(), entries, title=title, loc="outside upper center", ncols=len(entries), frameon=False
+        entries.values(),
+        entries,
+        title=title,
+        loc="outside upper center",
+        ncols=min(len(entries), 6),
+        frameon=False,
     )

@@ -2,6 +2,8 @@
 
 # The kinds that params.yaml can name, in the order in which their claims are reported.
 KINDS = {
+    "torch": "infoatoms.studies.torch_model.settings:TorchStudy",
+    "recordings": "infoatoms.studies.recorded_elsewhere.settings:RecordingsStudy",
     "gates": "infoatoms.studies.gates.settings:GateStudy",
     "agents": "infoatoms.studies.agents.settings:AgentStudy",
     "word-repetition": "infoatoms.studies.word_repetition.settings:WordRepetitionStudy",

@@ -42,7 +42,7 @@ class Monitor(ProfileLog):
             raise InputError(f"`every` must be at least 1, not {every}.")
         batches, layers = (list(part) if isinstance(part, Iterator) else part for part in (batches, layers))
         self._measure = partial(profile_layers, model, batches, layers, **options)
-        super().__init__(experiment, run_name, root)
+        super().__init__(experiment, run_name, root, {"layers": layers, "every": every, **options})
         self._every = every
         self._last_step: int | None = None
 

@@ -52,7 +52,8 @@ class MonitorCallback(ProfileLog, BaseCallback):
             raise InputError(f"`every` and `n_samples` must be at least 1, not {every} and {n_samples}.")
         self._layers = layers if layers is None or isinstance(layers, str) else list(layers)
         self._every, self._n_samples, self._options = every, n_samples, options
-        super().__init__(experiment, run_name, root)
+        settings = {"layers": self._layers, "every": every, "n_samples": n_samples, **options}
+        super().__init__(experiment, run_name, root, settings)
 
     def _on_training_start(self) -> None:
         find_layers(self.model.policy, self._layers)  # a wrong name fails now, not thousands of steps in

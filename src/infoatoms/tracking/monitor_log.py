@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
-import re
+import inspect
 import time
 import warnings
 import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from mlflow.entities import Metric
 
-from infoatoms.information import TooFewSamplesError
+from infoatoms.information import TooFewSamplesError, analyze
 from infoatoms.networks import Profile
 from infoatoms.tracking.outbox import Outbox
+from infoatoms.tracking.runs import metric_key
 
+ALWAYS_LOGGED = ("measure", "order", "bins", "method", "edges", "surrogates", "n_surrogates", "seed")
 SUFFIXES = {"value": "", "chance": "_chance", "plugin": "_plugin", "p_value": "_p_value"}
 
 
 class ProfileLog:
     """Writes to the user's active MLflow run or, without one, to its own, which `infoatoms ui` shows."""
 
-    def __init__(self, experiment: str, run_name: str | None, root: str | Path) -> None:
+    def __init__(
+        self, experiment: str, run_name: str | None, root: str | Path, settings: Mapping[str, Any]
+    ) -> None:
         super().__init__()
         self._frames: list[pd.DataFrame] = []
-        self._outbox = Outbox(experiment, run_name, Path(root).resolve())
+        self._outbox = Outbox(experiment, run_name, Path(root).resolve(), _parameters(settings))
         weakref.finalize(self, self._outbox.close_if_open)
 
     @property
@@ -42,7 +47,7 @@ class ProfileLog:
 
     def _add(self, step: int, measure: Callable[[], Profile], metrics: Mapping[str, float]) -> Profile | None:
         """Take a profile and log it. A sample that cannot support one costs a warning, not the training."""
-        values, profile = {_metric_key(name): float(value) for name, value in metrics.items()}, None
+        values, profile = {metric_key(name): float(value) for name, value in metrics.items()}, None
         try:
             profile = measure()
         except TooFewSamplesError as error:
@@ -53,7 +58,7 @@ class ProfileLog:
             self._frames.append(frame)
             for row in frame.to_dict("records"):
                 for column, suffix in SUFFIXES.items():
-                    values[_metric_key(f"{row['quantity']}{suffix}/{row['layer']}")] = row[column]
+                    values[metric_key(f"{row['quantity']}{suffix}/{row['layer']}")] = row[column]
         now = int(time.time() * 1000)
         self._outbox.send([Metric(key, value, now, int(step)) for key, value in values.items()])
         return profile
@@ -63,6 +68,14 @@ class ProfileLog:
         self._outbox.close(status)
 
 
-def _metric_key(name: str) -> str:
-    """MLflow takes letters, digits, spaces and `_-./` on every system."""
-    return re.sub(r"[^\w\-./ ]", "-", name.replace("#", "-call-"))
+def _parameters(settings: Mapping[str, Any]) -> dict[str, str]:
+    """The analysis as `analysis.measure`, `analysis.bins`..., with the defaults of what was not given."""
+    defaults = {name: each.default for name, each in inspect.signature(analyze).parameters.items()}
+    chosen = {name: defaults[name] for name in ALWAYS_LOGGED} | dict(settings)
+    return {f"analysis.{name}": _as_text(value) for name, value in chosen.items()}
+
+
+def _as_text(value: Any) -> str:
+    """Data, such as a target for each row, is named by its type."""
+    is_short = isinstance(value, str | int | float | list | tuple | dict | None) and len(str(value)) <= 250
+    return str(value) if is_short else type(value).__name__

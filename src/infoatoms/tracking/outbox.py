@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import mlflow
-from mlflow.entities import Metric
+from mlflow.entities import Metric, Param
 
 from infoatoms.tracking.store import open_tracker, without_credentials
 
@@ -31,7 +31,8 @@ class Destination:
 class Outbox:
     """Sends to the user's active run or, without one, to a run of its own. It warns, and never raises."""
 
-    def __init__(self, experiment: str, run_name: str | None, root: Path) -> None:
+    def __init__(self, experiment: str, run_name: str | None, root: Path, parameters: dict[str, str]) -> None:
+        self._parameters = parameters
         self._experiment, self._run_name, self._root = experiment, run_name, root
         self._own = self.latest = Destination()
         self._users: dict[str, Destination] = {}
@@ -103,7 +104,11 @@ class Outbox:
         """Two deliveries may overlap, but MLflow drops a point that it already has."""
         while batch := destination.metrics[(first := destination.n_sent) : first + 1000]:
             run_id = destination.run_id or self._start_own_run()
-            mlflow.MlflowClient(destination.uri).log_batch(run_id, batch, synchronous=True)
+            client = mlflow.MlflowClient(destination.uri)
+            # MLflow refuses to change a parameter, such as one that another monitor logged to this run.
+            taken = self._parameters if first else client.get_run(run_id).data.params
+            parameters = [Param(*each) for each in self._parameters.items() if each[0] not in taken]
+            client.log_batch(run_id, batch, parameters, synchronous=True)
             destination.n_sent = max(destination.n_sent, first + len(batch))
 
     def _start_own_run(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -116,7 +117,7 @@ def _is_running(run: Run) -> bool:
 
 def as_params(settings: Mapping[str, Any]) -> dict[str, str]:
     """Settings as MLflow holds them."""
-    return {name: str(value)[:6000] for name, value in flattened(settings)}
+    return {metric_key(name): str(value)[:6000] for name, value in flattened(settings)}
 
 
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -125,3 +126,8 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
             yield from flattened(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", value
+
+
+def metric_key(name: str) -> str:
+    """MLflow takes letters, digits, spaces and `_-./` on every system."""
+    return re.sub(r"[^\w\-./ ]", "-", name.replace("#", "-call-").replace("+", "-lag-"))

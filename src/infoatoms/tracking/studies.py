@@ -16,7 +16,16 @@ from infoatoms.experiment.base import STEPS
 from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.sealed import fingerprint, verified_seal
 from infoatoms.experiment.summary import main_method
-from infoatoms.tracking.runs import KEY_TAG, PARENT_TAG, RunLog, as_params, by_key, is_deleted, is_finished
+from infoatoms.tracking.runs import (
+    KEY_TAG,
+    PARENT_TAG,
+    RunLog,
+    as_params,
+    by_key,
+    is_deleted,
+    is_finished,
+    metric_key,
+)
 
 FIGURES_TAG = "infoatoms.figures"
 CODE_TAG = "infoatoms.code"
@@ -38,7 +47,9 @@ def metric_points(results: StudyResults) -> pd.DataFrame:
     parts = ["quantity", "source", "target", "measure", "order", "sample", "estimator"]
     names = shown[parts].drop_duplicates()
     names["name"] = [_metric_name(row, main) for row in names.itertuples()]
-    points = pd.concat([results.table("curves"), shown.merge(names, on=parts)], ignore_index=True)
+    curves = [results.table("curves")] if results.has_table("curves") else []
+    points = pd.concat([*curves, shown.merge(names, on=parts)], ignore_index=True)
+    points["name"] = points["name"].map({name: metric_key(name) for name in points["name"].unique()})
     return points[["seed", "condition", *POINT]].dropna()
 
 
@@ -76,7 +87,9 @@ class System:
 
 
 def systems(results: StudyResults, root: Path) -> Iterator[System]:
-    unit_of = {seed: unit for unit in results.description["units"] for seed in unit["seeds"]}
+    unit_of = {
+        (unit.get("condition"), seed): unit for unit in results.description["units"] for seed in unit["seeds"]
+    }
     settings = {step: results.description["settings"][step] for step in STEPS}
     points = metric_points(results)
     by_system = points.groupby(["condition", "seed"]).indices
@@ -88,9 +101,10 @@ def systems(results: StudyResults, root: Path) -> Iterator[System]:
             means = own.groupby(["name", "training_step"], as_index=False)["value"].mean()
             yield System(condition, parameters, means, [], {})
         else:
-            name, unit = f"{condition or results.name} seed {seed}", unit_of[seed]
+            name = f"{condition or results.name} seed {seed}"
+            unit = unit_of.get((condition, seed)) or unit_of[None, seed]
             paths = [root / unit["checkpoints"] / file for file in files]
-            own = points.iloc[by_system[condition, seed]]
+            own = points.iloc[by_system.get((condition, seed), [])]
             yield System(name, parameters, own, paths, {"dataset_hash": unit["record"]})
 
 

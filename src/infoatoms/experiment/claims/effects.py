@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from infoatoms.experiment.claims.evidence import Evidence, NotEstimableError, as_numbers
-from infoatoms.experiment.claims.settings import Claim, Selection, Swap
+from infoatoms.experiment.claims.settings import BEYOND, Claim, Selection, Swap
 from infoatoms.experiment.claims.statistics import (
     NEGLIGIBLE,
     RESAMPLES,
@@ -46,7 +46,8 @@ def estimate(
     """
     if reason := evidence.lacking(claim.studies):
         raise NotEstimableError(reason)
-    control, method = control or {}, method or {}
+    control, method = dict(control or {}), method or {}
+    earlier = control.pop(BEYOND, None)
 
     def completed(selection: Selection, control: Selection) -> Selection:
         return {**evidence.applicable(method, selection), **_laid_over(selection, control)}
@@ -55,6 +56,14 @@ def estimate(
     columns = [*cells, claim.slope_over] if claim.slope_over else cells
     shared: dict[str, str] = {}
     terms = [evidence.rows(completed(term, control), columns, shared) for term in claim.terms]
+    signs = claim.signs
+    if earlier is not None:
+        if claim.partner:
+            raise NotEstimableError(f"a correlation cannot be taken `{BEYOND}` a checkpoint")
+        terms += [
+            evidence.rows(at_checkpoint(completed(term, control), earlier), columns) for term in claim.terms
+        ]
+        signs = [*signs, *(-sign for sign in signs)]
     if claim.partner:
         partner = completed(claim.partner, evidence.applicable(control, claim.partner))
         terms.append(evidence.rows(partner, cells))
@@ -67,7 +76,14 @@ def estimate(
     else:
         cause = f"{SPARSE}, or a single value of {claim.slope_over}," if claim.slope_over else SPARSE
         values = _by_seed([_reduced(rows, claim.slope_over) for rows in terms], cause, rules.min_seeds)
-    return contrast(values, claim.signs, hypothesis, rules.level, rules.resamples)
+    return contrast(values, signs, hypothesis, rules.level, rules.resamples)
+
+
+def at_checkpoint(selection: Selection, checkpoint: str) -> Selection:
+    return {
+        **{key: match for key, match in selection.items() if key != "training_step"},
+        "checkpoint": checkpoint,
+    }
 
 
 def _laid_over(selection: Selection, control: Selection) -> Selection:

@@ -15,6 +15,8 @@ from infoatoms.experiment.checking import validated
 from infoatoms.experiment.sections import Name, Section
 
 OWN_FAMILY = "params.yaml"
+# In a control: the contrast must exceed the same contrast at this checkpoint, such as the untrained one.
+BEYOND = "beyond"
 QUICK = "a quick run has too few seeds to judge"
 
 

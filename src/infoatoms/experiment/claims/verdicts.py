@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from infoatoms.experiment.claims.effects import Rules, estimate
+from infoatoms.experiment.claims.effects import Rules, at_checkpoint, estimate
 from infoatoms.experiment.claims.evidence import Evidence, NotEstimableError
-from infoatoms.experiment.claims.settings import Claim, Selection
+from infoatoms.experiment.claims.settings import BEYOND, Claim, Selection
 from infoatoms.experiment.claims.statistics import Effect, holm
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_ESTIMABLE = VERDICTS = (
@@ -117,7 +117,30 @@ def _usual_controls(claim: Claim, evidence: Evidence) -> dict[str, Selection]:
         kept = {name: evidence.applicable(control, claim.terms[0]) for name, control in usual.items()}
     except NotEstimableError:  # no such table, which the uncontrolled finding reports
         return {}
-    return {name: control for name, control in kept.items() if control}
+    kept |= {name: control for name, control in usual.items() if BEYOND in control}
+    return {
+        name: control for name, control in kept.items() if control and _bears_on(control, claim, evidence)
+    }
+
+
+def _bears_on(control: Selection, claim: Claim, evidence: Evidence) -> bool:
+    """Bins have no bearing on the copula. Only a difference, at one time, can be beyond an earlier one."""
+    try:
+        if BEYOND in control:
+            is_difference = claim.expect != "same" and not claim.baseline and not claim.partner
+            earlier = [at_checkpoint(term, control[BEYOND]) for term in claim.terms]
+            steps = [
+                evidence.rows(term, ["training_step"])["training_step"] for term in [*claim.terms, *earlier]
+            ]
+            is_later = all(
+                own.max() > first.max() for own, first in zip(steps, steps[len(earlier) :], strict=False)
+            )
+            return is_difference and is_later and claim.slope_over != "training_step"
+        methods: dict[str, str] = {}
+        evidence.rows(claim.terms[0], methods=methods)
+    except NotEstimableError:
+        return BEYOND not in control
+    return "binning" not in control or claim.terms[0].get("measure", methods.get("measure")) != "gaussian"
 
 
 def _jointly(controls: Mapping[str, Finding], uncontrolled: Finding) -> Finding:

@@ -8,7 +8,6 @@ from typing import Any
 
 import optuna
 
-from infoatoms.experiment.base import MAX_SEEDS
 from infoatoms.experiment.claims.verdicts import CONTRADICTED, NOT_ESTIMABLE
 from infoatoms.experiment.robustness.design import Setting, canonical, distributions, equivalents
 from infoatoms.experiment.robustness.settings import Adversary
@@ -39,7 +38,7 @@ def attack(
     if not (estimable := [trial for trial in tried if trial[1]["verdict"] != NOT_ESTIMABLE]):
         return {**outcome, "setting": None, "search": None, "fresh": None}
     setting, found = min(estimable, key=lambda trial: support(trial[1]))
-    first_seed = MAX_SEEDS + max(study.first_seed for study in plan.studies.values())  # past any run's
+    first_seed = max(study.unused_seed() for study in plan.studies.values())
     [[fresh]] = evaluate(plan.only(claim, seeds=limits.fresh_seeds, first_seed=first_seed), [setting])
     overturned = fresh["verdict"] == CONTRADICTED
     return {**outcome, "overturned": overturned, "setting": setting, "search": found, "fresh": fresh}

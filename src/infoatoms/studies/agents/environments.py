@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import json
-import os
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
 from pydantic import Field, JsonValue, model_serializer
 
 from infoatoms.experiment.sections import Section
-from infoatoms.experiment.user_files import UserInputs
+from infoatoms.experiment.user_files import UserInputs, files_named_in
 
 
 class GymnasiumTask(Section):
@@ -30,21 +29,14 @@ class GymnasiumTask(Section):
 
 
 def user_inputs(tasks: Sequence[GymnasiumTask]) -> UserInputs:
-    named = (text for task in tasks for text in _texts_in(task.options))
-    # Path.is_file would raise on a text that is too long for a name.
-    paths = (*filter(os.path.isfile, named), *(path for task in tasks for path in task.files))
+    paths = (
+        *files_named_in([task.options for task in tasks]),
+        *(path for task in tasks for path in task.files),
+    )
     if not any(":" in task.gymnasium for task in tasks):  # only `module:Id` brings in code
         return UserInputs(paths)
     arguments = [[task.gymnasium, task.options, task.starts] for task in tasks]
     return UserInputs(paths, f"{__name__}:rehearse", json.dumps(arguments))
-
-
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(each)
 
 
 def rehearse(*tasks: tuple[str, dict[str, Any], int]) -> None:

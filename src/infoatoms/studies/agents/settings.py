@@ -134,7 +134,7 @@ class Measuring(Section):
 
 
 class AgentStudy(Study):
-    steps_module: ClassVar[str] = "infoatoms.studies.agents.steps"
+    steps_module: ClassVar[str | None] = "infoatoms.studies.agents.steps"
     revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
     report_module: ClassVar[str] = "infoatoms.studies.agents.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")

@@ -66,7 +66,7 @@ class Measuring(Section):
 
 
 class GateStudy(Study):
-    steps_module: ClassVar[str] = "infoatoms.studies.gates.steps"
+    steps_module: ClassVar[str | None] = "infoatoms.studies.gates.steps"
     seeds_per_unit: ClassVar[int] = 10
     report_module: ClassVar[str] = "infoatoms.studies.gates.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")

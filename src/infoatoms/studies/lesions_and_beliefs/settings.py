@@ -58,7 +58,7 @@ class Measuring(Section):
 
 
 class LesionsAndBeliefsStudy(Study):
-    steps_module: ClassVar[str] = "infoatoms.studies.lesions_and_beliefs.steps"
+    steps_module: ClassVar[str | None] = "infoatoms.studies.lesions_and_beliefs.steps"
     revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
     report_module: ClassVar[str] = "infoatoms.studies.lesions_and_beliefs.figures"
     seeds_per_unit: ClassVar[int] = 50

@@ -39,7 +39,7 @@ class NumberedOrders(Measuring):
 
 
 class OrderStudy(Study):
-    steps_module: ClassVar[str] = "infoatoms.studies.orders.steps"
+    steps_module: ClassVar[str | None] = "infoatoms.studies.orders.steps"
     report_module: ClassVar[str] = "infoatoms.studies.orders.figures"
     seeds_per_unit: ClassVar[int] = 8
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")

@@ -20,7 +20,7 @@ class TwoStages(Training):
 
 
 class TransferStudy(AgentStudy):
-    steps_module: ClassVar[str] = "infoatoms.studies.transfer.steps"
+    steps_module: ClassVar[str | None] = "infoatoms.studies.transfer.steps"
     report_module: ClassVar[str] = "infoatoms.studies.transfer.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
 

@@ -62,7 +62,7 @@ class Scoring(Section):
 class WordRepetitionStudy(Study):
     """A seed is a subject."""
 
-    steps_module: ClassVar[str] = "infoatoms.studies.word_repetition.steps"
+    steps_module: ClassVar[str | None] = "infoatoms.studies.word_repetition.steps"
     summary_module: ClassVar[str | None] = "infoatoms.studies.word_repetition.summary"
     seeds_per_unit: ClassVar[int] = 50
     report_module: ClassVar[str] = "infoatoms.studies.word_repetition.figures"

@@ -1,0 +1,1 @@
+"""Activations made elsewhere, as files whose names give their seed, condition and step."""
