@@ -52,7 +52,7 @@ def test_a_full_run_judges_the_papers_claims_and_the_users_and_shows_them_in_the
     mine = entries["mine"]
     assert (mine["verdict"], mine["controlled_verdict"]) == ("supported", "supported")
     assert mine["interval"][0] <= mine["effect"] < mine["controlled_effect"]  # bins merge some inputs
-    assert entries["agents-xor-above-unq"]["reason"] == "xor2 and unq2 have not been run"
+    assert {entry["family"] for entry in entries.values()} == {"logic gates", "params.yaml"}
     assert not [name for name, entry in entries.items() if entry["reason"].startswith("no row")]
     assert report.index("claims/verdicts") < report.index("claims/forest")
     assert "&lt;b&gt;Inputs" in report

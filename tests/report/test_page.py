@@ -14,3 +14,15 @@ def test_users_text_stays_text_in_the_report(tmp_path):
     assert "<script>" not in page
     assert page.count("&lt;script&gt;") == 4
     assert "<td>0.123</td>" in page
+
+
+def test_figures_are_built_on_the_disk_that_their_folder_is_linked_to(tmp_path):
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "claims").symlink_to(tmp_path / "disk")
+
+    def exhibits():
+        assert [path.name for path in (tmp_path / "disk").iterdir()] == [".partial-figures"]
+        yield Exhibit("table", "", "", pd.DataFrame({"effect": [1.0]}))
+
+    save_exhibits(tmp_path / "claims", exhibits())
+    assert (tmp_path / "disk/figures/table.csv").is_file()

@@ -46,6 +46,12 @@ def agents(*tasks, stop_at="cap"):
 
 # Each is named for its kind, with any variant after a space.
 STUDIES = {
+    "torch": {
+        "train": {"module": "tests.studies.tiny_model"},
+        "record": {"layers": ["hidden"]},
+        "measure": {"surrogates": 9},
+    },
+    "recordings": {"measure": {"surrogates": 9}},
     "gates": {"train": GATES, "measure": BINNINGS},
     "agents": agents("xor2"),
     "agents gymnasium": agents({"gymnasium": "CartPole-v1"}),
@@ -102,7 +108,12 @@ def arrays_in(path):
 
 def outcome(name, folder):
     """The study's revisions, and a digest of what each step stored."""
-    study = study_class(name.split()[0]).model_validate({"seeds": 1, **STUDIES[name]})
+    settings = {"seeds": 1, **STUDIES[name]}
+    if name == "recordings":
+        units = np.random.default_rng(0).normal(size=(400, 3))
+        np.savez(folder / "0.npz", units=units, target=(units[:, 0] > 0) ^ (units[:, 1] > 0))
+        settings["record"] = {"files": f"{folder}/{{seed}}.npz"}
+    study = study_class(name.split()[0]).model_validate(settings)
     workspace, (unit,) = Workspace(folder), units_of("study", study)
     complete(workspace, unit)
     found = {"revisions": [study.revisions[step] for step in STEPS]}

@@ -1,11 +1,31 @@
+import shutil
+
 import pandas as pd
 import pytest
 from distributed import Client
 
-from tests.support import free_port, metrics_of, shell, stored_units, tiny, wait_until, write_params
+from tests.support import (
+    REPOSITORY,
+    free_port,
+    metrics_of,
+    shell,
+    stored_units,
+    tiny,
+    wait_until,
+    write_params,
+)
 
 pytestmark = pytest.mark.system
-STUDIES = {"tiny": tiny(seeds=21, train={"dropouts": [0.5], "epochs": 2000})}
+STUDIES = {"tiny": tiny(seeds=11, train={"dropouts": [0.5], "epochs": 2000})}
+STUDIES["own"] = {"kind": "torch", "seeds": 1, "train": {"module": "own"}, "measure": {"surrogates": 9}}
+
+
+def new_lab(folder, **sections):
+    """The user's module is in this folder alone, where no worker looks."""
+    shutil.copy(
+        REPOSITORY / "tests/studies/tiny_model.py", write_params(folder, STUDIES, **sections) / "own.py"
+    )
+    return folder
 
 
 def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(tmp_path, start):
@@ -24,7 +44,7 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(tmp_path, 
     with Client(address, timeout=120) as client:
         client.wait_for_workers(2, timeout=120)
 
-    lab = write_params(tmp_path / "lab", STUDIES, execution={"dask_scheduler": address})
+    lab = new_lab(tmp_path / "lab", execution={"dask_scheduler": address})
     driver = start(lab, "infoatoms", "run", PREFECT_HOME=tmp_path / "prefect")
 
     def training():
@@ -35,9 +55,10 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(tmp_path, 
     assert driver.wait(900) == 0
     assert len(stored_units(lab)) == 3 * 3
 
-    local = write_params(tmp_path / "local", STUDIES)
+    local = new_lab(tmp_path / "local")
     shell(local, "infoatoms", "run")
-    pd.testing.assert_frame_equal(metrics_of(lab), metrics_of(local), check_exact=True)
+    for name in STUDIES:
+        pd.testing.assert_frame_equal(metrics_of(lab, name), metrics_of(local, name), check_exact=True)
 
 
 def test_an_absent_scheduler_is_named(tmp_path):

@@ -2,9 +2,12 @@ import json
 import re
 import shutil
 
+import pandas as pd
 import psutil
 import pytest
+from ruamel.yaml import YAML
 
+from infoatoms.experiment.checking import merged
 from infoatoms.experiment.sealed import verified_seal
 from infoatoms.pipeline.compute import compute
 from infoatoms.pipeline.run import open_run
@@ -114,8 +117,16 @@ def test_push_and_pull_carry_the_units_to_another_clone(lab, tmp_path):
     assert metrics_of(clone).equals(metrics_of(lab))
 
 
-def test_a_killed_repro_resumes(tmp_path, start):
-    lab = new_lab(tmp_path, {"tiny": tiny(seeds=21, train={"dropouts": [0.5], "epochs": 4000})})
+def test_the_torch_template_resumes_a_killed_repro_and_judges_and_sweeps_its_claim(tmp_path, start):
+    shell(tmp_path, "infoatoms", "init", "lab", "--template", "torch")
+    lab = tmp_path / "lab"
+    small = {
+        "studies": {
+            "digits": {"seeds": 5, "train": {"options": {"epochs": 10}}, "measure": {"surrogates": 9}}
+        },
+        "sweep": {"analyses": {"bins": [3, 2]}, "groups": {"widths": {"seeds": 3}}},
+    }
+    YAML().dump(merged(YAML(typ="safe").load(lab / "params.yaml"), small), lab / "params.yaml")
     process = start(lab, "dvc", "repro")
     wait_until(lambda: stored_units(lab))
     for victim in [process, *process.children(recursive=True)]:
@@ -125,6 +136,13 @@ def test_a_killed_repro_resumes(tmp_path, start):
             continue
     process.wait()
     finished = stored_units(lab)
-    assert "train@tiny" in repro(lab)
+    assert "train@digits" in repro(lab)
     assert finished.items() < stored_units(lab).items()
-    assert metrics_of(lab)["seed"].nunique() == 21
+    assert metrics_of(lab, "digits").groupby("dropout")["seed"].nunique().to_dict() == {0.0: 5, 0.5: 5}
+    (claim,) = json.loads((lab / "results/claims.json").read_text())
+    assert (claim["n_seeds"], claim["controlled_n_seeds"]) == (5, 5)
+
+    shell(lab, "infoatoms", "sweep")
+    trials = pd.read_parquet(lab / "results/sweep/widths/trials.parquet")
+    assert trials.groupby(["width", "bins"])["effect"].first().nunique() == 4
+    assert len(stored_units(lab, ["checkpoints"])) == 10 + 6  # width 32 was trained already

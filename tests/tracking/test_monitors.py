@@ -63,6 +63,8 @@ def test_a_monitor_logs_its_history_and_leaves_training_unchanged(client):
     run = client.get_run(monitor.run_id)
     assert (run.info.status, run.data.metrics["loss"]) == ("FINISHED", 0.2)
     assert "synergy_chance/1-call-1" in run.data.metrics
+    settings = {"measure": "imin", "every": "2", **{name: str(value) for name, value in QUICK.items()}}
+    assert {f"analysis.{name}": value for name, value in settings.items()}.items() <= run.data.params.items()
 
 
 def test_a_monitor_writes_into_the_users_active_run_and_leaves_it_open(client, monkeypatch):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar, get_args
 
 from pydantic import Field
 
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from infoatoms.recordings import Recording
 
     # A kind may put any section in the place of these.
-    Training = Measuring = Any
+    Training: TypeAlias = Any
+    Measuring: TypeAlias = Any
 else:
     Training, Measuring = Options, Analysis
 

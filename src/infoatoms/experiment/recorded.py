@@ -26,7 +26,8 @@ USUAL_TARGETS = ("target", "action")
 def measure_recordings(job: Job, lesioning: Lesioning | None = None) -> None:
     """Write `metrics` and, if the settings ask, `lesions`: by default those of a linear readout."""
     settings: Analysis = job.study.measure
-    rows, lesions = [], []
+    rows: list[Row] = []
+    lesions = []
     for seed in job.seeds:
         if not (paths := job.recordings(seed)):
             raise InputError("There is nothing to measure. Call `job.save_recording` in the record step.")

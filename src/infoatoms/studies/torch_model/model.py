@@ -79,7 +79,7 @@ class UsersModel:
         self.seed_generators()  # for a loader that shuffles
         if not isinstance(length := probe["episodes"], int):
             return record(self.model, **probe)
-        rows = record(self.model, **{**probe, "episodes": None})
+        rows = record(self.model, **{name: value for name, value in probe.items() if name != "episodes"})
         if rows.n_samples % length:
             raise InputError(f"{rows.n_samples} rows are no whole number of episodes of {length} rows.")
         episodes = np.arange(rows.n_samples) // length

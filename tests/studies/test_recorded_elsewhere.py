@@ -1,0 +1,122 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import infoatoms as ia
+from infoatoms import information
+from infoatoms.experiment.analysis import MEASURES
+from infoatoms.experiment.checking import merged
+from infoatoms.report.figures import draw_study
+from tests.studies.own import folders, judged, planned, run
+
+STUDY = {
+    "kind": "recordings",
+    "record": {"files": "made/{condition}/seed{seed}_step{step}.npz"},
+    "measure": {"surrogates": 9, "control_binnings": {"halves": {"method": "quantile", "bins": 2}}},
+}
+OWN_CODE = """
+import numpy as np
+
+import infoatoms as ia
+from infoatoms.experiment import Study
+
+nothing_shared = ia.Measure(lambda outcomes: np.r_[0, outcomes.mutual_information[1:]], most_sources=2)
+
+
+class Copies(Study):
+    pass
+
+
+def record(job):
+    bit = np.arange(8) % 2
+    units = np.tile(bit, (job.options["copies"], 1)).T
+    job.save_recording(ia.Recording({"units": units}, labels={"target": bit}), step=0)
+"""
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    """Synergy that is learned, that was there from the start, and that never is."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    for condition, synergistic in {"learned": [10], "innate": [0, 10], "never": []}.items():
+        (tmp_path / "made" / condition).mkdir(parents=True)
+        for seed, step in [(seed, step) for seed in range(3, 9) for step in (0, 10)]:
+            units = rng.normal(size=(300, 2))
+            target = (units[:, 0] > 0) ^ ((units[:, 1] > 0) & (step in synergistic))
+            np.savez(f"made/{condition}/seed{seed}_step{step}.npz", units=units, target=target)
+    return tmp_path
+
+
+def test_an_effect_that_the_untrained_network_has_too_fails_its_control(lab):
+    results = run(lab, STUDY)
+    assert (results.study.seeds, results.seeds) == (6, [3, 4, 5, 6, 7, 8])
+    claim = {"where": {"quantity": "synergy", "checkpoint": "final"}, "minus": [{"condition": "never"}]}
+    learned, innate = (
+        judged(results, **claim, plus=[{"condition": name}], expect="above") for name in ("learned", "innate")
+    )
+    assert list(learned["controls"]) == ["untrained", "halves"]
+    assert learned["verdict"] == learned["controlled_verdict"] == innate["verdict"] == "supported"
+    assert innate["controlled_verdict"] == "inconclusive"
+    assert abs(innate["controlled_effect"]) < 0.1 < 0.7 < innate["effect"]
+
+
+def test_a_changed_file_redoes_its_own_unit_alone(lab):
+    before = folders(STUDY, "measure")
+    (lab / "made/never/seed3_step0.npz").write_bytes((lab / "made/never/seed4_step0.npz").read_bytes())
+    assert (len(before), len(before - folders(STUDY, "measure"))) == (18, 1)
+    with pytest.raises(ia.InputError, match="No file matches"):
+        planned(merged(STUDY, {"record": {"files": "other/{seed}.npz"}}))
+
+
+def test_lesions_silence_the_units_of_a_linear_readout(lab):
+    only = {"record": {"files": "made/never/seed{seed}_step10.npz"}, "measure": {"lesions": ["units"]}}
+    results = run(lab, merged(STUDY, {**only, "seeds": 1}))
+    accuracy = results.table("lesions").groupby("n_silenced")["performance"].mean()
+    assert accuracy[0] > 0.9 > 0.6 > accuracy[2]
+    draw_study(results)
+    assert (results.folder / "figures/lesions.png").is_file()
+
+
+def test_a_lag_pairs_each_row_with_the_next_of_its_own_episode(tmp_path):
+    rng = np.random.default_rng(0)
+    first = rng.normal(size=(500, 2))
+    second = first + rng.normal(size=(500, 2))
+    table = pd.DataFrame(np.vstack([first, second]), columns=["h0", "h1"])
+    table.assign(trial=[*range(500)] * 2, target=0).to_csv(tmp_path / "rate0.5_1.csv", index=False)
+    record = {"files": f"{tmp_path}/rate{{rate}}_{{seed}}.csv", "layers": {"h": "h?"}, "episodes": "trial"}
+    measure = {"measures": ["gaussian"], "exact": True, "links": [{"target": "h", "lag": 1}]}
+    rows = run(tmp_path, {"kind": "recordings", "record": record, "measure": measure}).metrics
+    assert set(zip(rows["rate"], rows["source"], rows["target"], strict=True)) == {(0.5, "h", "h+1")}
+    found = rows.set_index("quantity")["value"].to_dict()
+    assert found == pytest.approx(ia.decompose(first, second, measure="gaussian").to_dict())
+
+
+def test_a_class_and_a_measure_of_the_users_own_need_no_edit_to_the_package(tmp_path, monkeypatch):
+    (tmp_path / "own_study.py").write_text(OWN_CODE)
+    monkeypatch.syspath_prepend(tmp_path)
+    measures = ["broja", "own_study:nothing_shared", "imin"]
+    study = {
+        "kind": "own_study:Copies",
+        "seeds": 1,
+        "train": {"conditions": {"copies": [2, 3]}},
+        "measure": {"measures": measures, "orders": ["full"], "exact": True, "control_binnings": {}},
+    }
+    rows = run(tmp_path, study).metrics.query("quantity == 'redundancy'")
+    expected = {(2, "broja"): 1, (2, measures[1]): 0, (2, "imin"): 1, (3, "imin"): 1}  # the others take pairs
+    assert rows.set_index(["copies", "measure"])["value"].to_dict() == pytest.approx(expected, abs=1e-6)
+    assert [name for name, _ in planned(study)[0].user_files["measure"]] == ["own_study"]
+
+
+def test_analyze_treats_a_measure_of_ones_own_as_it_does_the_same_built_in():
+    units = np.random.default_rng(0).normal(size=(300, 2))
+    least = ia.Measure(lambda outcomes: outcomes.nodes.lowest(outcomes.mutual_information), name="least")
+    own, mmi = (ia.analyze(units, units.sum(1) > 0, measure=each, n_surrogates=9) for each in (least, "mmi"))
+    assert (own.measure, own.synergy.plugin) == ("least", pytest.approx(mmi.synergy.plugin))
+    assert own.synergy.value == pytest.approx(mmi.synergy.value, abs=0.01)
+    with pytest.raises(ia.InputError, match="a redundancy for each of the nodes"):
+        ia.analyze(units, units.sum(1) > 0, measure=ia.Measure(lambda outcomes: 0.0))
+
+
+def test_a_study_takes_every_measure_of_the_catalogue():
+    assert MEASURES == information.MEASURES

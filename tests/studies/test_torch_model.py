@@ -1,0 +1,169 @@
+import pickle
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import infoatoms as ia
+from infoatoms.experiment.checking import merged
+from infoatoms.experiment.params import parse_params
+from infoatoms.experiment.robustness.trials import plan_group
+from infoatoms.experiment.units import Workspace
+from infoatoms.pipeline.compute import compute, failure_error
+from infoatoms.pipeline.luggage import pack_luggage, unpacked
+from infoatoms.report.figures import draw_study
+from infoatoms.report.page import write_report
+from infoatoms.tracking.studies import systems
+from tests.studies import tiny_model
+from tests.studies.own import folders, judged, planned, run
+from tests.support import in_this_process
+
+STUDY = {
+    "kind": "torch",
+    "seeds": 2,
+    "train": {"module": tiny_model.__name__, "options": {"width": 4}, "conditions": {"rate": [0, 0.5]}},
+    "record": {"layers": ["hidden"]},
+    "measure": {"surrogates": 9, "lesions": ["hidden"]},
+}
+
+
+def study(**changes):
+    return merged(STUDY, changes)
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("lab"), STUDY)
+
+
+@pytest.fixture(scope="module")
+def by_hand():
+    """Seed 1 at rate 0.5, without the framework: its untrained weights, trained model and probe."""
+    options = {"seed": 1}
+    torch.manual_seed(1)
+    model = tiny_model.build(options)
+    untrained = {name: value.clone() for name, value in model.state_dict().items()}
+    list(tiny_model.train(model, options))
+    torch.manual_seed(1)
+    return untrained, model, tiny_model.probe(options)
+
+
+def test_the_values_are_those_of_profiling_the_model_by_hand(results, by_hand):
+    _, model, probe = by_hand
+    expected = ia.profile_layers(model, probe, ["hidden"], n_surrogates=9, seed=1)["hidden"].synergy
+    rows = results.metrics.query(
+        "seed == 1 and rate == 0.5 and checkpoint == 'final' and binning == 'main' and quantity == 'synergy'"
+    )
+    found = rows.set_index("estimator")["value"]
+    assert (found["corrected"], found["plugin"]) == pytest.approx((expected.value, expected.plugin))
+    assert set(rows["source"]) == {"hidden"}
+
+
+def test_the_first_checkpoint_is_untrained_though_the_loop_first_yields_later(results, by_hand):
+    steps = results.metrics.groupby("rate")[["training_step", "checkpoint"]].apply(lambda t: dict(t.values))
+    assert steps[0.5] == {0: "initial", 2: "", 4: "final"}
+    assert steps[0] == {2: "initial", 4: "final"}  # nothing changed before its first yield
+    stored = results.folder.parents[1] / results.description["units"][-1]["checkpoints"]
+    torch.testing.assert_close(load_file(stored / "step0.safetensors"), by_hand[0])
+
+
+def test_lesion_curves_start_at_the_models_accuracy(results, by_hand):
+    _, model, (x, y) = by_hand
+    curves = results.table("lesions").query("seed == 1 and rate == 0.5")
+    (intact,) = curves.query("n_silenced == 0")["performance"].unique()
+    assert intact == pytest.approx((model(x).argmax(1) == y).double().mean().item())
+    assert curves["performance"].nunique() > 1
+
+
+def test_the_report_and_mlflow_show_the_users_study_and_nothing_of_the_papers(results):
+    draw_study(results)
+    root = results.folder.parents[1]
+    assert judged(results, where={"quantity": "synergy"}, expect="above")["family"] == "params.yaml"
+    page = write_report(Workspace(root), [results]).read_text()
+    for name in ("profiles", "conditions", "information", "training", "lesions"):
+        assert f'id="mine/{name}"' in page
+    assert not [word for word in ("Proca", "Sajid", "thesis", "paper") if word in page]
+    *_, system = systems(results, root)
+    assert (system.name, system.parameters["rate"]) == ("rate=0.5 seed 1", 0.5)
+    assert {"loss -train-", "synergy/imin_order_2/hidden_to_target"} <= set(system.points["name"])
+    assert all(path.is_file() for path in system.files)
+
+
+def test_an_error_in_the_users_code_fails_that_unit_with_its_traceback(tmp_path):
+    units = planned(study(train={"options": {"faulty_seed": 0}}))
+    failures = compute(Workspace(tmp_path), units, in_this_process, "train")
+    assert [unit.seeds for unit, _ in failures] == [(0,), (0,)]
+    message = str(failure_error(failures))
+    assert message.count('tiny_model.py", line') == 1
+    assert "mine rate=0.5 seed0 failed: ZeroDivisionError: a mistake of the user's" in message
+    assert len(list(tmp_path.glob("data/units/checkpoints/mine/seed1-*"))) == 2
+
+
+def test_a_new_condition_or_analysis_leaves_the_trained_units_as_they_are():
+    assert folders(STUDY, "measure") < folders(study(train={"conditions": {"rate": [1, 0, 0.5]}}), "measure")
+    other = study(measure={"measures": ["broja"]})
+    assert folders(STUDY, "record") == folders(other, "record")
+    assert not folders(STUDY, "measure") & folders(other, "measure")
+
+
+def test_an_edit_redoes_what_depends_on_it_and_the_files_travel(tmp_path, monkeypatch):
+    lab = tmp_path / "lab"
+    lab.mkdir()
+    monkeypatch.chdir(lab)
+    monkeypatch.syspath_prepend(lab)
+    files = {"own.py": "def build(): import helper", "helper.py": "", "probe.txt": "", "other.py": ""}
+    for name, text in files.items():
+        (lab / name).write_text(text)
+    own = study(train={"module": "own"}, record={"files": ["probe.txt"]})
+
+    def redone_after_editing(name):
+        before = {step: folders(own, step) for step in ("train", "record")}
+        (lab / name).write_text("EDITED = True")
+        return [step for step in before if folders(own, step) != before[step]]
+
+    assert redone_after_editing("other.py") == []
+    assert redone_after_editing("probe.txt") == ["record"]
+    assert redone_after_editing("helper.py") == ["train", "record"]
+
+    luggage = pickle.dumps(pack_luggage(planned(own)[0]))
+    monkeypatch.undo()
+    with unpacked(pickle.loads(luggage), tmp_path / "worker"):
+        assert __import__("helper").EDITED
+        assert sorted(path.name for path in Path().glob("*.*")) == ["helper.py", "own.py", "probe.txt"]
+    assert "helper" not in sys.modules
+
+
+def test_a_sweep_varies_any_option_and_keeps_the_studys_own_analysis():
+    claim = {"where": {"study": "mine"}, "expect": "above"}
+    own = study(train={"options": {"sizes": [1]}}, measure={"measures": ["ccs"]})
+    group = {"studies": ["mine"], "seeds": 3, "architectures": {"sizes": [[1], [2, 2]]}}
+    sweep = {"analyses": {"bins": [3]}, "groups": {"g": group}}
+    plan = plan_group(
+        parse_params({"studies": {"mine": own}, "claims": {"contrasts": {"c": claim}}, "sweep": sweep}), "g"
+    )
+    varied = plan.units(plan.settings()[1])[0].study
+    assert varied.train.options == {"width": 4, "sizes": [2, 2]}
+    assert (varied.measure.measures, varied.measure.binning.method, varied.measure.binning.bins) == (
+        ["ccs"],
+        "quantile",
+        3,
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"train": {"conditions": {"order": [1, 2]}}}, "have a column `order` already"),
+        ({"measure": {"measures": ["imn"]}}, "give one of imin"),
+        ({"record": {"layer": "hidden"}}, "Did you mean layers"),
+        ({"seeds": 1, "train": {"device": "cuda:99"}}, "The device cuda:99 cannot be used"),
+        ({"seeds": 1, "train": {"module": "absent"}}, "Put absent.py beside params.yaml"),
+        ({"seeds": 1, "measure": {"links": [{"lag": 1}]}}, "needs episodes"),
+        ({"kind": "pathlib:Path"}, "no subclass of infoatoms.experiment.Study"),
+    ],
+)
+def test_a_mistake_is_named(changes, message, tmp_path):
+    with pytest.raises(ia.InfoatomsError, match=message):
+        run(tmp_path, study(**changes))
