@@ -48,11 +48,16 @@ def sealed_folder(folder: Path, scratch: Path, description: dict[str, Any]) -> I
         write_json(building / MANIFEST, seal)
 
 
+def is_mirrored(source: Path, target: Path) -> bool:
+    names = [*read_seal(source)["files"], MANIFEST]
+    return filecmp.cmpfiles(source, target, names)[0] == names
+
+
 def mirror(source: Path, target: Path) -> None:
     """Make `target` hold the files of the sealed folder `source`: as hard links, where the disk allows."""
-    names = [*read_seal(source)["files"], MANIFEST]
-    if filecmp.cmpfiles(source, target, names)[0] == names:
+    if is_mirrored(source, target):
         return
+    names = [*read_seal(source)["files"], MANIFEST]
     with _replacing(target, scratch_beside(target)) as building:
         for name in names:
             (building / name).parent.mkdir(parents=True, exist_ok=True)

@@ -64,8 +64,8 @@ def _without_conditions(section: Any) -> dict[str, Any]:
     return section.model_dump(mode="json", exclude={"conditions"} if isinstance(section, Options) else None)
 
 
-def units_of(name: str, study: Study) -> list[Unit]:
-    located = {step: inputs_of(study, step).files() for step in STEPS}
+def units_of(name: str, study: Study, traces: Path | None = None) -> list[Unit]:
+    located = {step: inputs_of(study, step).files(traces) for step in STEPS}
     shared = {step: checksums_of(files) for step, files in located.items() if files}
     batches, study_files = study.batches(), ""
     if any(batch.files for batch in batches):
@@ -101,6 +101,10 @@ class Workspace:
     def store(self) -> Path:
         """Every unit ever made. It must never be an output of DVC, which prunes those."""
         return self.data / "units"
+
+    @property
+    def traces(self) -> Path:
+        return self.data / ".work" / "traces"
 
     def folder(self, unit: Unit, step: Step) -> Path:
         key = fingerprint(unit.recipe(step))

@@ -16,12 +16,14 @@ from pathlib import Path
 from typing import Any
 
 from infoatoms.errors import InfoatomsError, InputError
-from infoatoms.experiment.sealed import file_hash
+from infoatoms.experiment.sealed import file_hash, fingerprint
 from infoatoms.experiment.tracing import INSTALLED
+from infoatoms.files import write_json
 
 # The name and checksum of each file. Names hold no folder, so that a lab can move.
 Checksums = tuple[tuple[str, str], ...]
 Files = list[tuple[str, Path]]
+FAILED = "(failed to load)", Path(os.devnull)
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,10 @@ class UserInputs:
     arguments: str = "[]"  # of the rehearsal, as JSON
     modules: tuple[str, ...] = ()  # with the user's modules that they import, and the files read meanwhile
 
-    def files(self) -> Files:
+    def files(self, traces: Path | None = None) -> Files:
+        """`traces` is a folder that remembers the modules' files, so that later commands need no import."""
         listed = [entry for path in self.paths for entry in _files_under(Path(path))]
-        imported = [_traced("importlib:import_module", json.dumps([name])) for name in self.modules]
+        imported = [_imported(name, traces) for name in self.modules]
         traced = _traced(self.rehearsal, self.arguments) if self.rehearsal else []
         return listed + traced + sorted({entry for files in imported for entry in files})
 
@@ -113,9 +116,28 @@ def _traced(rehearsal: str, arguments: str) -> Files:
         )
     if done.returncode:
         # The step will meet the same error and report it. Until then no stored unit may pass for this one.
-        return [*files, ("(failed to load)", Path(os.devnull))]
+        return [*files, FAILED]
     _traces[key] = files, checksums_of(files)
     return files
+
+
+def _imported(module: str, traces: Path | None) -> Files:
+    path = traces / f"{fingerprint([module, str(Path.cwd()), sys.path])}.json" if traces else None
+    if path and path.is_file():
+        known = json.loads(path.read_bytes())
+        files = [(name, Path(file)) for name, file in known["files"]]
+        if known["state"] == _state_of(files):
+            return files
+    files = _traced("importlib:import_module", json.dumps([module]))
+    if path and files and FAILED not in files:
+        write_json(path, {"files": [(name, str(file)) for name, file in files], "state": _state_of(files)})
+    return files
+
+
+def _state_of(files: Files) -> str:
+    """With the names of their like, since a new file beside them may be imported or read too."""
+    alike = {each.name for _, path in files for each in path.parent.glob(f"*{path.suffix}")}
+    return fingerprint([checksums_of(files), sorted(alike)])
 
 
 _first_used: dict[Path, str] = {}

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from infoatoms.experiment.base import Step
-from infoatoms.experiment.sealed import MANIFEST, mirror, strangers, verified_seal
+from infoatoms.experiment.sealed import MANIFEST, is_mirrored, mirror, strangers, verified_seal
 from infoatoms.experiment.units import STEP_FOLDERS, Unit, Workspace, steps_through
 
 
@@ -56,9 +57,13 @@ def show_only(workspace: Workspace, units: Sequence[Unit], step: Step) -> None:
 
 
 def _show(workspace: Workspace, stored: Path) -> Path:
+    shown = _mirror_of(workspace, stored)
+    with suppress(FileNotFoundError):  # another run is replacing it
+        if is_mirrored(stored, shown):  # the locks would be most of the time that a large run takes to resume
+            return shown
     with workspace.lock_for(stored):
-        mirror(stored, _mirror_of(workspace, stored))
-    return _mirror_of(workspace, stored)
+        mirror(stored, shown)
+    return shown
 
 
 def _mirror_of(workspace: Workspace, stored: Path) -> Path:

@@ -17,7 +17,7 @@ def is_outranked(workspace: Workspace, params: Params, name: str, units: Sequenc
     if not (stored := stored_results(workspace.results / name)):
         return False
     study = (params.quick_studies if stored.quick else params.studies)[name]
-    then, now = stored.description, made_by(units_of(name, study)[0])
+    then, now = stored.description, made_by(units_of(name, study, workspace.traces)[0])
     same_settings = {**then["settings"], "seeds": study.seeds} == study.model_dump(mode="json")
     if not same_settings or then.get("user_files", {}) != now["user_files"]:
         return False

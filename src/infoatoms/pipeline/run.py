@@ -36,7 +36,9 @@ class Run:
 
     def units(self, studies: Sequence[str] = (), quick: bool = False, seeds: int | None = None) -> list[Unit]:
         selected = self.params.select(studies, quick, seeds)
-        return [unit for name, study in selected.items() for unit in units_of(name, study)]
+        return [
+            unit for name, study in selected.items() for unit in units_of(name, study, self.workspace.traces)
+        ]
 
     def compute(self, units: Sequence[Unit], last: Step) -> None:
         if failures := compute(self.workspace, units, self.runner, last):

@@ -79,7 +79,7 @@ def _profiles(last: pd.DataFrame, first: pd.DataFrame, caption: str) -> Exhibit:
         axis.set_xticks(range(len(places)), map(_plain, places), rotation=25, ha="right", fontsize=8)
         axis.set_xlim(-0.5, len(places) - 0.5)
     shared_legend(figure)
-    caption = f"Each layer at the last checkpoint and, dotted, at the first. {caption}"
+    caption = f"Each layer at the last checkpoint and, paler, at the first. {caption}"
     return Exhibit("profiles", "Layer profiles", caption, data, figure)
 
 
