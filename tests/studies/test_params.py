@@ -36,7 +36,7 @@ def test_a_quick_run_samples_each_kind_of_study():
         ({"studies": {"a": tiny(train={"gates": {"odd": [0, 1, 1]}})}}, "gates.odd: a truth table"),
         ({"studies": {"a": tiny(seeds=True)}}, "studies.a.seeds: .*integer"),
         ({"studies": {"a": tiny(measure={"binning": {"edges": [2, 1]}})}}, "binning.edges: each edge"),
-        ({"studies": {"a": tiny(kind="gate")}}, "studies.a.kind: .*Allowed: gates"),
+        ({"studies": {"a": tiny(kind="gate")}}, "studies.a.kind: .*Allowed: .*gates"),
         ({"studies": {"a": tiny(), "A": tiny()}}, "studies.A: that name is taken"),
         ({"studies": {"a": tiny()}, "quick": {"b": {}}}, "quick.b: there is no such study"),
         ({"studies": {"a": tiny()}, "quick": {"a": {"seeds": 0}}}, "quick.a.seeds"),

@@ -7,6 +7,8 @@ from infoatoms import information
 from infoatoms.experiment.analysis import MEASURES
 from infoatoms.experiment.checking import merged
 from infoatoms.report.figures import draw_study
+from infoatoms.studies.recorded_elsewhere.settings import Files
+from infoatoms.studies.recorded_elsewhere.steps import read_recording
 from tests.studies.own import folders, judged, planned, run
 
 STUDY = {
@@ -120,3 +122,10 @@ def test_analyze_treats_a_measure_of_ones_own_as_it_does_the_same_built_in():
 
 def test_a_study_takes_every_measure_of_the_catalogue():
     assert MEASURES == information.MEASURES
+
+
+def test_a_saved_recording_needs_no_more_than_its_pattern(tmp_path):
+    arrays = {"fc1": np.arange(8.0).reshape(4, 2), "fc1_b": np.eye(4)}
+    saved = ia.Recording(arrays, episodes=[0, 0, 1, 1], labels={"target": list("abab")})
+    saved.save(tmp_path / "0.parquet")
+    assert read_recording(tmp_path / "0.parquet", Files(files="{seed}.parquet")) == saved

@@ -18,7 +18,7 @@ class Files(Section):
     """With the options of `infoatoms pid` for reading them."""
 
     files: Annotated[str, AfterValidator(checked_pattern)]
-    # Arrays or globs of columns, or those by the layer's name. None: every array but the target and episodes.
+    # Arrays or globs of columns, or those by the layer's name. None: every matrix but the target.
     layers: Annotated[list[str] | dict[str, str], Field(min_length=1)] | None = None
     target: str = "target"
     episodes: str | None = None

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from infoatoms.errors import InputError
 from infoatoms.experiment import Job
 from infoatoms.recordings import Recording, TableOptions, read_table
-from infoatoms.recordings.storage import EPISODE_COLUMN
+from infoatoms.recordings.storage import EPISODE_COLUMN, FOOTER_KEY
 from infoatoms.studies.recorded_elsewhere.pattern import find_files
 from infoatoms.studies.recorded_elsewhere.settings import Files, RecordingsStudy
 
@@ -42,7 +43,13 @@ def _as_numbers(units: pd.DataFrame) -> np.ndarray:
 
 
 def _arrays_in(path: Path, settings: Files) -> list[str]:
-    if path.suffix != ".npz":
-        raise InputError(f"Name the layers of {path} under `record.layers`, as arrays or globs of columns.")
-    with np.load(path) as archive:
-        return [name for name in archive if name not in (settings.target, settings.episodes, EPISODE_COLUMN)]
+    if path.suffix == ".npz":
+        with np.load(path) as archive:
+            names = [name for name in archive if archive[name].ndim > 1]
+    elif path.suffix == ".parquet" and FOOTER_KEY in (pq.read_metadata(path).metadata or {}):
+        names = list(Recording.load(path))
+    else:
+        names = []
+    if layers := [name for name in names if name not in (settings.target, settings.episodes, EPISODE_COLUMN)]:
+        return layers
+    raise InputError(f"Name the layers of {path} under `record.layers`, as arrays or globs of columns.")

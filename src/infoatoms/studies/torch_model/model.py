@@ -32,6 +32,7 @@ class UsersModel:
         self.job, name = job, job.study.train.module
         if not find_spec(name.partition(".")[0]):
             raise InputError(f"There is no module {name}. Put {name}.py beside params.yaml, or install it.")
+        _seed(0)  # data that the module draws as it is imported must be the same in every process
         self.code = importlib.import_module(name)
         for function in filter(None, [*FUNCTIONS, job.study.record.forward]):
             if not callable(getattr(self.code, function, None)):
@@ -43,10 +44,7 @@ class UsersModel:
         self.network = as_module(self.model).to(device)
 
     def seed_generators(self) -> None:
-        (seed,) = self.job.seeds
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
-        torch.manual_seed(seed)
+        _seed(*self.job.seeds)
 
     def weights(self) -> Weights:
         """Copies, so that tied weights are stored under each of their names."""
@@ -84,6 +82,12 @@ class UsersModel:
             raise InputError(f"{rows.n_samples} rows are no whole number of episodes of {length} rows.")
         episodes = np.arange(rows.n_samples) // length
         return Recording(rows, episodes=episodes, labels=rows.labels, metadata=rows.metadata)
+
+
+def _seed(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    torch.manual_seed(seed)
 
 
 def _available(name: str) -> torch.device:
