@@ -41,7 +41,7 @@ class Sampling(NamedTuple):
 
     surrogates: int
     seed: int
-    independent: bool = True  # rows without episodes are known to be; else `analyze` checks
+    independent: bool = True  # the episodes, or else the rows, are known to be. If not, `analyze` checks
 
 
 # A study's links: as symbols under a binning or, given None, as the values that were recorded.
@@ -112,8 +112,8 @@ def _decomposed(link: Link, measures: Sequence[str]) -> dict[str, information.De
 def _estimated(link: Link, measures: Sequence[str], sampling: Sampling, are_symbols: bool) -> Iterator[Row]:
     """Too small a sample leaves only the plug-in value of symbols."""
     options = {"measures": measures, "discrete": are_symbols, "episodes": link.episodes, **link.selection}
-    if link.episodes is None and sampling.independent:
-        options["surrogates"] = "permutation"
+    if sampling.independent:
+        options["surrogates"] = "permutation" if link.episodes is None else "episode"
     try:
         analyses = information.analyze_measures(
             link.sources, link.targets, n_surrogates=sampling.surrogates, seed=sampling.seed, **options
