@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -31,7 +32,7 @@ def worker_pool(workers: int | None = None) -> Iterator[Executor]:
     """A pool whose processes start on first use and never outlive this one, even if it is killed."""
     pool = loky.ProcessPoolExecutor(
         worker_count(workers),
-        initializer=_follow_parent,
+        initializer=_start_worker,
         initargs=(os.getpid(),),
         env=ONE_THREAD | KEEP_WORKERS,
     )
@@ -50,7 +51,9 @@ def stop(pool: loky.ProcessPoolExecutor) -> None:
     pool.shutdown(kill_workers=True)
 
 
-def _follow_parent(parent: int) -> None:
+def _start_worker(parent: int) -> None:
+    # loky makes itself the default, which cannot start a user's own processes, such as a DataLoader's.
+    multiprocessing.set_start_method(None, force=True)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and stops the pool
 
     def exit_with_parent() -> None:
