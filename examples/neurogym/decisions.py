@@ -11,8 +11,9 @@ from torch import nn
 PAIRS = {"dm": ("dm1", "dm2"), "ctxdm": ("ctxdm1", "ctxdm2")}
 # In ms, at 100 a step. NeuroGym times dm1 unlike the others, which would be a second cue to the task.
 TIMING = {"fixation": 200, "stimulus": 500, "decision": 200}
-N_INPUTS = 1 + 2 * 16 + 2  # fixation, a ring of directions for each modality, and which task this is
-N_ACTIONS = 1 + 16  # fixate, or choose a direction
+N_DIRECTIONS = 2  # NeuroGym's default of 16 is more than ten units learn in this time
+N_INPUTS = 1 + 2 * N_DIRECTIONS + 2  # fixation, the directions in each modality, and which task this is
+N_ACTIONS = 1 + N_DIRECTIONS  # fixate, or choose a direction
 SPLITS = ("training", "held_out")
 
 
@@ -35,7 +36,7 @@ class Recurrent(nn.Module):
 @lru_cache(maxsize=8)
 def draw_trials(pair, task, n_trials, seed, split):
     """Observations and the right action at each step, for task 0 or 1 of a pair."""
-    env = neurogym.make(f"yang19.{PAIRS[pair][task]}-v0", timing=TIMING).unwrapped
+    env = neurogym.make(f"yang19.{PAIRS[pair][task]}-v0", timing=TIMING, dim_ring=N_DIRECTIONS).unwrapped
     env.seed(int(np.random.SeedSequence([seed, task, SPLITS.index(split)]).generate_state(1)[0]))
     observations, actions = [], []
     for _ in range(n_trials):

@@ -8,7 +8,7 @@ studies:
       module: decisions    # decisions.py, beside this file
       options:
         width: 10
-        steps_per_task: 1500
+        steps_per_task: 2000
         batch_size: 64
         learning_rate: 0.01
         training_trials: 4000    # of each task
