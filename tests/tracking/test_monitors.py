@@ -34,9 +34,14 @@ def new_model():
 
 
 def observed_as_dict():
-    env = gymnasium.make("CartPole-v1")
-    space = gymnasium.spaces.Dict({"state": env.observation_space, "side": gymnasium.spaces.Discrete(2)})
-    return gymnasium.wrappers.TransformObservation(env, lambda x: {"state": x, "side": int(x[2] > 0)}, space)
+    class AsDict(gymnasium.ObservationWrapper):  # TransformObservation takes no space in gymnasium 0.29
+        def observation(self, state):
+            return {"state": state, "side": int(state[2] > 0)}
+
+    env = AsDict(gymnasium.make("CartPole-v1"))
+    spaces = {"state": env.observation_space, "side": gymnasium.spaces.Discrete(2)}
+    env.observation_space = gymnasium.spaces.Dict(spaces)
+    return env
 
 
 def train(model, after_epoch):
