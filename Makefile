@@ -13,7 +13,7 @@ run: $(VENV)/.has-package
 test: $(VENV)/.has-dev
 	$(PYTEST)
 
-test-system: $(VENV)/.has-dev
+test-system: $(VENV)/.has-dev $(VENV)/.has-neurogym
 	$(PYTEST) -m system --durations 10
 
 lint: $(VENV)/.has-dev
@@ -38,6 +38,13 @@ $(VENV)/.has-package: pyproject.toml constraints.txt | $(BIN)/python
 $(VENV)/.has-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[dev]'
 	touch $@ $(VENV)/.has-package
+
+# NeuroGym's pins conflict with constraints.txt, so they go in a folder that only its test puts on the path.
+# Named site-packages, it counts as libraries and not as a lab's own code.
+$(VENV)/.has-neurogym: tests/system/neurogym-overlay.txt | $(BIN)/python
+	rm -rf $(VENV)/neurogym
+	$(BIN)/python -m pip install --quiet --no-deps --target $(VENV)/neurogym/site-packages --requirement $<
+	touch $@
 
 .venv-bench/.has-peers: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-bench
