@@ -34,11 +34,9 @@ def shared_legend(figure: Any, title: str = "") -> None:
     }
     if not entries:
         return
-    figure.legend(
-        entries.values(),
-        entries,
-        title=title,
-        loc="outside upper center",
-        ncols=min(len(entries), 6),
-        frameon=False,
-    )
+    style = {"title": title, "loc": "outside upper center", "frameon": False}
+    for n_columns in range(min(len(entries), 6), 0, -1):
+        legend = figure.legend(entries.values(), entries, ncols=n_columns, **style)
+        if n_columns == 1 or legend.get_window_extent().width <= figure.bbox.width:
+            return
+        legend.remove()
