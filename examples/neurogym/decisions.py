@@ -92,5 +92,6 @@ def train(model, options):
 
 def probe(options):
     """The held-out trials of both tasks, the same for either schedule."""
-    observations, actions = trials(options, "held_out")
-    return observations.flatten(0, 1), actions.flatten(0, 1)
+    observations, actions = (part.flatten(0, 1) for part in trials(options, "held_out"))
+    order = torch.randperm(len(actions))  # sorted by task, they would look like one drifting series
+    return observations[order], actions[order]

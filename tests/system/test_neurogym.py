@@ -54,6 +54,11 @@ def test_interleaved_tasks_are_both_kept_and_the_first_in_turn_is_forgotten(lab)
     assert accuracy.loc["in_turn", 2000]["accuracy_first"] < 0.65
 
 
+def test_the_trials_count_as_independent_so_little_is_put_down_to_chance(lab):
+    chance = metrics_of(lab, "learning").query("quantity == 'synergy' and estimator == 'chance'")
+    assert chance["value"].max() < 0.05  # about 0.27 bits if they are taken for one series
+
+
 def test_each_claim_is_judged_on_the_copula_synergy_about_the_next_state(lab):
     synergy = metrics_of(lab, "decisions").query(
         "quantity == 'synergy' and estimator == 'corrected' and checkpoint == 'final'"
