@@ -58,10 +58,20 @@ def test_a_range_makes_no_new_setting_of_a_fitted_binning():
     assert even_sample(Architectures()) == [{}]
 
 
-def test_edges_that_miss_an_activation_do_not_stop_the_sweep():
-    plan = planned({"groups": {"g": {"architectures": {"activation": ["sigmoid"]}}}})
+@pytest.mark.parametrize(
+    ("activation", "ends", "edges"),
+    [
+        ("sigmoid", [0, 5], [0, 1 / 3, 2 / 3]),
+        ("tanh", [0, 5], [0, 1 / 3, 2 / 3]),
+        ("tanh", [-3, 3], [-0.5, 0, 0.5]),
+        ("relu", [0, 5], [0, 2.5, 5]),
+    ],
+)
+def test_a_sweeps_edges_stay_within_the_activations_range(activation, ends, edges):
+    group = {"architectures": {"activation": [activation]}}
+    plan = planned({"groups": {"g": group}, "analyses": {"range": [ends]}})
     [unit] = plan.units(plan.settings()[0])
-    assert (unit.study.train.activation, unit.study.measure.binning.edges) == ("sigmoid", [0, 2.5, 5])
+    assert unit.study.measure.binning.edges == pytest.approx(edges)
 
 
 def test_importance_is_each_factors_share_of_the_variance():

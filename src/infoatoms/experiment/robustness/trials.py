@@ -12,7 +12,7 @@ import pandas as pd
 
 from infoatoms.errors import InputError
 from infoatoms.experiment.base import Study
-from infoatoms.experiment.binning import Binning
+from infoatoms.experiment.binning import RANGES, Binning
 from infoatoms.experiment.checking import changed, choices
 from infoatoms.experiment.claims.effects import Rules
 from infoatoms.experiment.claims.evidence import Evidence, Source
@@ -72,20 +72,25 @@ class Plan:
             "measures": list(dict.fromkeys(study.measure.measures + self.analyses.measure)),
             "orders": list(dict.fromkeys(study.measure.orders + self.analyses.order)),
         }
-        # The binning is set unchecked: edges that miss an activation's range make a trial not estimable.
+        # The binning is set last and unchecked, as the study's own may not suit another activation.
         varied = study.replaced(measure={"binning": Binning(method="uniform")}).varied(
             {name: chosen[name] for name in self.architectures.choices}
         )
-        binning = changed(study.measure.binning, _binning(chosen, study.usual_analysis()["per"]))
+        bounds = RANGES.get(getattr(varied.train, "activation", ""), (-np.inf, np.inf))
+        binning = changed(study.measure.binning, _binning(chosen, study.usual_analysis()["per"], bounds))
         return changed(varied, {"measure": measure}).replaced(measure={"binning": binning})
 
 
-def _binning(chosen: Mapping[str, Any], per: str) -> dict[str, Any]:
+def _binning(chosen: Mapping[str, Any], per: str, bounds: tuple[float, float]) -> dict[str, Any]:
     if chosen["method"] != "edges":
         return {"method": chosen["method"], "bins": chosen["bins"], "per": per}
     # Below the range and above it are a symbol each, so 4 bins on [0, 5] have the edges 0, 2.5 and 5.
     low, high = chosen["range"]
-    return {"method": "edges", "edges": np.linspace(low, high, chosen["bins"] - 1).tolist()}
+    # An end that the activation cannot pass moves to its bound, and gets no symbol beyond it.
+    is_bounded = low < bounds[0], low < bounds[1] <= high
+    ends = max(low, bounds[0]), bounds[1] if is_bounded[1] else high
+    edges = np.linspace(*ends, chosen["bins"] - 1 + sum(is_bounded))
+    return {"method": "edges", "edges": edges[int(is_bounded[0]) :][: chosen["bins"] - 1].tolist()}
 
 
 def plan_group(params: Params, name: str) -> Plan:
