@@ -6,6 +6,7 @@ import infoatoms as ia
 from infoatoms import information
 from infoatoms.experiment.analysis import MEASURES
 from infoatoms.experiment.checking import merged
+from infoatoms.experiment.summary import series_note
 from infoatoms.report.figures import draw_study
 from infoatoms.studies.recorded_elsewhere.settings import Files
 from infoatoms.studies.recorded_elsewhere.steps import read_recording
@@ -92,6 +93,27 @@ def test_a_lag_pairs_each_row_with_the_next_of_its_own_episode(tmp_path):
     assert set(zip(rows["rate"], rows["source"], rows["target"], strict=True)) == {(0.5, "h", "h+1")}
     found = rows.set_index("quantity")["value"].to_dict()
     assert found == pytest.approx(ia.decompose(first, second, measure="gaussian").to_dict())
+
+
+@pytest.mark.parametrize(("kind", "episodes"), [("permutation", None), ("episode", "trial")])
+def test_a_sorted_recording_can_be_declared_independent(kind, episodes, tmp_path):
+    rng, trial = np.random.default_rng(0), np.arange(600) // 3
+    task = trial // 50
+    units = np.c_[task // 2, task % 2] + rng.normal(size=(600, 2))
+    target = task // 2 + task % 2 + (rng.random(200) < 0.3)[trial]
+    np.savez(tmp_path / "0.npz", units=units, target=target, trial=trial)
+    record = {"files": f"{tmp_path}/{{seed}}.npz", "episodes": episodes}
+    study = {"kind": "recordings", "record": record, "measure": {"surrogates": 9}}
+    noticed = run(tmp_path, study)
+    assert "shift" in set(noticed.metrics["surrogate_kind"])
+    assert "measure.surrogate_kind" in series_note(noticed)
+
+    declared = run(tmp_path, merged(study, {"measure": {"surrogate_kind": kind, "lesions": ["units"]}}))
+    assert (set(declared.metrics["surrogate_kind"]), series_note(declared)) == ({kind}, "")
+    expected = ia.analyze(units, target, episodes=episodes and trial, surrogates=kind, n_surrogates=9)
+    rows = declared.metrics.query("binning == 'main' and quantity == 'synergy'").set_index("estimator")
+    assert rows["value"]["corrected"] == pytest.approx(expected.synergy.value)
+    assert rows["value"]["chance"] == pytest.approx(expected.synergy.chance)
 
 
 def test_a_class_and_a_measure_of_the_users_own_need_no_edit_to_the_package(tmp_path, monkeypatch):

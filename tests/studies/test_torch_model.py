@@ -161,6 +161,7 @@ def test_a_sweep_varies_any_option_and_keeps_the_studys_own_analysis():
         ({"seeds": 1, "train": {"device": "cuda:99"}}, "The device cuda:99 cannot be used"),
         ({"seeds": 1, "train": {"module": "absent"}}, "Put absent.py beside params.yaml"),
         ({"seeds": 1, "measure": {"links": [{"lag": 1}]}}, "needs episodes"),
+        ({"seeds": 1, "measure": {"surrogate_kind": "episode"}}, "the recording has no episodes"),
         ({"kind": "pathlib:Path"}, "no subclass of infoatoms.experiment.Study"),
     ],
 )

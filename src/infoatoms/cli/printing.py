@@ -5,7 +5,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from infoatoms.experiment.summary import summary_table
+from infoatoms.experiment.summary import series_note, summary_table
 from infoatoms.pipeline.publish import Publication
 
 
@@ -30,6 +30,8 @@ def print_publication(publication: Publication) -> None:
         units = sorted({"bits", *(each.study.units for each in publication.results)})
         title = f"Means at the last checkpoint ({'; '.join(units)})"
         print_table(summary_table(publication.results), title)
+    for note in filter(None, map(series_note, publication.results)):
+        print(f"Note: {note}")
     if publication.results and publication.verdicts:
         print(f"Claims: {publication.verdicts}.")
     if publication.tracking_problem:

@@ -53,15 +53,21 @@ class Analysis(Section):
     max_subsets: MaxSubsets = 5000
     exact: bool = False  # the rows are the whole distribution, and no sample of it
     surrogates: int = Field(99, ge=1, le=100_000)
+    # The `surrogates` of `analyze`: "permutation" declares the rows independent, and "episode" the episodes.
+    surrogate_kind: Literal["auto", "permutation", "episode", "shift", "circular", "blocks"] = "auto"
     lesions: Annotated[list[str], distinct] = Field(default_factory=list)  # layers, or globs
 
     @property
     def has_bins(self) -> bool:
         return self.measures != ["gaussian"]
 
+    @property
+    def declared_kind(self) -> str | None:
+        return None if self.surrogate_kind == "auto" else self.surrogate_kind
+
     def idle_settings(self) -> Iterator[tuple[str, str]]:
         if self.exact:
-            yield "surrogates", "exact values need none"
+            yield from ((key, "exact values need no surrogates") for key in ("surrogates", "surrogate_kind"))
         if not self.has_bins:
             yield from ((key, "the copula bins nothing") for key in ("binning", "control_binnings"))
 

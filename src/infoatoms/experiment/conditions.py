@@ -17,7 +17,7 @@ MAX_CONDITIONS = 1000
 TAKEN = {
     *("seed", "condition", "stage", "checkpoint", "training_step", "sample", "binning", "source", "target"),
     *("order", "measure", "estimator", "quantity", "value", "name", "files", "study", "table", "column"),
-    *("ranking", "repeat", "fraction", "performance", "beyond", "train", "record"),
+    *("ranking", "repeat", "fraction", "performance", "beyond", "train", "record", "surrogate_kind"),
 }
 OptionName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")]
 Levels = Annotated[list[JsonValue], distinct, Field(min_length=1)]

@@ -15,6 +15,7 @@ from infoatoms.information.measures.catalogue import GAUSSIAN, check_measures, m
 # Each estimator's name in a metrics table, and in an `Estimate`.
 ESTIMATORS = {"plugin": "plugin", "corrected": "value", "chance": "chance", "p_value": "p_value"}
 AT_ANY_ORDER = ("imin", "mmi", GAUSSIAN)  # the other measures need the whole lattice
+INDEPENDENT = "independent"  # the episodes, or else the rows, are known to be
 Row = dict[str, Any]
 
 
@@ -41,7 +42,7 @@ class Sampling(NamedTuple):
 
     surrogates: int
     seed: int
-    independent: bool = True  # the episodes, or else the rows, are known to be. If not, `analyze` checks
+    kind: str | None = INDEPENDENT  # or the `surrogates` of `analyze`; rows then name the kind that it took
 
 
 # A study's links: as symbols under a binning or, given None, as the values that were recorded.
@@ -112,13 +113,16 @@ def _decomposed(link: Link, measures: Sequence[str]) -> dict[str, information.De
 def _estimated(link: Link, measures: Sequence[str], sampling: Sampling, are_symbols: bool) -> Iterator[Row]:
     """Too small a sample leaves only the plug-in value of symbols."""
     options = {"measures": measures, "discrete": are_symbols, "episodes": link.episodes, **link.selection}
-    if sampling.independent:
+    options["surrogates"], taken = sampling.kind, {}
+    if sampling.kind == INDEPENDENT:
         options["surrogates"] = "permutation" if link.episodes is None else "episode"
     try:
         analyses = information.analyze_measures(
             link.sources, link.targets, n_surrogates=sampling.surrogates, seed=sampling.seed, **options
         )
         found = {measure: analysis.to_dict() for measure, analysis in analyses.items()}
+        if sampling.kind != INDEPENDENT:
+            taken = {"surrogate_kind": analyses[measures[0]].surrogates}
     except information.TooFewSamplesError:
         found = {
             measure: {quantity: {"plugin": value} for quantity, value in exact.to_dict().items()}
@@ -126,4 +130,4 @@ def _estimated(link: Link, measures: Sequence[str], sampling: Sampling, are_symb
         }
     for measure, quantity, estimator in product(measures, information.QUANTITIES, ESTIMATORS):
         value = found.get(measure, {}).get(quantity, {}).get(ESTIMATORS[estimator], np.nan)
-        yield {"measure": measure, "estimator": estimator, "quantity": quantity, "value": value}
+        yield {"measure": measure, "estimator": estimator, "quantity": quantity, "value": value, **taken}

@@ -46,17 +46,23 @@ def measure_recordings(job: Job, lesioning: Lesioning | None = None) -> None:
             f"{settings.orders}, or the samples are too few. Record more, or set `measure.exact: true` if "
             "these rows are the whole distribution."
         )
-    job.write_table("metrics", metrics_table(rows, extra=list({**job.condition.columns, "depth": None})))
+    extra = dict.fromkeys([*job.condition.columns, "depth", "surrogate_kind"])
+    job.write_table("metrics", metrics_table(rows, extra=list(extra)))
     if lesions:
         job.write_table("lesions", pd.concat(lesions))
 
 
 def _measured(recording: Recording, settings: Analysis, with_controls: bool, seed: int) -> Iterator[Row]:
     binnings = {MAIN_BINNING: settings.binning, **(settings.control_binnings if with_controls else {})}
-    sampling = None if settings.exact else Sampling(settings.surrogates, seed, independent=False)
+    if settings.surrogate_kind == "episode" and recording.episodes is None:
+        raise InputError(
+            "`measure.surrogate_kind` is episode, but the recording has no episodes. Set `record.episodes`, "
+            "or choose permutation if the rows are independent."
+        )
+    sampling = None if settings.exact else Sampling(settings.surrogates, seed, settings.declared_kind)
     depths = {layer: depth for depth, layer in enumerate(recording, start=1)}
     for row in measure_links(partial(_links, recording, settings), binnings, settings.measures, sampling):
-        yield {**row, "depth": depths[row["source"]]}
+        yield {"surrogate_kind": "", **row, "depth": depths[row["source"]]}
 
 
 def _links(recording: Recording, settings: Analysis, binning: Binning | None) -> Iterator[Link]:
@@ -115,4 +121,5 @@ def _readout_lesions(job: Job, recording: Recording, layer: str) -> pd.DataFrame
 def ranking(job: Job) -> Row:
     """The options by which `lesion_curves` ranks a study's units."""
     settings: Analysis = job.study.measure
-    return {"measure": settings.measures[0], "n_surrogates": settings.surrogates, "seed": job.seeds[0]}
+    surrogates = {"surrogates": settings.declared_kind, "n_surrogates": settings.surrogates}
+    return {"measure": settings.measures[0], **surrogates, "seed": job.seeds[0]}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from infoatoms.experiment.analysis import Analysis
 from infoatoms.experiment.methods import METHOD_COLUMNS, preferred
 from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.units import Workspace
@@ -38,6 +39,20 @@ def headline(results: StudyResults) -> pd.DataFrame:
     by_seed = rows.groupby([*LINK, "quantity", "seed"], sort=False)["value"].mean()
     means = by_seed.groupby([*LINK, "quantity"], sort=False).agg(value="mean", seeds="count")
     return means.dropna().reset_index()
+
+
+def series_note(results: StudyResults) -> str:
+    """Says so if rows were taken as a time series unasked, since sorted rows can look like one."""
+    settings, kinds = results.study.measure, results.metrics.get("surrogate_kind")
+    if kinds is None or not isinstance(settings, Analysis) or settings.declared_kind:
+        return ""
+    if not (shifted := int((kinds == "shift").sum())):
+        return ""
+    return (
+        f"In {results.name}, {shifted:,} of {len(kinds):,} values take the recording as one time series. "
+        "If it is only sorted, such as by task, `corrected` values are too low: set `measure.surrogate_kind` "
+        "to permutation for independent rows, or to episode for independent episodes."
+    )
 
 
 def summary_table(results: Sequence[StudyResults]) -> pd.DataFrame:

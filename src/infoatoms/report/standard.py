@@ -11,7 +11,7 @@ from matplotlib import colormaps
 from matplotlib.ticker import MaxNLocator
 
 from infoatoms.experiment.results import StudyResults
-from infoatoms.experiment.summary import main_method
+from infoatoms.experiment.summary import main_method, series_note
 from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, measure_name, panels
 from infoatoms.report.rows import shared_legend, where
 
@@ -26,7 +26,7 @@ def exhibits(results: StudyResults) -> Iterator[Exhibit]:
     rows = where(rows, quantity=QUANTITIES) if rows["quantity"].isin(QUANTITIES).any() else rows
     rows = rows.assign(link=(rows["source"] + " → " + rows["target"]).str.strip(" →")).dropna(subset="value")
     how = ", ".join(f"{column} {measure_name(value)}" for column, value in method.items() if value)
-    caption = f"{BANDS} In {results.study.units}, by {how}."
+    caption = f"{BANDS} In {results.study.units}, by {how}. {series_note(results)}".strip()
     if len(rows):
         steps = rows.groupby(["condition", "seed"])["training_step"]
         last = rows[rows["training_step"] == steps.transform("max")]
