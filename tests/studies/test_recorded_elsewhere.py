@@ -116,6 +116,16 @@ def test_a_sorted_recording_can_be_declared_independent(kind, episodes, tmp_path
     assert rows["value"]["chance"] == pytest.approx(expected.synergy.chance)
 
 
+def test_a_claim_selects_a_level_that_is_a_list_or_one_of_mixed_kinds(tmp_path, monkeypatch):
+    (tmp_path / "levels_study.py").write_text(OWN_CODE)
+    monkeypatch.syspath_prepend(tmp_path)
+    train = {"options": {"copies": 2}, "conditions": {"sizes": [[8, 8]], "norm": [False, "batch"]}}
+    measure = {"exact": True, "control_binnings": {}}
+    results = run(tmp_path, {"kind": "levels_study:Copies", "seeds": 5, "train": train, "measure": measure})
+    where = {"quantity": "redundancy", "sizes": "[8, 8]", "norm": False}
+    assert judged(results, where=where, expect="above")["effect"] == pytest.approx(1)
+
+
 def test_a_class_and_a_measure_of_the_users_own_need_no_edit_to_the_package(tmp_path, monkeypatch):
     (tmp_path / "own_study.py").write_text(OWN_CODE)
     monkeypatch.syspath_prepend(tmp_path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -154,7 +155,10 @@ def _matches(value: Any, match: Any) -> bool:
             "to", np.inf
         )
     if isinstance(value, str):
-        return any(fnmatchcase(value, str(pattern)) for pattern in listed(match))
+        # Conditions of mixed kinds are held as JSON, where a list's brackets are no pattern.
+        return any(
+            value in (each, json.dumps(each)) or fnmatchcase(value, str(each)) for each in listed(match)
+        )
     return value is not pd.NA and value in listed(match)
 
 
