@@ -28,6 +28,37 @@ STUDY = {
     "measure": {"surrogates": 9, "lesions": ["hidden"]},
 }
 
+ANNEALED = """
+import numpy as np
+import torch
+
+
+class Scaled(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gain, self.mask, self.cache, self.hidden = 1, torch.ones(2), torch.zeros(1), torch.nn.Identity()
+        self.register_buffer("shift", torch.zeros(2), persistent=False)
+
+    def forward(self, x):
+        return self.hidden(self.gain * self.mask * x + self.shift + self.cache)
+
+
+def build(options):
+    return Scaled()
+
+
+def train(model, options):
+    yield 0, {}
+    model.gain, model.mask[1], model.cache = np.float32(0.5), 6, torch.zeros(7, 2)
+    yield 1, {"loss": np.array([1.0])}
+    model.gain, model.mask[1], model.shift[1] = 1, 1, 3
+    yield 2, {}
+
+
+def probe(options):
+    return torch.ones(4, 2), torch.arange(4)
+"""
+
 
 def study(**changes):
     return merged(STUDY, changes)
@@ -99,6 +130,17 @@ def test_an_error_in_the_users_code_fails_that_unit_with_its_traceback(tmp_path)
     assert message.count('tiny_model.py", line') == 1
     assert "mine rate=0.5 seed0 failed: ZeroDivisionError: a mistake of the user's" in message
     assert len(list(tmp_path.glob("data/units/checkpoints/mine/seed1-*"))) == 2
+
+
+def test_what_the_loop_changes_outside_the_state_dict_is_recorded_too(tmp_path, monkeypatch):
+    (tmp_path / "annealed.py").write_text(ANNEALED)
+    monkeypatch.syspath_prepend(tmp_path)
+    own = {"kind": "torch", "seeds": 1, "train": {"module": "annealed"}, "record": {"layers": ["hidden"]}}
+    units = planned(own)
+    assert not compute(Workspace(tmp_path), units, in_this_process, "record")
+    paths = sorted(Workspace(tmp_path).folder(units[0], "record").glob("*.recording.parquet"))
+    rows = [ia.Recording.load(path)["hidden"][0].tolist() for path in paths]
+    assert rows == [[1, 1], [0.5, 3], [1, 4]]
 
 
 def test_a_new_condition_or_analysis_leaves_the_trained_units_as_they_are():

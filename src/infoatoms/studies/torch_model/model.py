@@ -19,6 +19,7 @@ from infoatoms.experiment import Job
 from infoatoms.networks import record
 from infoatoms.networks.running import as_module
 from infoatoms.recordings import Recording
+from infoatoms.studies.torch_model.attributes import Attributes
 from infoatoms.studies.torch_model.settings import TorchStudy
 
 FUNCTIONS = ("build", "train", "probe")
@@ -42,6 +43,7 @@ class UsersModel:
         self.seed_generators()
         self.model = self.code.build(self.options)
         self.network = as_module(self.model).to(device)
+        self.attributes = Attributes(self.network)
 
     def seed_generators(self) -> None:
         _seed(*self.job.seeds)
@@ -59,6 +61,7 @@ class UsersModel:
 
     def load(self, path: Path) -> None:
         self.network.load_state_dict(safetensors.torch.load_file(path))
+        self.attributes.load(attributes_beside(path))
 
     def probe(self) -> dict[str, Any]:
         """The arguments of `record`. Every checkpoint, and every condition of a seed, gets the same draws."""
@@ -82,6 +85,10 @@ class UsersModel:
             raise InputError(f"{rows.n_samples} rows are no whole number of episodes of {length} rows.")
         episodes = np.arange(rows.n_samples) // length
         return Recording(rows, episodes=episodes, labels=rows.labels, metadata=rows.metadata)
+
+
+def attributes_beside(checkpoint: Path) -> Path:
+    return checkpoint.with_name(f"attributes_{checkpoint.name}")
 
 
 def _seed(seed: int) -> None:

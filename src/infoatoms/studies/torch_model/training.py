@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import safetensors.torch
 import torch
@@ -19,7 +20,7 @@ from infoatoms.networks import lesion_curves
 from infoatoms.networks.batches import as_batches, split_batch
 from infoatoms.networks.running import Runner
 from infoatoms.recordings import Recording
-from infoatoms.studies.torch_model.model import UsersModel, Weights
+from infoatoms.studies.torch_model.model import UsersModel, Weights, attributes_beside
 from infoatoms.studies.torch_model.settings import TorchStudy
 
 FORMAT = {"format_version": "1"}
@@ -43,7 +44,7 @@ def train_model(job: Job[TorchStudy]) -> None:
         if untrained is not None and not _are_same(untrained, weights):
             _save(untrained, job.out, min(0, step - 1))
         untrained = None
-        _save(weights, job.out, step)
+        users.attributes.save(attributes_beside(_save(weights, job.out, step)))
         curves += [{**where, "training_step": step, "name": k, "value": v} for k, v in metrics.items()]
     if not (saved := list(checkpoints_in(job.out).values())):
         raise InputError(f"{YIELD}, but it ended without one.")
@@ -70,15 +71,16 @@ def _checkpoints(loop: Any) -> Iterator[tuple[int, dict[str, float]]]:
 
 
 def _number(value: Any) -> float:
-    return float(value.detach() if isinstance(value, torch.Tensor) else value)
+    return float(value.item() if isinstance(value, torch.Tensor | np.ndarray) else value)
 
 
 def _are_same(first: Weights, second: Weights) -> bool:
     return first.keys() == second.keys() and all(map(torch.equal, first.values(), second.values()))
 
 
-def _save(weights: Weights, folder: Path, step: int) -> None:
-    (folder / f"step{step}.safetensors").write_bytes(safetensors.torch.save(weights, FORMAT))
+def _save(weights: Weights, folder: Path, step: int) -> Path:
+    (path := folder / f"step{step}.safetensors").write_bytes(safetensors.torch.save(weights, FORMAT))
+    return path
 
 
 def record_model(job: Job[TorchStudy]) -> None:
