@@ -75,8 +75,8 @@ def build(options):
 
 
 def train(model, options):
-    observations, actions = (part.to(options["device"]) for part in trials(options, "training"))
-    held_out = [part.to(options["device"]) for part in trials(options, "held_out")]
+    observations, actions = (part.to(options.get("device", "cpu")) for part in trials(options, "training"))
+    held_out = [part.to(options.get("device", "cpu")) for part in trials(options, "held_out")]
     optimiser = torch.optim.Adam(model.parameters(), options["learning_rate"])
     yield 0, accuracies(model, *held_out)
     for step in range(2 * options["steps_per_task"]):

@@ -178,5 +178,5 @@ def _row(name: str, claim: Claim, evidence: Evidence, rules: Rules, setting: Set
         "p_for": finding.p_for,
         "p_against": finding.p_against,
         "verdict": finding.verdict(finding.p_value, rules.level),
-        "reason": "no seed has results" if evidence.lacking(claim.studies) else reason,
+        "reason": "training failed in every seed" if evidence.lacking(claim.studies) else reason,
     }

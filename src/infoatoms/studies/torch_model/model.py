@@ -38,8 +38,8 @@ class UsersModel:
         for function in filter(None, [*FUNCTIONS, job.study.record.forward]):
             if not callable(getattr(self.code, function, None)):
                 raise InputError(f"{self.code.__file__} has no function `{function}`. Define it.")
-        self.options = {"device": job.study.train.device, **job.options}
-        device = _available(self.options["device"])
+        self.options = job.study.train.model_dump(include={"device"}, exclude_none=True) | job.options
+        device = _available(self.options.get("device", "cpu"))
         self.seed_generators()
         self.model = self.code.build(self.options)
         self.network = as_module(self.model).to(device)

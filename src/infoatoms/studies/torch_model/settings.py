@@ -16,7 +16,7 @@ from infoatoms.experiment.user_files import UserInputs, files_named_in
 class Training(Options):
     module: str = Field(pattern=r"^\w+(\.\w+)*$")
     files: list[str] = Field(default_factory=list)  # the files or folders that training reads
-    device: str = "cpu"
+    device: str | None = None
 
 
 class Probing(Section):

@@ -24,7 +24,7 @@ def build(options):
 
 
 def train(model, options):
-    x, y = images[:N_TRAINING].to(options["device"]), labels[:N_TRAINING].to(options["device"])
+    x, y = (part[:N_TRAINING].to(options.get("device", "cpu")) for part in (images, labels))
     optimiser = torch.optim.Adam(model.parameters(), options["learning_rate"])
     for epoch in range(1, options["epochs"] + 1):
         for batch in torch.randperm(len(x)).split(100):
