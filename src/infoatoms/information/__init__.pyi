@@ -3,9 +3,9 @@ from .data.binning import discretize as discretize
 from .data.binning import fit_binning as fit_binning
 from .data.sparsity import TooFewSamplesError as TooFewSamplesError
 from .inference.analysis import Analysis as Analysis
-from .inference.analysis import Estimate as Estimate
 from .inference.analyze import analyze as analyze
 from .inference.analyze import analyze_measures as analyze_measures
+from .inference.estimates import Estimate as Estimate
 from .inference.surrogates import SURROGATES as SURROGATES
 from .measures.catalogue import MEASURES as MEASURES
 from .measures.catalogue import Measure as Measure

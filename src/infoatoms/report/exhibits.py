@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-# Okabe and Ito's palette, which stays distinct under the common colour-vision deficiencies.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
+from infoatoms.drawing import COLOURS as COLOURS
+
 _MEASURE_NAMES = {"imin": "I_min", "mmi": "MMI", "broja": "BROJA", "ccs": "CCS", "sx": "I_sx"}
 
 

@@ -8,13 +8,20 @@ from typing import TYPE_CHECKING, Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from infoatoms.drawing import (
+    CHANCE_COLOUR,
+    COLOURS,
+    against_chance,
+    as_text,
+    legend_above,
+    make_panels,
+    title_of,
+)
 from infoatoms.errors import InputError
 from infoatoms.information import QUANTITIES
-from infoatoms.report.exhibits import COLOURS
 
 if TYPE_CHECKING:
     from infoatoms.information import Analysis, Decomposition, Lattice
@@ -22,40 +29,7 @@ if TYPE_CHECKING:
 
 BOTH = ("synergy", "redundancy")
 QUANTITY_COLOURS = dict(zip(QUANTITIES, COLOURS, strict=False))
-CHANCE_COLOUR = "0.82"
 MAX_NAMED_TICKS = 32
-
-
-def _text(name: object) -> str:
-    """Matplotlib would read a name between dollar signs as a formula."""
-    return str(name).replace("$", r"\$")
-
-
-def _title(quantity: str) -> str:
-    return quantity.replace("_", " ").capitalize()
-
-
-def _panels(axes: Any, count: int, size: tuple[float, float] = (4.4, 3.4)) -> tuple[Any, list[Axes]]:
-    if axes is None:
-        axes = plt.subplots(1, count, figsize=(size[0] * count, size[1]), layout="constrained")[1]
-    panels = list(np.ravel(axes))
-    if len(panels) != count:
-        raise InputError(f"This plot needs {count} axes, one for each quantity, but got {len(panels)}.")
-    for panel in panels:
-        panel.spines[["top", "right"]].set_visible(False)
-    return panels[0].figure, panels
-
-
-def _legend_above(ax: Axes) -> None:
-    ax.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=3,
-        frameon=False,
-        fontsize=7.5,
-        columnspacing=1,
-        handletextpad=0.3,
-    )
 
 
 def _by_quantity(table: pd.DataFrame, quantities: str | Sequence[str]) -> dict[str, pd.DataFrame]:
@@ -67,43 +41,22 @@ def _by_quantity(table: pd.DataFrame, quantities: str | Sequence[str]) -> dict[s
     return {name: table[table["quantity"] == name] for name in names}
 
 
-def _against_chance(ax: Axes, rows: pd.DataFrame, names: Sequence[str], colour: str, joined: bool) -> None:
-    """The corrected value, and the plug-in value against the band that surrogates give it."""
-    places, low, high = np.arange(len(rows)), rows["chance_low"], rows["chance_high"]
-    line = "-" if joined else ""
-    ax.plot(places, rows["value"], f"o{line}", color=colour, label="bias-corrected", zorder=3)
-    ax.plot(places, rows["plugin"], "o", color="0.3", markerfacecolor="none", markersize=8, label="plug-in")
-    width, grey = 1.0 if joined else 0.5, CHANCE_COLOUR
-    ax.bar(places, high - low, width, low, color=grey, edgecolor=grey, label="plug-in by chance (95%)")
-    if "interval" in rows:
-        ax.vlines(places, *np.transpose(rows["interval"].tolist()), color=colour)
-    ax.axhline(0, color="0.5", linewidth=0.6)
-    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if len(names) * max(map(len, names)) > 45 else {}
-    ax.set_xticks(places, [_text(name) for name in names], **slant)
-    ax.use_sticky_edges = False
-
-
 def plot_profile(profile: Profile, quantities: str | Sequence[str] = BOTH, *, axes: Any = None) -> Figure:
     """Each quantity layer by layer, with its chance band."""
     tables = _by_quantity(profile.to_frame(), quantities)
-    figure, panels = _panels(axes, len(tables), (max(4.4, 0.25 * len(profile)), 3.6))
+    figure, panels = make_panels(axes, len(tables), (max(4.4, 0.25 * len(profile)), 3.6))
     for ax, (quantity, rows) in zip(panels, tables.items(), strict=True):
-        _against_chance(ax, rows, list(profile), QUANTITY_COLOURS[quantity], joined=True)
-        ax.set(xlabel="Layer", ylabel=f"{_title(quantity)} (bits)")
-    _legend_above(panels[0])
+        against_chance(ax, rows, list(profile), QUANTITY_COLOURS[quantity], joined=True)
+        ax.set(xlabel="Layer", ylabel=f"{title_of(quantity)} (bits)")
+    legend_above(panels[0])
     return figure
 
 
 def plot_analysis(analysis: Analysis, *, axes: Any = None) -> Figure:
     """The four quantities of one `analyze` against chance and, for many pairs, each pair's synergy."""
     from_pairs = analysis.corrected.order == 2 and len(analysis.corrected.subsets) > 1
-    figure, panels = _panels(axes, 2 if from_pairs else 1, (5.0, 4.0))
-    rows = pd.DataFrame(analysis.to_dict().values())
-    rows[["chance_low", "chance_high"]] = [getattr(analysis, name).chance_band for name in QUANTITIES]
-    names = [_title(name).replace(" information", "") for name in QUANTITIES]
-    _against_chance(panels[0], rows, names, COLOURS[0], joined=False)
-    panels[0].set(ylabel="Information (bits)")
-    _legend_above(panels[0])
+    figure, panels = make_panels(axes, 2 if from_pairs else 1, (5.0, 4.0))
+    analysis.plot(panels[0])
     if from_pairs:
         plot_pairs(analysis, axes=panels[1])
     return figure
@@ -117,12 +70,12 @@ def plot_pairs(result: Analysis | Decomposition, quantity: str = "synergy", *, a
     matrix = np.full((pairs.n_sources, pairs.n_sources), np.nan, dtype=np.float32)
     first, second = pairs.subsets.T
     matrix[first, second] = matrix[second, first] = pairs.per_subset(quantity)
-    figure, (ax,) = _panels(axes, 1, (4.8, 4.0))
+    figure, (ax,) = make_panels(axes, 1, (4.8, 4.0))
     image = ax.imshow(matrix, plt.get_cmap("viridis").with_extremes(bad="0.92"), interpolation="nearest")
     unit = "" if quantity.startswith("normalised") else f" ({pairs.unit})"
-    figure.colorbar(image, ax=ax, label=_title(quantity) + unit, shrink=0.85)
+    figure.colorbar(image, ax=ax, label=title_of(quantity) + unit, shrink=0.85)
     if pairs.names and pairs.n_sources <= MAX_NAMED_TICKS:
-        names = [_text(name) for name in pairs.names]
+        names = [as_text(name) for name in pairs.names]
         ax.set_xticks(range(len(names)), names, rotation=90, fontsize=8)
         ax.set_yticks(range(len(names)), names, fontsize=8)
     else:
@@ -144,7 +97,7 @@ def plot_lattice(lattice: Lattice, *, axes: Any = None) -> Figure:
         level.sort(key=lambda node: np.mean(below[node] or 0))  # above its neighbours, so fewer edges cross
         places |= {node: (index - (len(level) - 1) / 2, height) for index, node in enumerate(level)}
     width, longest = max(map(len, levels)), max(map(len, heights))
-    figure, (ax,) = _panels(axes, 1, (max(3.0, width * (0.4 + 0.06 * longest)), 0.8 * len(levels) + 0.5))
+    figure, (ax,) = make_panels(axes, 1, (max(3.0, width * (0.4 + 0.06 * longest)), 0.8 * len(levels) + 0.5))
     for edge in lattice.covers:
         ax.plot(*zip(*(places[node] for node in edge), strict=True), color="0.75", linewidth=0.8)
     largest = max(*map(abs, lattice.atoms.values()), 1e-12)
@@ -165,17 +118,17 @@ def plot_training(
 ) -> Figure:
     """A monitor's `history`: each layer's bias-corrected course. Open points are not significant at 5%."""
     tables = _by_quantity(history, quantities)
-    figure, panels = _panels(axes, len(tables))
+    figure, panels = make_panels(axes, len(tables))
     layers = history["layer"].unique()
     colours = COLOURS if len(layers) <= 6 else plt.get_cmap("viridis")(np.linspace(0, 0.9, len(layers)))
     for ax, (quantity, table) in zip(panels, tables.items(), strict=True):
         for layer, colour in zip(layers, colours, strict=False):
             rows = table[table["layer"] == layer]
-            ax.plot(rows["step"], rows["value"], "o-", color=colour, markersize=4, label=f" {_text(layer)}")
+            ax.plot(rows["step"], rows["value"], "o-", color=colour, markersize=4, label=f" {as_text(layer)}")
             unsure = rows[rows["p_value"] > 0.05]
             ax.plot(unsure["step"], unsure["value"], "o", color=colour, markersize=4, markerfacecolor="white")
         ax.axhline(0, color="0.5", linewidth=0.6)
-        ax.set(xlabel="Training step", ylabel=f"{_title(quantity)} (bits)")
+        ax.set(xlabel="Training step", ylabel=f"{title_of(quantity)} (bits)")
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     panels[-1].legend(frameon=False, fontsize=8, ncols=1 + len(layers) // 12)
     return figure
@@ -183,14 +136,14 @@ def plot_training(
 
 def plot_lesions(curves: pd.DataFrame, *, axes: Any = None) -> Figure:
     """`lesion_curves`: each ranking's curve against the mean and range of the random orders."""
-    figure, (ax,) = _panels(axes, 1)
+    figure, (ax,) = make_panels(axes, 1)
     for ranking, rows in curves.groupby("ranking", sort=False):
         points = rows.groupby("fraction")["performance"].agg(["mean", "min", "max"])
         if ranking == "random":
             ax.fill_between(points.index, points["min"], points["max"], color=CHANCE_COLOUR, linewidth=0)
             ax.plot(points["mean"], color="0.35", label="random (mean and range)")
         else:
-            label = f"most {_title(str(ranking)).lower()} first"
+            label = f"most {title_of(str(ranking)).lower()} first"
             ax.plot(points["mean"], "o-", color=QUANTITY_COLOURS.get(ranking), markersize=4, label=label)
     ax.set(xlabel="Units silenced", ylabel="Performance")
     ax.xaxis.set_major_formatter(PercentFormatter(1))

@@ -1,13 +1,9 @@
 """Estimating a decomposition from a sample: the way in for most users."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from infoatoms.errors import InputError
-from infoatoms.information.data.episodes import as_episodes
 from infoatoms.information.data.preparation import BinOptions
 from infoatoms.information.data.sparsity import require_samples
 from infoatoms.information.data.subsets import Groups, select
@@ -20,10 +16,10 @@ from infoatoms.information.data.tables import (
     require_same_length,
 )
 from infoatoms.information.inference.analysis import Analysis
-from infoatoms.information.inference.dependence import Rows, memories
+from infoatoms.information.inference.dependence import find_rows
 from infoatoms.information.inference.estimation import infer
-from infoatoms.information.inference.noticing import change_together, episodes_are_series, is_series
-from infoatoms.information.inference.samples import Sample, binned_sample, gaussian_sample
+from infoatoms.information.inference.samples import binned_sample, gaussian_sample
+from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import choose_surrogates
 from infoatoms.information.measures.catalogue import GAUSSIAN, Measure, check_measures
 
@@ -131,7 +127,7 @@ def analyze_measures(
     seed: int = 0,
 ) -> dict[str, Analysis]:
     """`analyze` under several measures at once, on the same bins and surrogates."""
-    names, confidence = check_measures(measures), _confidence(interval)
+    names, confidence = check_measures(measures), check_confidence(interval)
     binning = BinOptions(edges, bins, method), BinOptions(target_edges, target_bins, method)
     if (discrete or GAUSSIAN in names) and not all(options.are_default for options in binning):
         raise InputError(
@@ -153,32 +149,6 @@ def analyze_measures(
         sample = gaussian_sample(causes[0], target, selection)
     else:
         sample = binned_sample(causes, effects, selection, names, None if discrete else binning)
-    rows = _rows(sample, episodes, surrogates if isinstance(surrogates, str) else None)
+    rows = find_rows(sample.sources, sample.classes, sample.is_quantity, episodes, surrogates)
     null = choose_surrogates(surrogates, n_surrogates, rows, sample.classes, block_length)
     return infer(sample, rows, null, confidence, seed)
-
-
-def _rows(sample: Sample, episode_ids: Any, surrogates: str | None) -> Rows:
-    """Independent rows or a time series: as the user says, or else as the data show."""
-    n_samples, data = sample.problem.n_samples, (sample.sources, sample.classes, sample.is_quantity)
-    episodes, is_open = as_episodes(episode_ids, n_samples), episode_ids is None and surrogates is None
-    if surrogates == "permutation" or (is_open and not is_series(*data)):
-        return Rows(n_samples, "independent")
-    description = f"a time series of {len(episodes.lengths):,} episode(s)"
-    if is_open:
-        description = "a time series, as neighbours are alike (permutation surrogates override this)"
-    elif surrogates is None and episodes_are_series(*data, episodes):
-        description = "one time series, as neighbouring episodes are alike (episode surrogates override this)"
-        episodes = episodes._replace(lengths=np.array([n_samples]))
-    series = sample.sources, sample.classes, episodes
-    return Rows(
-        n_samples, description, episodes, *memories(*series), surrogates is None and change_together(*series)
-    )
-
-
-def _confidence(interval: Any) -> float | None:
-    if interval is None or isinstance(interval, bool):
-        return 0.95 if interval else None
-    if not isinstance(interval, Real) or not 0 < float(interval) < 1:
-        raise InputError(f"interval is a confidence level between 0 and 1, such as 0.95, not {interval!r}.")
-    return float(interval)

@@ -1,11 +1,11 @@
 """Over how many steps the rows of a series depend on each other, and which blocks of them do not."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from infoatoms.information.data.episodes import Episodes
-from infoatoms.information.inference.noticing import centred
+from infoatoms.information.data.episodes import Episodes, as_episodes
+from infoatoms.information.inference.noticing import centred, change_together, episodes_are_series, is_series
 
 N_BLOCKS = 16
 FEWEST_BLOCKS = 4
@@ -46,6 +46,27 @@ class Rows(NamedTuple):
             by_length = np.lexsort((rng.random(len(lengths)), lengths))
             in_time = (np.argsort(by_length) % n_blocks).repeat(lengths)
         return self.episodes.by_row(in_time.astype(np.uint8))
+
+
+def find_rows(
+    sources: np.ndarray, classes: np.ndarray, is_quantity: bool, episode_ids: Any, surrogates: Any = None
+) -> Rows:
+    """Independent rows or a time series: as the user's ids or kind of surrogates say, or as the data show."""
+    n_samples, data = len(classes), (sources, classes, is_quantity)
+    kind = surrogates if isinstance(surrogates, str) else None
+    episodes, is_open = as_episodes(episode_ids, n_samples), episode_ids is None and kind is None
+    if kind == "permutation" or (is_open and not is_series(*data)):
+        return Rows(n_samples, "independent")
+    description = f"a time series of {len(episodes.lengths):,} episode(s)"
+    if is_open:
+        description = "a time series, as neighbours are alike (permutation surrogates override this)"
+    elif kind is None and episodes_are_series(*data, episodes):
+        description = "one time series, as neighbouring episodes are alike (episode surrogates override this)"
+        episodes = episodes._replace(lengths=np.array([n_samples]))
+    series = sources, classes, episodes
+    return Rows(
+        n_samples, description, episodes, *memories(*series), kind is None and change_together(*series)
+    )
 
 
 def memories(sources: np.ndarray, classes: np.ndarray, episodes: Episodes) -> tuple[float, float]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from infoatoms.information.inference.analysis import Estimate
 from infoatoms.information.inference.bias import SMOOTH_GAIN, TIE_GAIN, Gains, Halves, Null, mean_over_subsets
+from infoatoms.information.inference.estimates import Estimate
 from infoatoms.information.inference.restoration import Restoration
 from infoatoms.information.inference.significance import Bracket, agreeing, surrogate_p_value
 from infoatoms.information.measures.catalogue import is_pointwise

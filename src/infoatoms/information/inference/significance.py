@@ -1,9 +1,11 @@
 """The test and the interval of one quantity, which always agree on whether it is zero."""
 
-from typing import NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from infoatoms.errors import InputError
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 
 
@@ -34,6 +36,15 @@ class Bracket(NamedTuple):
 
         margin = stdtrit(len(self.differences), (1 + confidence) / 2) * np.hypot(self.standard_error, unseen)
         return float(self.low - margin), float(self.high + margin)
+
+
+def check_confidence(interval: Any) -> float | None:
+    """The level of the intervals that were asked for, if any."""
+    if interval is None or isinstance(interval, bool):
+        return 0.95 if interval else None
+    if not isinstance(interval, Real) or not 0 < float(interval) < 1:
+        raise InputError(f"interval is a confidence level between 0 and 1, such as 0.95, not {interval!r}.")
+    return float(interval)
 
 
 def surrogate_p_value(observed: float, null: np.ndarray) -> float:
