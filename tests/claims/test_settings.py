@@ -18,6 +18,7 @@ CONTRAST = {"where": {"study": "tiny", "quantity": "synergy"}, "expect": "above"
         ("mine", {"within": ["source"]}, "`within` needs `correlate_with`"),
         ("mine", {"controls": {"other": {"study": "tiny"}}}, "never the `study`"),
         ("mine", {"controls": {"other": {"condition": {"replace": "a"}}}}, "by: Field required"),
+        ("mine", {"by_construction": {"mian": "So."}}, "by_construction.mian: .* Did you mean main"),
         ("mine", {"slope": "depth"}, "Did you mean slope_over"),
         ("gates-xor-synergy-above-unq", {}, "name of a built-in claim"),
     ],
@@ -31,4 +32,9 @@ def test_each_built_in_claim_has_its_own_name_and_is_about_studies_that_exist():
     params = load_params(TEMPLATE / "params.yaml")
     claims = [item for family in params.claims.families.values() for item in family.items()]
     assert len(dict(claims)) == len(claims)
+    for _, claim in claims:
+        usual = params.studies[claim.studies[0]].controls()
+        assert claim.by_construction.keys() <= {"main", *(claim.controls or usual)}
+        assert claim.paper
+        assert claim.figures
     assert {study for _, claim in claims for study in claim.studies} <= params.studies.keys()

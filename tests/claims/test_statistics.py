@@ -84,6 +84,14 @@ def test_an_effect_of_one_standard_deviation_is_found_with_thirty_seeds():
     assert share_supported(draw, lambda values: contrast(values, [1], ABOVE, LEVEL, 2), 100) >= 0.98
 
 
+@given(st.lists(st.integers(-4, 4), min_size=5, max_size=30), st.integers(1, 40))
+def test_further_ties_never_weaken_the_case_against_a_difference(differences, ties):
+    def p_against(values):
+        return contrast(np.array(values, float)[:, None], [1], ABOVE, LEVEL, 2).p_against
+
+    assert p_against(differences + [0] * ties) <= p_against(differences) + 1e-12
+
+
 def test_a_perfect_ranking_of_five_seeds_is_no_rarer_than_one_in_120():
     ranks = np.arange(5.0)[None]
     assert correlation(ranks, ranks**2, ABOVE, LEVEL).p_for == pytest.approx(2 / 120)

@@ -84,6 +84,73 @@ def test_an_exact_tie_in_every_seed_contradicts_a_difference():
     json.dumps(entry, allow_nan=False)
 
 
+def paired(differences, **columns):
+    """Condition a exceeds b by these amounts, seed by seed."""
+    table = pd.DataFrame({"a": 1 + np.asarray(differences, float), "b": 1.0}).reset_index(names="seed")
+    return table.melt("seed", var_name="condition").assign(**columns)
+
+
+@pytest.mark.parametrize(
+    ("ties", "strays"), [(29, [0.5]), (28, [0.125, 0.375]), (27, [0.1] * 3), (990, [1] * 10)]
+)
+def test_a_few_stray_seeds_do_not_undo_a_tie(ties, strays):
+    entry = verdict(paired([0] * ties + strays))
+    assert entry["verdict"] == "contradicted"
+    assert entry["reason"] == f"exactly 0 in {ties} of {ties + len(strays)} seeds"
+    assert entry["p_value"] < verdict(paired([0] * 10))["p_value"]
+
+
+def test_a_tie_between_groups_of_different_seeds_survives_a_stray_one():
+    table = paired([0.5] + [0] * 59).query("(condition == 'a') == (seed < 30)")
+    assert verdict(table)["verdict"] == "contradicted"
+
+
+def test_a_stray_seed_undoes_sameness_only_if_it_could_carry_the_mean_out_of_the_margin():
+    assert verdict(paired([0] * 29 + [-0.93]), **SAME)["p_value"] < 1e-6
+    assert verdict(paired([0] * 29 + [-4]), **SAME)["verdict"] == "inconclusive"
+
+
+def test_an_effect_in_a_fair_share_of_seeds_is_no_tie():
+    assert verdict(paired([0] * 21 + [1] * 9))["verdict"] == "supported"
+    assert verdict(paired([0] * 22 + [1] * 5 + [-1] * 3))["verdict"] == "inconclusive"
+
+
+def test_each_seeds_effect_is_kept_and_they_average_to_the_claims():
+    table = planted({"a": 1, "b": 0}).query("not (condition == 'a' and seed == 3)")
+    entry, wide = verdict(table), table.pivot(index="seed", columns="condition", values="value")
+    assert entry["seed_effects"]["7"] == pytest.approx(wide.a[7] - wide.b[7])
+    assert entry["partial_seeds"] == [3]
+    correlated = verdict(table, plus=[{"condition": "a"}], minus=[], correlate_with={"condition": "b"})
+    assert len(correlated["seed_effects"]) == 29
+    for each in (entry, correlated):
+        assert np.mean(list(each["seed_effects"].values())) == pytest.approx(each["effect"])
+
+
+@pytest.mark.parametrize(
+    ("claim", "precise", "noisy"),
+    [({}, 0.2, 0.9), ({"expect": "below"}, -0.2, -0.9), ({"expect": "same", "margin": 3}, -2.5, 0.5)],
+)
+def test_the_least_favourable_control_is_chosen_by_its_effect_and_not_its_p_value(claim, precise, noisy):
+    table = pd.concat(
+        planted({"a": effect, "b": 0}, noise=noise, binning=name)
+        for name, effect, noise in [("main", 1, 0.1), ("noisy", noisy, 1), ("precise", precise, 0.001)]
+    )
+    entry = verdict(table, {name: {"binning": name} for name in ("noisy", "precise")}, **claim)
+    assert entry["controls"]["precise"]["p_value"] < entry["controls"]["noisy"]["p_value"]
+    assert (entry["least_favourable"], entry["controlled_effect"]) == ("precise", pytest.approx(precise))
+
+
+def test_the_reason_names_a_control_that_contradicts_though_another_has_the_worse_effect():
+    noisy = planted({"a": -0.1, "b": 0}, noise=1, binning="main")
+    table = pd.concat([noisy, paired([0] * 30, binning="tied")])
+    notes = {"tied": "Always equal.", "absent": "No control of this lab."}
+    controls = {"noisy": {"binning": "main"}, "tied": {"binning": "tied"}}
+    entry = verdict(table, controls, by_construction=notes)
+    assert (entry["controlled_verdict"], entry["least_favourable"]) == ("contradicted", "noisy")
+    assert entry["controlled_reason"] == "tied: exactly 0 in every seed"
+    assert entry["by_construction"] == {"tied": "Always equal."}
+
+
 @pytest.mark.parametrize(
     ("under_second_control", "expected"),
     [(0.2, "supported"), (0.0, "inconclusive"), (-0.3, "contradicted"), (np.nan, "not estimable")],

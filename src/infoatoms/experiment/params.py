@@ -110,6 +110,7 @@ def parse_params(content: Any) -> Params:
     for path, names in outline.claims.studies_named().items():
         for name in set(names) - studies.keys():
             raise InputError(f"{path}: there is no study {name!r}. {choices(name, list(studies))}")
+    outline.claims.check_notes(lambda name: studies[name].controls())
     refuse_idle_settings(readings)
     return Params(outline, studies, quick_studies, outline.claims.beside(claims_files(studies.values())))
 

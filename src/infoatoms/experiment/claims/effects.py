@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from infoatoms.experiment.claims.evidence import Evidence, NotEstimableError, as_numbers
 from infoatoms.experiment.claims.settings import BEYOND, Claim, Selection, Swap
 from infoatoms.experiment.claims.statistics import (
+    MIN_SEEDS,
     NEGLIGIBLE,
     RESAMPLES,
     Effect,
@@ -20,7 +21,6 @@ from infoatoms.experiment.claims.statistics import (
     rank_correlation,
 )
 
-MIN_SEEDS = 5
 MIN_CELLS = 3  # for a correlation within a seed
 SPARSE = "too sparse a sample"
 Rows = dict[str, np.ndarray]
@@ -68,15 +68,27 @@ def estimate(
         partner = completed(claim.partner, evidence.applicable(control, claim.partner))
         terms.append(evidence.rows(partner, cells))
     _require_signal(terms, in_each=claim.expect == "same" or bool(claim.partner))
-    hypothesis = Hypothesis(claim.expect, claim.baseline, claim.margin)
+    return _effect(claim, terms, signs, rules)
+
+
+def hypothesis_of(claim: Claim) -> Hypothesis:
+    return Hypothesis(claim.expect, claim.baseline, claim.margin)
+
+
+def _effect(claim: Claim, terms: Sequence[Rows], signs: Sequence[int], rules: Rules) -> Effect:
     if claim.within:
-        values = _by_seed([_correlations(terms[0], terms[1], cells)], "no variation to rank", rules.min_seeds)
+        by_term, cause = [_correlations(terms[0], terms[1], claim.within)], "no variation to rank"
     elif claim.partner:
-        return correlation(*_across_seeds(claim, terms), hypothesis, rules.level, rules.resamples)
+        seeds, x, y = _across_seeds(claim, terms)
+        effect = correlation(x, y, hypothesis_of(claim), rules.level, rules.resamples)
+        return replace(effect, seeds=tuple(seeds.tolist()))
     else:
+        by_term = [_reduced(rows, claim.slope_over) for rows in terms]
         cause = f"{SPARSE}, or a single value of {claim.slope_over}," if claim.slope_over else SPARSE
-        values = _by_seed([_reduced(rows, claim.slope_over) for rows in terms], cause, rules.min_seeds)
-    return contrast(values, signs, hypothesis, rules.level, rules.resamples)
+    seeds, values = _by_seed(by_term, cause, rules.min_seeds)
+    effect = contrast(values, signs, hypothesis_of(claim), rules.level, rules.resamples)
+    partial = seeds[np.isnan(values).any(axis=1)]
+    return replace(effect, seeds=tuple(seeds.tolist()), partial_seeds=tuple(partial.tolist()))
 
 
 def at_checkpoint(selection: Selection, checkpoint: str) -> Selection:
@@ -96,8 +108,8 @@ def _laid_over(selection: Selection, control: Selection) -> Selection:
     return result
 
 
-def _across_seeds(claim: Claim, terms: Sequence[Rows]) -> tuple[np.ndarray, np.ndarray]:
-    """The contrast and its partner (the last term) as (strata, seeds), without those that cannot be used."""
+def _across_seeds(claim: Claim, terms: Sequence[Rows]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The seeds that can be used, and the contrast and its partner (the last term) as (strata, seeds)."""
     keys = [list(zip(rows["seed"], *(rows[name] for name in claim.strata), strict=True)) for rows in terms]
     strata = list(dict.fromkeys(key[1:] for key in keys[0]))
     columns = []
@@ -106,14 +118,15 @@ def _across_seeds(claim: Claim, terms: Sequence[Rows]) -> tuple[np.ndarray, np.n
             inside = np.array([key[1:] == stratum for key in keys[at]])
             part = {name: column[inside] for name, column in rows.items()}
             columns.append(_reduced(part, claim.slope_over if at < len(claim.signs) else None))
-    values = _by_seed(columns, SPARSE, MIN_SEEDS)
-    values = values[~np.isnan(values).any(axis=1)]
+    seeds, values = _by_seed(columns, SPARSE, MIN_SEEDS)
+    is_whole = ~np.isnan(values).any(axis=1)
+    seeds, values = seeds[is_whole], values[is_whole]
     _require_seeds(len(values), MIN_SEEDS)
     values = values.reshape(len(values), len(strata), len(terms)).swapaxes(0, 1)
     x, y = values[..., :-1] @ claim.signs, values[..., -1]
     if not (varies := ~np.isnan(rank_correlation(x, y))).any():
         raise NotEstimableError("one of the two quantities is the same in every seed")
-    return x[varies], y[varies]
+    return seeds, x[varies], y[varies]
 
 
 def _require_seeds(count: int, needed: int) -> None:
@@ -133,8 +146,8 @@ def _require_signal(terms: Sequence[Rows], in_each: bool) -> None:
         raise NotEstimableError("one of the quantities compared is always zero")
 
 
-def _by_seed(terms: Sequence[dict[int, float]], cause: str, needed: int) -> np.ndarray:
-    """(seeds, terms), with NaN where a seed has no value."""
+def _by_seed(terms: Sequence[dict[int, float]], cause: str, needed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The seeds, and their values as (seeds, terms), with NaN where a seed has no value."""
     for term in terms:
         lost = int(np.isnan(list(term.values())).sum())
         # The seeds that remain once most are lost are no fair sample.
@@ -143,7 +156,8 @@ def _by_seed(terms: Sequence[dict[int, float]], cause: str, needed: int) -> np.n
         _require_seeds(len(term) - lost, needed)
     seeds = sorted({seed for term in terms for seed in term})
     values = np.array([[term.get(seed, np.nan) for term in terms] for seed in seeds])
-    return values[~np.isnan(values).all(axis=1)]
+    has_any = ~np.isnan(values).all(axis=1)
+    return np.array(seeds)[has_any], values[has_any]
 
 
 def _reduced(rows: Rows, slope_over: str | None) -> dict[int, float]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,12 +11,14 @@ from pydantic import AfterValidator, Field, model_validator
 from ruamel.yaml import YAML
 
 from infoatoms.errors import InputError
-from infoatoms.experiment.checking import validated
+from infoatoms.experiment.checking import choices, validated
 from infoatoms.experiment.sections import Name, Section
 
 OWN_FAMILY = "params.yaml"
 # In a control: the contrast must exceed the same contrast at this checkpoint, such as the untrained one.
 BEYOND = "beyond"
+MAIN = "main"  # in `by_construction`: the study's main method
+FILE_DEFAULTS = ("paper", "figures")  # at the top of a claims file, these hold for all its claims
 QUICK = "a quick run has too few seeds to judge"
 
 
@@ -58,7 +60,10 @@ class Claim(Section):
     """A contrast: for each seed, the sum of the `plus` terms less the sum of the `minus` terms."""
 
     says: str = Field("", max_length=500)
-    cites: str = Field("", max_length=100)
+    paper: str = Field("", max_length=200)  # the report groups claims by it
+    cites: str = Field("", max_length=100)  # where in the paper
+    figures: list[str] = Field(default_factory=list, max_length=20)  # of its studies, by name or pattern
+    headline: bool = False  # whether it is among the findings that open the report
     unit: str = Field("bits", max_length=40)
     where: Selection = Field(default_factory=dict)  # shared by the terms
     plus: list[Selection] = Field([{}], min_length=1, max_length=20)
@@ -74,6 +79,10 @@ class Claim(Section):
     margin: float | None = Field(None, gt=0)
     # Each is laid over the terms in turn. None: those of the study's kind.
     controls: dict[Name, Control] | None = None
+    # For a control, or `main`, that settles the claim whatever the systems learned: why it does.
+    by_construction: dict[Name, Annotated[str, Field(min_length=1, max_length=500)]] = Field(
+        default_factory=dict
+    )
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -85,11 +94,7 @@ class Claim(Section):
             raise ValueError("`within` and `strata` name what tells a seed's rows apart, such as source")
         if self.strata and (self.correlate_with is None or self.within):
             raise ValueError("`strata` needs `correlate_with`, and cannot go with `within`")
-        if (
-            self.correlate_with is not None
-            and not self.within
-            and abs(self.baseline) + (self.margin or 0) >= 1
-        ):
+        if self.is_across_seeds and abs(self.baseline) + (self.margin or 0) >= 1:
             raise ValueError("a correlation's baseline and margin must stay between -1 and 1")
         for selection in self.selections:
             if not all(isinstance(name, str) for name in listed(selection.get("study"))):
@@ -125,6 +130,11 @@ class Claim(Section):
         return {"study": self.terms[0].get("study"), **self.correlate_with}
 
     @property
+    def is_across_seeds(self) -> bool:
+        """Whether the effect is one correlation over all seeds, and no mean of their own effects."""
+        return self.correlate_with is not None and not self.within
+
+    @property
     def selections(self) -> list[Selection]:
         return self.terms + ([self.partner] if self.partner else [])
 
@@ -140,6 +150,14 @@ class Claims(Section):
     def studies_named(self) -> dict[str, list[str]]:
         """By their place in params.yaml."""
         return {f"claims.contrasts.{name}": claim.studies for name, claim in self.contrasts.items()}
+
+    def check_notes(self, usual_controls: Callable[[str], Iterable[str]]) -> None:
+        """A note on a control that the claim lacks would never be shown. `usual_controls` takes a study."""
+        for name, claim in self.contrasts.items():
+            known = [MAIN, *(usual_controls(claim.studies[0]) if claim.controls is None else claim.controls)]
+            for control in claim.by_construction.keys() - known:
+                place = f"claims.contrasts.{name}.by_construction.{control}"
+                raise InputError(f"{place}: the claim has no such control. {choices(control, known)}")
 
     def beside(self, files: Iterable[Path]) -> Docket:
         """These claims, after those that come with the lab's kinds of study."""
@@ -161,7 +179,10 @@ class Docket(Section):
 
 @cache
 def read_claims(path: Path) -> dict[str, dict[str, Claim]]:
+    families = YAML(typ="safe").load(path)
+    is_default = {key: not isinstance(families.get(key, {}), dict) for key in FILE_DEFAULTS}
+    shared = (str(path), {key: families.pop(key) for key in FILE_DEFAULTS if is_default[key]})
     return {
-        family: {name: validated(Claim, [(f"{path}: {name}", claim)]) for name, claim in claims.items()}
-        for family, claims in YAML(typ="safe").load(path).items()
+        family: {name: validated(Claim, [shared, (f"{path}: {name}", own)]) for name, own in claims.items()}
+        for family, claims in families.items()
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -13,6 +13,8 @@ from scipy import stats
 
 NEGLIGIBLE = 1e-9
 RESAMPLES = 5000
+MIN_SEEDS = 5
+EXCEPTIONS = 0.1  # the share of seeds that may depart from a tie, for the sign test to apply
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,14 @@ class Hypothesis:
     baseline: float = 0.0
     margin: float | None = None
 
+    def lead(self, value: float) -> float:
+        """How far inside the predicted range an effect lies; negative if it is outside."""
+        gap = value - self.baseline
+        return {"above": gap, "below": -gap, "same": (self.margin or 0) - abs(gap)}[self.expect]
+
     def admits(self, value: float) -> bool:
         """Whether an effect of this size is what the claim predicts. A tie is no difference."""
-        gap = value - self.baseline
-        return {"above": gap, "below": -gap, "same": (self.margin or 0) - abs(gap)}[self.expect] > NEGLIGIBLE
+        return self.lead(value) > NEGLIGIBLE
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,10 @@ class Effect:
     as_predicted: bool
     p_for: float
     p_against: float
+    by_seed: tuple[float, ...]  # their mean is the value
+    ties: int = 0  # the seeds that are exactly at the baseline, where others are not
+    seeds: tuple[int, ...] = ()  # those of `by_seed`
+    partial_seeds: tuple[int, ...] = ()  # those that lack a term, whose mean stands in
 
 
 def contrast(
@@ -48,13 +58,32 @@ def contrast(
     The variance is summed over seeds, so the test is the paired t-test if the terms share all their seeds,
     Welch's (with the smaller group's degrees of freedom) if they share none, and in between otherwise.
     """
+    value, error, n, p_values = _test_of_means(values, signs, hypothesis)
+    by_seed = tuple((_filled(values, np.nanmean) @ signs).tolist())
+    if error < NEGLIGIBLE:
+        return Effect(value, (value, value), None, n, hypothesis.admits(value), *p_values, by_seed)
+    interval = _bootstrap(len(values), lambda seeds: np.nanmean(values[seeds], -2) @ signs, level, resamples)
+    standardised = (value - hypothesis.baseline) / (error * math.sqrt(n))
+    effect = Effect(value, interval, standardised, n, hypothesis.admits(value), *p_values, by_seed)
+    return _with_ties(effect, values, signs, hypothesis)
+
+
+def _filled(values: np.ndarray, typical: Callable[..., np.ndarray]) -> np.ndarray:
+    return np.where(np.isnan(values), typical(values, axis=0), values)
+
+
+def _test_of_means(
+    values: np.ndarray, signs: Sequence[int], hypothesis: Hypothesis
+) -> tuple[float, float, int, tuple[float, float]]:
+    """The contrast, its standard error, its seeds, and the p-values for and against."""
     present = ~np.isnan(values)
     counts, means = present.sum(axis=0), np.nanmean(values, axis=0)
     n, value = int(counts.min()), float(means @ signs)
     shares = np.where(present, values - means, 0) / np.sqrt(counts * (counts - 1)) @ signs
     error = float(np.linalg.norm(shares))
-    if error < NEGLIGIBLE:
-        return _without_variation(value, n, hypothesis)
+    if error < NEGLIGIBLE:  # every seed gives the same number
+        p_value = _sign_test(0, n)
+        return value, error, n, (p_value, 1.0) if hypothesis.admits(value) else (1.0, p_value)
     # At the edge of a margin no symmetry protects the t-test from skew, as it does at zero difference.
     skew = float(np.sum((shares / error) ** 3)) if hypothesis.expect == "same" else 0.0
 
@@ -64,9 +93,38 @@ def contrast(
         adjusted = t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6
         return stats.t.sf(min(t, adjusted), n - 1), stats.t.cdf(max(t, adjusted), n - 1)
 
-    interval = _bootstrap(len(values), lambda seeds: np.nanmean(values[seeds], -2) @ signs, level, resamples)
-    standardised = (value - hypothesis.baseline) / (error * math.sqrt(n))
-    return Effect(value, interval, standardised, n, hypothesis.admits(value), *_p_values(tails, hypothesis))
+    return value, error, n, _p_values(tails, hypothesis)
+
+
+def _with_ties(effect: Effect, values: np.ndarray, signs: Sequence[int], hypothesis: Hypothesis) -> Effect:
+    """Count seeds that are exactly at the baseline as evidence of no effect.
+
+    To a t-test they are noise, so that one stray seed would undo the verdict of any number of ties. No
+    further tie can weaken either test here: the sign test, and the t-test of the seeds that do not tie.
+    """
+    present = ~np.isnan(values)
+    by_seed = (_filled(values, np.nanmedian) @ signs)[present[:, present.sum(axis=0).argmin()]]
+    if not (tied := np.abs(by_seed - hypothesis.baseline) < NEGLIGIBLE).any():
+        return effect
+    is_sameness = hypothesis.expect == "same"
+    p_value = effect.p_for if is_sameness else effect.p_against
+    if present.all() and not is_sameness:
+        p_value = 1.0  # the t-test of all seeds is the one that ties dilute
+    if present.all() and (~tied).sum() >= MIN_SEEDS:
+        p_for, p_against = _test_of_means(values[~tied], signs, hypothesis)[-1]
+        p_value = min(p_value, p_for if is_sameness else p_against)
+    exceptions = sum(hypothesis.admits(each) != is_sameness for each in by_seed)
+    # A few large exceptions can carry the mean out of a margin.
+    is_contained = not is_sameness or all(map(hypothesis.admits, effect.interval))
+    if exceptions <= EXCEPTIONS * len(by_seed) and is_contained:
+        p_value = min(p_value, _sign_test(exceptions, len(by_seed)))
+    effect = replace(effect, ties=int(tied.sum()))
+    return replace(effect, p_for=p_value) if is_sameness else replace(effect, p_against=p_value)
+
+
+def _sign_test(exceptions: int, n: int) -> float:
+    """The doubled chance of so few exceptions among `n` seeds, if they were as common as the rule."""
+    return min(1.0, 2 * float(stats.binom.cdf(exceptions, n, 0.5)))
 
 
 def correlation(
@@ -88,14 +146,20 @@ def correlation(
         return np.nanmean(rank_correlation(x[:, seeds], y[:, seeds]), axis=0)
 
     interval = _bootstrap(n, resampled, level, resamples)
-    return Effect(value, interval, None, n, hypothesis.admits(value), *_p_values(tails, hypothesis))
+    by_seed = tuple((_standard_ranks(x) * _standard_ranks(y)).mean(axis=0).tolist())
+    return Effect(value, interval, None, n, hypothesis.admits(value), *_p_values(tails, hypothesis), by_seed)
 
 
 def rank_correlation(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Along the last axis; NaN where either side is constant. Rounding noise does not break ties."""
-    x, y = (stats.rankdata(side.round(9), axis=-1) - (side.shape[-1] + 1) / 2 for side in (x, y))
+    """Along the last axis; NaN where either side is constant."""
+    return (_standard_ranks(x) * _standard_ranks(y)).mean(axis=-1)
+
+
+def _standard_ranks(values: np.ndarray) -> np.ndarray:
+    """With mean 0 and variance 1 along the last axis. Rounding noise does not break ties."""
+    ranks = stats.rankdata(values.round(9), axis=-1) - (values.shape[-1] + 1) / 2
     with np.errstate(invalid="ignore"):
-        return (x * y).sum(-1) / np.sqrt((x * x).sum(-1) * (y * y).sum(-1))
+        return ranks / np.sqrt((ranks * ranks).mean(axis=-1, keepdims=True))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -120,13 +184,6 @@ def _p_values(tails: Callable[[float], tuple[float, float]], hypothesis: Hypothe
         (above_low, below_low), (above_high, below_high) = tails(baseline - margin), tails(baseline + margin)
         p_for, p_against = max(above_low, below_high), min(below_low, above_high)
     return min(1.0, 2 * float(p_for)), min(1.0, 2 * float(p_against))
-
-
-def _without_variation(value: float, n: int, hypothesis: Hypothesis) -> Effect:
-    """Every seed gives the same number, so this is a sign test."""
-    holds = hypothesis.admits(value)
-    p_values = (2 * 0.5**n, 1.0) if holds else (1.0, 2 * 0.5**n)
-    return Effect(value, (value, value), None, n, holds, *p_values)
 
 
 def _bootstrap(

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from infoatoms.experiment.claims.effects import Rules, at_checkpoint, estimate
+from infoatoms.experiment.claims.effects import Rules, at_checkpoint, estimate, hypothesis_of
 from infoatoms.experiment.claims.evidence import Evidence, NotEstimableError
-from infoatoms.experiment.claims.settings import BEYOND, Claim, Selection
-from infoatoms.experiment.claims.statistics import Effect, holm
+from infoatoms.experiment.claims.settings import BEYOND, MAIN, Claim, Selection, Swap
+from infoatoms.experiment.claims.statistics import Effect, Hypothesis, holm
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_ESTIMABLE = VERDICTS = (
     "supported",
@@ -18,6 +18,7 @@ SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_ESTIMABLE = VERDICTS = (
     "not estimable",
 )
 FORMAT_VERSION = 1
+STATED = {"says", "paper", "cites", "figures", "headline", "unit", "expect", "baseline", "margin"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Finding:
     p_against: float = 1.0
     obstacle: str = ""  # why it cannot be estimated, or not under every control
     note: str = ""
+    least_favourable: str | None = None  # the control whose effect this is
 
     @property
     def p_value(self) -> float:
@@ -53,6 +55,13 @@ class Finding:
             "reason": self.note if effect else self.obstacle,
         }
 
+    def by_seed(self) -> dict[str, Any]:
+        effect = self.effect
+        return {
+            "seed_effects": dict(zip(map(str, effect.seeds), effect.by_seed, strict=True)) if effect else {},
+            "partial_seeds": list(effect.partial_seeds) if effect else [],
+        }
+
 
 def examine(claim: Claim, evidence: Evidence, rules: Rules, **options: Any) -> Finding:
     """One analysis of a claim. The options are those of `estimate`."""
@@ -60,9 +69,11 @@ def examine(claim: Claim, evidence: Evidence, rules: Rules, **options: Any) -> F
         effect = estimate(claim, evidence, rules, **options)
     except NotEstimableError as error:
         return Finding(obstacle=str(error))
-    across_seeds = claim.correlate_with is not None and not claim.within
-    constant = effect.standardised is None and not across_seeds
-    note = f"exactly {round(effect.value, 6) + 0:g} in every seed" if constant else ""
+    note = ""
+    if effect.standardised is None and not claim.is_across_seeds:
+        note = f"exactly {round(effect.value, 6) + 0:g} in every seed"
+    elif 2 * effect.ties > effect.n_seeds:
+        note = f"exactly {claim.baseline:g} in {effect.ties} of {effect.n_seeds} seeds"
     return Finding(effect, effect.p_for, effect.p_against, note=note)
 
 
@@ -77,8 +88,12 @@ def judge(
     entries = []
     for family, claims in families.items():
         own = [examine(claim, evidence, Rules(level)) for claim in claims.values()]
-        controls = [_under_controls(claim, evidence, level) for claim in claims.values()]
-        controlled = [_jointly(each, alone) for each, alone in zip(controls, own, strict=True)]
+        controls = [_controls(claim, evidence) for claim in claims.values()]
+        under_each = [
+            {name: examine(claim, evidence, Rules(level), control=control) for name, control in its.items()}
+            for claim, its in zip(claims.values(), controls, strict=True)
+        ]
+        controlled = list(map(_jointly, under_each, own, map(hypothesis_of, claims.values())))
         own_p, controlled_p = (holm([each.p_value for each in findings]) for findings in (own, controlled))
         for at, (name, claim) in enumerate(claims.items()):
             second = controlled[at].to_dict((controlled_p if controls[at] else own_p)[at], level)
@@ -86,13 +101,15 @@ def judge(
                 {
                     "name": name,
                     "family": family,
-                    **claim.model_dump(include={"says", "cites", "unit", "expect", "baseline", "margin"}),
-                    "studies": claim.studies,
+                    **_statement(claim, controls[at]),
                     "has_data": not evidence.lacking(claim.studies),
                     **own[at].to_dict(own_p[at], level),
+                    **own[at].by_seed(),
                     **{f"controlled_{key}": value for key, value in second.items()},
+                    "least_favourable": controlled[at].least_favourable,
                     "controls": {
-                        key: each.to_dict(each.p_value, level) for key, each in controls[at].items()
+                        key: _control_entry(controls[at][key], each, level)
+                        for key, each in under_each[at].items()
                     },
                     "level": level,
                     "format_version": FORMAT_VERSION,
@@ -101,13 +118,25 @@ def judge(
     return entries
 
 
-def _under_controls(claim: Claim, evidence: Evidence, level: float) -> dict[str, Finding]:
+def _statement(claim: Claim, controls: Mapping[str, Selection]) -> dict[str, Any]:
+    forced = {name: why for name, why in claim.by_construction.items() if name == MAIN or name in controls}
+    return {
+        **claim.model_dump(include=STATED),
+        "studies": claim.studies,
+        "across_seeds": claim.is_across_seeds,
+        "by_construction": forced,
+    }
+
+
+def _control_entry(control: Selection, finding: Finding, level: float) -> dict[str, Any]:
+    changes = {key: each.model_dump() if isinstance(each, Swap) else each for key, each in control.items()}
+    return {"changes": changes, **finding.to_dict(finding.p_value, level), **finding.by_seed()}
+
+
+def _controls(claim: Claim, evidence: Evidence) -> dict[str, Selection]:
     if evidence.lacking(claim.studies):
         return {}
-    controls = _usual_controls(claim, evidence) if claim.controls is None else claim.controls
-    return {
-        name: examine(claim, evidence, Rules(level), control=control) for name, control in controls.items()
-    }
+    return _usual_controls(claim, evidence) if claim.controls is None else claim.controls
 
 
 def _usual_controls(claim: Claim, evidence: Evidence) -> dict[str, Selection]:
@@ -143,23 +172,20 @@ def _bears_on(control: Selection, claim: Claim, evidence: Evidence) -> bool:
     return "binning" not in control or claim.terms[0].get("measure", methods.get("measure")) != "gaussian"
 
 
-def _jointly(controls: Mapping[str, Finding], uncontrolled: Finding) -> Finding:
+def _jointly(controls: Mapping[str, Finding], uncontrolled: Finding, hypothesis: Hypothesis) -> Finding:
     """Support needs every control, and one can contradict. The effect is that of the least favourable."""
     if not controls:
-        note = "no control applies, so this is the same test"
-        return Finding(
-            uncontrolled.effect, uncontrolled.p_for, uncontrolled.p_against, uncontrolled.obstacle, note
-        )
+        return replace(uncontrolled, note="no control applies, so this is the same test")
 
-    def labelled(name: str, text: str) -> str:
-        return ": ".join(filter(None, [name, text])) if len(controls) > 1 else text
+    def labelled(texts: Mapping[str, str]) -> list[str]:
+        return [f"{name}: {text}" if len(controls) > 1 else text for name, text in texts.items() if text]
 
-    name, worst = min(controls.items(), key=lambda item: (item[1].p_against, -item[1].p_for))
-    obstacles = [labelled(key, each.obstacle) for key, each in controls.items() if each.obstacle]
-    return Finding(
-        worst.effect,
-        max(each.p_for for each in controls.values()),
-        min(1.0, worst.p_against * len(controls)),
-        next(iter(obstacles), ""),
-        labelled(name, worst.note),
-    )
+    effects = {name: each.effect for name, each in controls.items() if each.effect}
+    worst = min(effects, key=lambda name: hypothesis.lead(effects[name].value), default=None)
+    p_for = max(each.p_for for each in controls.values())
+    strongest = min(controls, key=lambda name: controls[name].p_against)
+    p_against = min(1.0, controls[strongest].p_against * len(controls))
+    notes = {name: controls[name].note for name in (worst, strongest if p_against < p_for else None) if name}
+    obstacles = labelled({name: each.obstacle for name, each in controls.items()})
+    effect = effects[worst] if worst else None
+    return Finding(effect, p_for, p_against, next(iter(obstacles), ""), "; ".join(labelled(notes)), worst)

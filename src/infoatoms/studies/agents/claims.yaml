@@ -4,11 +4,15 @@
 #   0.08 bits   the smallest step between two stages that the thesis calls a rise (figure 6.9)
 #   0.2         "agree": a rank correlation above 0.8
 
+paper: "Proca (2021), Jack of All Trades, or Master of One (MSc thesis, UCL)"
+figures: [synergy-imin, changes-imin]
+
 # The thesis tests each agent on its own arenas. A control between two studies uses a set common to both.
 agents:
   agents-xor-above-unq:
     says: Agents that solve XOR have more input synergy than agents that solve UNQ.
-    cites: thesis 6.2
+    cites: section 6.2; figures 6.1 and 6.2
+    headline: true
     where: {quantity: synergy, source: ray-ray, checkpoint: end, solved: 4}
     plus: [{study: xor2}]
     minus: [{study: unq2}]
@@ -17,7 +21,7 @@ agents:
 
   unq-agents-prune-synergy:
     says: Solving UNQ leaves less input synergy than there was at initialisation.
-    cites: thesis 6.2
+    cites: section 6.2; figure 6.1
     where: {study: unq2, quantity: synergy, source: ray-ray}
     plus: [{checkpoint: end, solved: 4}]
     minus: [{checkpoint: initial}]
@@ -25,7 +29,7 @@ agents:
 
   xor-agents-first-prune-synergy:
     says: With half of XOR's inputs solved, input synergy is below its initial level.
-    cites: thesis 6.2
+    cites: section 6.2; figure 6.2
     where: {study: xor2, quantity: synergy, source: ray-ray}
     plus: [{checkpoint: solved, solved: 2}]
     minus: [{checkpoint: initial}]
@@ -33,7 +37,7 @@ agents:
 
   synergy-grows-with-inputs-solved-xor2:
     says: From half of 2-bit XOR's inputs onwards, input synergy grows with the number solved.
-    cites: thesis 6.2
+    cites: section 6.2; figure 6.2
     unit: bits per input
     where: {study: xor2, quantity: synergy, source: ray-ray, checkpoint: solved, solved: {from: 2}}
     slope_over: solved
@@ -41,7 +45,7 @@ agents:
 
   synergy-grows-with-inputs-solved-xor3:
     says: From half of 3-bit XOR's inputs onwards, input synergy grows with the number solved.
-    cites: thesis 6.3.1
+    cites: section 6.3.1; figure 6.3
     unit: bits per input
     where: {study: xor3, quantity: synergy, source: ray-ray, checkpoint: solved, solved: {from: 4}}
     slope_over: solved
@@ -49,7 +53,7 @@ agents:
 
   agents-synergy-falls-with-depth:
     says: In XOR agents, synergy falls with depth, on average from the input to the last layer.
-    cites: thesis 6.2; 7
+    cites: section 6.2; figure 6.2; chapter 7
     unit: bits per layer
     where: {study: xor2, quantity: synergy, checkpoint: end, source: [ray-ray, "layer*"]}
     slope_over: depth
@@ -57,7 +61,8 @@ agents:
 
   agents-compressed-into-unique:
     says: In XOR agents, the first hidden layer holds more unique information than the input.
-    cites: thesis 6.2; 7
+    cites: section 6.2; chapter 7
+    figures: [redundancy-unique-imin]
     where: {study: xor2, quantity: unique, checkpoint: end}
     plus: [{source: layer1}]
     minus: [{source: ray-ray}]
@@ -65,7 +70,7 @@ agents:
 
   xor3-synergy-matches-xor2:
     says: Solving 3-bit XOR gives about the same input synergy as solving 2-bit XOR.
-    cites: thesis 6.3.1
+    cites: section 6.3.1; figures 6.2 and 6.3
     where: &ray-end {quantity: synergy, source: ray-ray, checkpoint: end}
     plus: [{study: xor3, solved: 8}]
     minus: [{study: xor2, solved: 4}]
@@ -75,7 +80,7 @@ agents:
 
   longer-platform-raises-synergy:
     says: Solving XOR on a longer platform gives more input synergy.
-    cites: thesis 6.4.1
+    cites: section 6.4.1; figure 6.6
     where: {<<: *ray-end, solved: 4}
     plus: [{study: xor2-d10}]
     minus: [{study: xor2}]
@@ -187,7 +192,8 @@ agents:
 
   agents-imin-and-mmi-agree:
     says: I_min and MMI rank layers and checkpoints by synergy alike.
-    cites: thesis 6.1
+    cites: section 6.1; appendix, figures 6 and 8
+    figures: ["synergy-*"]
     unit: rank correlation
     where: &all-synergy {study: [xor2, xor2-to-xor3], quantity: synergy, measure: imin}
     correlate_with: {<<: *all-synergy, measure: mmi}

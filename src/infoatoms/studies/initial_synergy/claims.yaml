@@ -1,7 +1,10 @@
+paper: Beyond the papers
+figures: ["initial-synergy-*"]
+
 initial synergy:
   initial-synergy-speeds-learning:
     says: Agents that start with more input synergy need fewer steps to learn.
-    cites: thesis 7, future work
+    cites: Proca (2021), chapter 7, future work
     unit: rank correlation
     where: &untrained {study: initial-synergy, checkpoint: initial, source: ray-ray, quantity: synergy}
     correlate_with: &steps-trained {table: runs, column: steps} # seeds that never solve tie at the cap
@@ -10,7 +13,7 @@ initial synergy:
 
   initial-hidden-synergy-speeds-learning:
     says: Agents that start with more synergy between their hidden layers need fewer steps to learn.
-    cites: thesis 7, future work
+    cites: Proca (2021), chapter 7, future work
     unit: rank correlation
     where: {<<: *untrained, source: layer1}
     correlate_with: *steps-trained

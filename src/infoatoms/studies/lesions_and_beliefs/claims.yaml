@@ -1,3 +1,6 @@
+paper: Beyond the papers
+figures: ["lesions-*"]
+
 two papers:
   redundancy-predicts-tolerance:
     says: Among networks with the same dropout, a more redundant layer takes less damage from paired lesions.
@@ -41,6 +44,7 @@ two papers:
 
   lesions-lower-belief-redundancy:
     says: Lesions lower the redundancy of the two word beliefs about the word that was given.
+    figures: [beliefs]
     where: &belief-bits {study: two-papers, table: beliefs, estimator: corrected, epoch: 3, quantity: redundancy}
     plus: [{lesion: [A, B, AB]}]
     minus: [{lesion: control}]
@@ -49,6 +53,7 @@ two papers:
 
   belief-redundancy-follows-redundancy:
     says: Across the groups, the PID redundancy of beliefs rises with their free-energy redundancy.
+    figures: [beliefs]
     unit: rank correlation
     where: &free-energy
       {study: two-papers, lesion: [control, A, B, AB], sample: last, measure: published, quantity: redundancy}
@@ -59,6 +64,7 @@ two papers:
 
   belief-redundancy-follows-degeneracy:
     says: Across the groups, the PID redundancy of beliefs rises with their degeneracy.
+    figures: [beliefs]
     unit: rank correlation
     where: {<<: *free-energy, quantity: degeneracy}
     correlate_with: *belief-bits

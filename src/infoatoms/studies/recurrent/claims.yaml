@@ -1,7 +1,10 @@
+paper: Beyond the papers
+figures: ["memory-*-imin"]
+
 recurrent:
   memory-xor-synergy-above-unq:
     says: At the last cue, cue and memory hold more synergy about the action in XOR agents than in UNQ agents.
-    cites: thesis 7, future work
+    cites: Proca (2021), chapter 7, future work
     where: &cue-memory
       {study: recurrent, table: episode, estimator: corrected, checkpoint: final, moment: last cue,
        source: cue-memory, target: action, quantity: synergy}
@@ -12,7 +15,7 @@ recurrent:
 
   memory-synergy-is-learned:
     says: In XOR agents, training raises the synergy of cue and memory about the right answer.
-    cites: thesis 7, future work
+    cites: Proca (2021), chapter 7, future work
     where: {<<: *cue-memory, gate: xor, target: answer}
     minus: [{checkpoint: initial}]
     expect: above
@@ -20,7 +23,7 @@ recurrent:
 
   memory-compresses-synergy:
     says: At the go signal, pairs of memory units hold less synergy than cue and memory did at the last cue.
-    cites: thesis 7, second claim
+    cites: Proca (2021), chapter 7, second claim
     where: {<<: *cue-memory, gate: xor}
     plus: [{moment: go, source: memory-memory}]
     minus: [{}]
@@ -29,16 +32,26 @@ recurrent:
 
   memory-solves-xor:
     says: Recurrent agents answer the delayed XOR better than feed-forward agents.
+    figures: [accuracy]
     unit: share correct
     where: &cue-accuracy {study: recurrent, table: accuracy, checkpoint: final}
     plus: [{condition: xor-recurrent}]
     minus: [{condition: xor-feedforward}]
     expect: above
+    by_construction:
+      main: >-
+        A feed-forward agent sees neither cue when it answers, so the task itself holds it at chance. The
+        claim asks only that recurrent agents learn.
 
   feedforward-stays-at-chance:
     says: Feed-forward agents stay at chance.
+    figures: [accuracy]
     unit: share correct
     where: {<<: *cue-accuracy, agent: feedforward}
     expect: same
     baseline: 0.5
     margin: 0.05
+    by_construction:
+      main: >-
+        A feed-forward agent sees neither cue when it answers, so the task itself holds it at chance. That
+        makes the claim true.

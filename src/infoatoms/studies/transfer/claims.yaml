@@ -1,7 +1,10 @@
+paper: Beyond the papers
+figures: ["transfer-*"]
+
 transfer:
   synergy-goes-with-generalisation:
     says: After both stages, agents with more input synergy solve more of the two tasks.
-    cites: thesis 6; 7, future work
+    cites: Proca (2021), section 6.3.2; chapter 7, future work
     unit: rank correlation
     where: &transferred {study: transfer, checkpoint: end, source: ray-ray, quantity: synergy}
     correlate_with: &both-tasks {table: scores, checkpoint: end, column: success}
@@ -11,7 +14,7 @@ transfer:
 
   synergy-predicts-generalisation:
     says: Agents with more input synergy after the first stage solve more of the two tasks after the second.
-    cites: thesis 7
+    cites: Proca (2021), chapter 7
     unit: rank correlation
     where: {<<: *transferred, checkpoint: threshold}
     correlate_with: *both-tasks
@@ -21,7 +24,7 @@ transfer:
 
   forward-transfer-raises-synergy:
     says: Going from the 2-bit task to the 3-bit task raises input synergy.
-    cites: thesis 7, third claim
+    cites: Proca (2021), chapter 7, third claim
     where: {<<: *transferred, condition: forward}
     minus: [{checkpoint: threshold}]
     expect: above
@@ -29,7 +32,7 @@ transfer:
 
   backward-transfer-raises-synergy:
     says: Going from the 3-bit task to the 2-bit task raises input synergy.
-    cites: thesis 7, third claim
+    cites: Proca (2021), chapter 7, third claim
     where: {<<: *transferred, condition: backward}
     minus: [{checkpoint: threshold}]
     expect: above

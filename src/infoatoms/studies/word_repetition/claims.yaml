@@ -1,9 +1,12 @@
 # The claims of Sajid et al. (Cerebral Cortex, 2020). docs/claims.md explains the keys.
 # Y has the spurious word "read", and N has it disconnected. B is the intrinsic lesion, and A the extrinsic.
+paper: "Sajid et al. (2020), Degeneracy and Redundancy in Active Inference (Cerebral Cortex)"
+
 word repetition:
   learning-lowers-redundancy:
     says: Redundancy is lower in the last trials of learning than in the first.
-    cites: Sajid et al., figure 2
+    cites: figure 2
+    figures: [figure2-learning]
     unit: nats
     where: &learning {study: word-repetition, condition: control_Y, quantity: redundancy}
     plus: [{sample: last}]
@@ -12,7 +15,8 @@ word repetition:
 
   learning-lowers-redundancy-more:
     says: Learning lowers redundancy by more than it lowers degeneracy.
-    cites: Sajid et al., figure 2
+    cites: figure 2
+    figures: [figure2-learning]
     unit: nats
     where: *learning
     plus: [{sample: last}, {sample: first, quantity: degeneracy}]
@@ -21,7 +25,9 @@ word repetition:
 
   disconnection-lowers-redundancy:
     says: Disconnecting the spurious word lowers redundancy.
-    cites: Sajid et al., figure 4
+    cites: figure 4; table 1, first two rows
+    figures: [figure4-structure-learning, "table1-*"]
+    headline: true
     unit: nats
     where: &table-1 {study: word-repetition, sample: all, quantity: redundancy}
     plus: [{condition: control_N}]
@@ -30,7 +36,8 @@ word repetition:
 
   disconnection-lowers-redundancy-more:
     says: Disconnecting the spurious word lowers redundancy by more than it lowers degeneracy.
-    cites: Sajid et al., figure 4
+    cites: figure 4; table 1, first two rows
+    figures: [figure4-structure-learning, "table1-*"]
     unit: nats
     where: *table-1
     plus: [{condition: control_N}, {condition: control_Y, quantity: degeneracy}]
@@ -39,7 +46,8 @@ word repetition:
 
   intrinsic-lesion-raises-redundancy:
     says: An intrinsic lesion raises redundancy.
-    cites: Sajid et al., table 1
+    cites: table 1, third and fourth rows; figure 7
+    figures: [figure7-lesions, "table1-*"]
     unit: nats
     where: *table-1
     plus: [{condition: "B_?"}]
@@ -48,7 +56,8 @@ word repetition:
 
   intrinsic-lesion-raises-degeneracy:
     says: An intrinsic lesion raises degeneracy.
-    cites: Sajid et al., table 1
+    cites: table 1, third and fourth rows; figure 7
+    figures: [figure7-lesions, "table1-*"]
     unit: nats
     where: {<<: *table-1, quantity: degeneracy}
     plus: [{condition: "B_?"}]
@@ -57,7 +66,8 @@ word repetition:
 
   extrinsic-lesion-raises-redundancy:
     says: An extrinsic lesion raises redundancy, in the model without the spurious word.
-    cites: Sajid et al., figure 7
+    cites: table 1, sixth row; figure 7
+    figures: [figure7-lesions, "table1-*"]
     unit: nats
     where: *table-1
     plus: [{condition: A_N}]
@@ -66,7 +76,8 @@ word repetition:
 
   dual-lesion-raises-redundancy:
     says: Both lesions together raise redundancy.
-    cites: Sajid et al., figure 7
+    cites: table 1, last two rows; figure 7
+    figures: [figure7-lesions, "table1-*"]
     unit: nats
     where: *table-1
     plus: [{condition: "AB_?"}]
@@ -76,7 +87,8 @@ word repetition:
   # Behaviour has no free-energy terms. Its control is the very model that was lesioned, left intact.
   dual-lesions-are-superadditive-spurious:
     says: With the spurious word, two lesions cost more correct answers than the sum of each alone.
-    cites: Sajid et al., figure 8
+    cites: figure 8
+    figures: [figure8-performance, superadditivity-test]
     unit: share correct
     where: &behaviour {study: word-repetition, sample: last, quantity: correct}
     plus: [{condition: A_Y}, {condition: B_Y}]
@@ -86,7 +98,9 @@ word repetition:
 
   dual-lesions-are-superadditive:
     says: Without the spurious word, two lesions cost more correct answers than the sum of each alone.
-    cites: Sajid et al., figure 8
+    cites: figure 8
+    figures: [figure8-performance, superadditivity-test]
+    headline: true
     unit: share correct
     where: *behaviour
     plus: [{condition: A_N}, {condition: B_N}]
