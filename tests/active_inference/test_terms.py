@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import rel_entr
 
 from infoatoms.active_inference import TERMS, Model, Settings, simulate
 from infoatoms.errors import InputError
@@ -52,7 +53,7 @@ def test_degeneracy_and_accuracy_are_those_of_brute_force_enumeration(seed):
     ours = totals_of(history)
     assert ours["degeneracy"] == pytest.approx(entropy, abs=FLOOR_SLACK)
     assert ours["accuracy"] == pytest.approx(accuracy, abs=FLOOR_SLACK)
-    assert ours["cost"] <= cost + FLOOR_SLACK  # the log of an average prior, against the average of its log
+    assert ours["cost"] <= cost + FLOOR_SLACK  # independent epochs are one joint belief among many
 
 
 @given(seed=st.integers(0, 1000))
@@ -65,15 +66,46 @@ def test_free_energy_bounds_the_exact_surprise_when_the_prior_factorises_over_ep
     assert totals_of(history)["free_energy"] >= surprise - FLOOR_SLACK
 
 
-def test_free_energy_bounds_surprise_in_most_models_with_any_transitions_and_never_misses_by_much():
-    gaps = []
-    for seed in range(60):
+@pytest.mark.parametrize("persistence", [0, 3, 1000])
+def test_free_energy_bounds_the_exact_surprise_with_any_transitions(persistence):
+    for seed in range(50):
         model = random_model(seed, levels=(2, 2), counts=False)
-        history = simulate(model, seeds=[seed], traces=["policies"])
-        gaps.append(totals_of(history)["free_energy"] - enumerated(model, history)[3])
-    # Cost takes the log of an average prior, which is why the bound is not a theorem here.
-    assert np.mean(np.array(gaps) >= 0) > 0.9
-    assert min(gaps) > -0.05
+        sticky = [(b + persistence * np.eye(2)[..., None]) / (1 + persistence) for b in model.transitions]
+        history = simulate(model := model.replace(transitions=sticky), seeds=[seed], traces=["policies"])
+        assert totals_of(history)["free_energy"] >= enumerated(model, history)[3] - 1e-9
+
+
+@given(seed=st.integers(0, 1000))
+def test_redundancy_is_the_least_divergence_of_any_joint_belief_with_the_agents_marginals(seed):
+    model = random_model(seed, levels=(2,), epochs=2, policies=1, counts=False)
+    history = simulate(model, seeds=[seed], traces=["policies"])
+    p, q = history.policy_beliefs[0][0, 0, 0, :, 0]
+    prior = model.transitions[0][..., model.policies[0, 0, 0]] * model.initial_states[0]
+    both = np.linspace(max(p + q - 1, 0), min(p, q), 20_001)[1:-1]
+    joints = np.array([[both, q - both], [p - both, 1 - p - q + both]])
+    least = rel_entr(joints, prior[..., None]).sum(axis=(0, 1)).min()
+    assert totals_of(history)["redundancy"] == pytest.approx(least, abs=1e-5)
+
+
+def test_staying_unsure_of_a_state_that_cannot_change_costs_nothing():
+    model = Model(
+        likelihood=[np.ones((1, 3))],
+        transitions=[np.eye(3)],
+        initial_states=[np.ones(3)],
+        policies=[[[0]]] * 3,
+    )
+    assert totals_of(simulate(model))["free_energy"] == pytest.approx(0, abs=1e-5)
+
+
+def test_beliefs_that_disagree_about_a_state_that_cannot_change_pay_no_floor():
+    model = Model(
+        likelihood=[[[4, 1], [1, 4]]], transitions=[np.eye(2)], initial_states=[[1, 1]], policies=[[[0]]] * 2
+    )
+    history = simulate(model, outcomes=[[0], [0], [1]], traces=["beliefs"])
+    first, _, last = history.beliefs[0][0, 0]
+    assert abs(first - last).max() > 0.01
+    assert totals_of(history)["redundancy"] == pytest.approx(rel_entr(last, 0.5).sum())
+    assert totals_of(history)["free_energy"] >= -np.log((0.8 * 0.8 * 0.2 + 0.2 * 0.2 * 0.8) / 2)
 
 
 def test_the_bound_is_tight_when_beliefs_are_the_exact_posterior():

@@ -31,7 +31,8 @@ class Terms:
 
     Attributes:
         degeneracy: The entropy of the beliefs.
-        cost: Their expected negative log prior.
+        cost: Their expected negative log prior. In the default reading it is redundancy plus degeneracy,
+            where redundancy is that of whole paths of states, so that free energy bounds surprise.
         accuracy: The expected log likelihood of the outcomes. Its last axis is the modality in the default
             reading, and the factor in the published one, which scores every outcome once for each factor.
     """

@@ -7,7 +7,124 @@ import math
 
 import numpy as np
 
-from .arrays import FLOOR, Layout, Parameters, dot, helper, kernel, multiply_out, weigh_states
+from .arrays import FLOOR, TINY, Layout, Parameters, dot, helper, kernel, multiply_out, weigh_states
+
+_SCALINGS = 256  # at most; stopping early moves the beliefs a little, and never breaks the bound
+_MATCHED = 1e-8
+_STALLED = 0.999
+
+
+@helper
+def entropy(belief: np.ndarray) -> float:
+    total = 0.0
+    for s in range(len(belief)):
+        if belief[s] > 0:
+            total -= belief[s] * math.log(belief[s])
+    return total
+
+
+@helper
+def expected_log(belief: np.ndarray, probabilities: np.ndarray) -> float:
+    total = 0.0
+    for s in range(len(belief)):
+        total += belief[s] * math.log(max(probabilities[s], FLOOR))
+    return total
+
+
+@helper
+def _join(matrix: np.ndarray, before: np.ndarray, after: np.ndarray, work: np.ndarray) -> float:
+    """Join two epochs' beliefs into the joint belief nearest to a transition matrix, by Sinkhorn's scaling.
+
+    Returns its divergence from the matrix. Its marginals are `after` and `before`, which is changed in place
+    if no possible moves lead from the one to the other.
+    """
+    n, misplaced = len(before), math.inf
+    rows, columns, sums = work[0, :n], work[1, :n], work[2, :n]
+    for s in range(n):
+        columns[s] = before[s]
+    for scaling in range(_SCALINGS):
+        leak, spread = 0.0, 0.0  # what a floor of TINY under the matrix adds to each row, and to each column
+        for s in range(n):
+            leak += TINY * columns[s]
+            sums[s] = 0.0
+        for r in range(n):
+            row = matrix[r * n :]
+            scale = rows[r] = after[r] / (dot(columns, row) + leak)
+            spread += TINY * scale
+            for s in range(n):
+                sums[s] += scale * row[s]
+        previous, misplaced = misplaced, 0.0
+        for s in range(n):
+            sums[s] += spread
+            misplaced += abs(columns[s] * sums[s] - before[s])
+        if not _MATCHED < misplaced < _STALLED * previous or scaling == _SCALINGS - 1:
+            break
+        for s in range(n):
+            columns[s] = before[s] / sums[s]
+    divergence = 0.0
+    for s in range(n):
+        before[s] = columns[s] * sums[s]
+        divergence += after[s] * math.log(rows[s]) if rows[s] > 0 else 0.0
+        divergence -= before[s] * math.log(sums[s])
+    return divergence
+
+
+@helper
+def _add_path_terms(
+    layout: Layout,
+    initial: np.ndarray,
+    forward: np.ndarray,
+    policy: int,
+    weight: float,
+    beliefs: np.ndarray,
+    work: np.ndarray,
+    terms: np.ndarray,
+) -> None:
+    """Add one policy's degeneracy and cost, joining its (epoch, level) `beliefs` from last to first."""
+    n_factors = len(layout.levels) - 1
+    for f in range(n_factors):
+        first, end = layout.levels[f], layout.levels[f + 1]
+        for t in range(len(beliefs)):
+            degeneracy = weight * entropy(beliefs[t, first:end])
+            terms[t, f] += degeneracy
+            terms[t, n_factors + f] += degeneracy
+        for t in range(len(beliefs) - 1, 0, -1):
+            matrix = forward[layout.entries[f] + layout.policies[t - 1, policy, f] * (end - first) ** 2 :]
+            before, after = beliefs[t - 1, first:end], beliefs[t, first:end]
+            terms[t, n_factors + f] += weight * _join(matrix, before, after, work)
+        start = beliefs[0, first:end]
+        terms[0, n_factors + f] -= weight * (entropy(start) + expected_log(start, initial[first:]))
+
+
+@kernel
+def decompose_by_policy(
+    layout: Layout,
+    parameters: Parameters,
+    outcomes: np.ndarray,
+    posterior: np.ndarray,
+    beliefs: np.ndarray,
+    terms: np.ndarray,
+) -> None:
+    """The paper's equations: the posterior mean of each policy's terms. Accuracy is by modality."""
+    n_epochs, n_states = outcomes.shape[1], parameters.likelihood.shape[2]
+    first_accuracy, work = 2 * (len(layout.levels) - 1), np.empty((3, layout.levels[-1]))
+    joint, mixture = np.empty(n_states), np.empty((n_epochs, n_states))
+    for subject in range(len(terms)):
+        initial, forward = parameters.initial[subject], parameters.forward[subject]
+        mixture.fill(0.0)
+        for policy in range(posterior.shape[1]):
+            weight = posterior[subject, policy]
+            if weight > 0:
+                path = beliefs[subject, policy].copy()
+                _add_path_terms(layout, initial, forward, policy, weight, path, work, terms[subject])
+                for t in range(n_epochs):
+                    multiply_out(layout.levels, path[t], joint)
+                    for s in range(n_states):
+                        mixture[t, s] += weight * joint[s]
+        for t in range(n_epochs):
+            for g in range(outcomes.shape[2]):
+                row = parameters.likelihood[subject, layout.outcomes[g] + outcomes[subject, t, g]]
+                terms[subject, t, first_accuracy + g] = expected_log(mixture[t], row)
 
 
 @helper
@@ -17,7 +134,6 @@ def _add_degeneracy_and_cost(
     transitions: np.ndarray,
     actions: np.ndarray,
     beliefs: np.ndarray,
-    weight: float,
     prior: np.ndarray,
     terms: np.ndarray,
 ) -> None:
@@ -36,44 +152,8 @@ def _add_degeneracy_and_cost(
                 total += prior[s]
             for s in range(n):
                 belief, expected = beliefs[t, first + s], prior[s] / total if total > 0 else 1 / n
-                terms[t, f] -= weight * belief * math.log(belief + FLOOR)
-                terms[t, n_factors + f] -= weight * belief * math.log(expected + FLOOR)
-
-
-@kernel
-def decompose_by_policy(
-    layout: Layout,
-    parameters: Parameters,
-    outcomes: np.ndarray,
-    posterior: np.ndarray,
-    beliefs: np.ndarray,
-    terms: np.ndarray,
-) -> None:
-    """The paper's equations: the posterior mean of each policy's terms. Accuracy is by modality."""
-    n_states, first_accuracy = parameters.likelihood.shape[2], 2 * (len(layout.levels) - 1)
-    joint, mixture = np.empty(n_states), np.empty(n_states)
-    for subject in range(len(terms)):
-        initial, forward = parameters.initial[subject], parameters.forward[subject]
-        for policy in range(posterior.shape[1]):
-            weight = posterior[subject, policy]
-            if weight > 0:
-                actions, held = layout.policies[:, policy], beliefs[subject, policy]
-                _add_degeneracy_and_cost(
-                    layout, initial, forward, actions, held, weight, joint, terms[subject]
-                )
-        for t in range(outcomes.shape[1]):
-            for s in range(n_states):
-                mixture[s] = 0.0
-            for policy in range(posterior.shape[1]):
-                weight = posterior[subject, policy]
-                if weight > 0:
-                    multiply_out(layout.levels, beliefs[subject, policy, t], joint)
-                    for s in range(n_states):
-                        mixture[s] += weight * joint[s]
-            for g in range(outcomes.shape[2]):
-                row = parameters.likelihood[subject, layout.outcomes[g] + outcomes[subject, t, g]]
-                for s in range(n_states):
-                    terms[subject, t, first_accuracy + g] += mixture[s] * math.log(row[s] + FLOOR)
+                terms[t, f] -= belief * math.log(belief + FLOOR)
+                terms[t, n_factors + f] -= belief * math.log(expected + FLOOR)
 
 
 @kernel
@@ -92,7 +172,7 @@ def decompose_as_published(
     evidence, others, marginals = np.empty(n_states), np.empty(n_states), np.empty(len(initial))
     for subject in range(len(terms)):
         moves, held = transition_counts[subject], beliefs[subject]
-        _add_degeneracy_and_cost(layout, initial, moves, actions[subject], held, 1.0, others, terms[subject])
+        _add_degeneracy_and_cost(layout, initial, moves, actions[subject], held, others, terms[subject])
         for t in range(len(held)):
             weigh_states(layout.outcomes, likelihood[subject], outcomes[subject, t], evidence)
             run = n_states  # how many joint states in a row share this factor's level

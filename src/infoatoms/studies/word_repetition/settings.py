@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from infoatoms.experiment.base import MAX_SEEDS, Study
+from infoatoms.experiment.base import MAX_SEEDS, Step, Study
 from infoatoms.experiment.sections import Section
 
 MAX_TRIALS = 20_000
@@ -64,6 +64,7 @@ class WordRepetitionStudy(Study):
 
     steps_module: ClassVar[str | None] = "infoatoms.studies.word_repetition.steps"
     summary_module: ClassVar[str | None] = "infoatoms.studies.word_repetition.summary"
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "train": 2}
     seeds_per_unit: ClassVar[int] = 50
     report_module: ClassVar[str] = "infoatoms.studies.word_repetition.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
