@@ -7,10 +7,11 @@ execution:
 # Settings shared by the studies of a kind. A study's own entry overrides them key by key.
 defaults:
   agents:                # docs/agents.md explains these
-    seeds: 10
+    seeds: 30
     train:
-      widths: [10, 10]   # one per hidden layer
-      critic_widths: null   # null: as the actor's
+      # One per hidden layer, as the author's code ran them. The thesis describes only the first two.
+      widths: [10, 10, 9]
+      critic_widths: [10, 10, 1]   # null: as the actor's
       activation: relu
       observation_scaling: none   # or unit, or a factor for each column
       ppo:
@@ -31,6 +32,7 @@ defaults:
       episodes: 40       # per arena, in the balanced sample
       rows_per_episode: 8
     measure:
+      layers: 2          # the hidden layers to decompose, as in the thesis's figures; or all
       binning: {method: edges, edges: [0, 2.5, 5]}
       distance_binning: {method: edges, edges: [0, 0.5, 1]}
       position_binning: {method: edges, edges: [0, 10, 20, 30, 40]}
@@ -41,7 +43,7 @@ defaults:
 studies:
   logic-gates:
     kind: gates
-    seeds: 10
+    seeds: 30
     train:
       gates:             # truth tables: the output for 00, 01, 10, 11 (or 000, 001... for more bits)
         unq: [0, 0, 1, 1]
@@ -265,6 +267,12 @@ sweep:
         width: [10, 20]
         depth: [2, 3]
         activation: [relu, tanh]
+    network:             # the full run's agents, beside the two-layer network that the thesis describes
+      studies: [unq2, xor2, xor3, xor2-d10, xor2-to-xor3, xor2-to-d10, xor2-increasing-distance]
+      seeds: 30
+      architectures:
+        network: [coded, described]
+      analyses: {}       # in the place of those above: the thesis's alone
   adversary:             # for `infoatoms sweep --against CLAIM`
     trials: 12           # settings to try beyond the sweep's
     fresh_seeds: 20

@@ -50,7 +50,7 @@ def our_points(results, measure):
         for name, figure in zip(("synergy", "changes"), figures, strict=True)
         if figure
     ]
-    return pd.concat(parts).query("sample == 'greedy'")
+    return pd.concat(parts).query("sample == 'greedy' and promotion != 'cap'")
 
 
 def draw(both):

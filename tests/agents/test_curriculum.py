@@ -63,10 +63,16 @@ def test_a_curriculum_moves_on_at_its_thresholds_or_its_cap():
         ("stage1-initial", 0),
         ("stage1-threshold", 2),
         ("stage2-adaptation", 3),
-        ("stage2-threshold", 5),
+        ("stage2-cap", 5),
         ("stage3-adaptation", 6),
         ("stage3-end", 7),
     ]
+
+
+@pytest.mark.parametrize(("last_test", "kind"), [(2, "cap"), (3, "threshold")])
+def test_a_stage_that_uses_all_its_steps_is_marked_by_its_last_test(last_test, kind):
+    history = train(Stage(Scripted(0, 1, last_test), 2 * INTERVAL, stop_at=2.5), Stage(Scripted(4), INTERVAL))
+    assert summary(history)[1] == (f"stage1-{kind}", 2)
 
 
 @pytest.mark.parametrize(

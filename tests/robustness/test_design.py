@@ -12,7 +12,9 @@ from infoatoms.experiment.robustness.adversary import attack
 from infoatoms.experiment.robustness.design import canonical, even_sample
 from infoatoms.experiment.robustness.importance import importances
 from infoatoms.experiment.robustness.settings import Adversary, Analyses, Architectures
+from infoatoms.experiment.robustness.stored import GroupResults
 from infoatoms.experiment.robustness.trials import plan_group
+from infoatoms.experiment.units import units_of
 from tests.support import tiny
 
 
@@ -43,6 +45,44 @@ def test_the_first_trial_is_the_thesiss_and_shares_the_agents_of_a_full_run(para
         own = params.studies[unit.name]
         assert (unit.study.train, unit.study.record) == (own.train, own.record)
         assert unit.study.measure.binning == Binning(edges=[0, 2.5, 5])
+
+
+@pytest.mark.parametrize(
+    ("factors", "networks"),
+    [
+        ({"width": 20, "depth": 3}, ([20, 20, 20, 9], [20, 20, 20, 1], 3)),
+        ({"network": "described"}, ([10, 10], None, 2)),
+        ({"network": "described", "width": 20}, ([20, 20], None, 2)),
+    ],
+)
+def test_width_and_depth_are_the_measured_layers_and_the_described_network_has_no_others(
+    params, factors, networks
+):
+    varied = params.studies["xor2"].varied(factors)
+    assert (varied.train.widths, varied.train.critic_widths, varied.measure.layers) == networks
+
+
+def test_the_two_networks_are_compared_on_every_claim_about_agents_and_one_is_the_full_runs(params):
+    plan = plan_group(params, "network")
+    coded, described = plan.settings()
+    assert described == {**coded, "network": "described"}
+    assert plan.claims.keys() == params.claims.families["agents"].keys()
+    full_run = [unit for name in plan.studies for unit in units_of(name, params.studies[name])]
+    assert [unit.recipe("record") for unit in plan.units(coded)] == [
+        unit.recipe("record") for unit in full_run
+    ]
+
+
+def test_trials_that_differ_in_one_choice_show_which_verdicts_depend_on_it(tmp_path):
+    group = GroupResults(tmp_path)
+    group.description = {"factors": ["network", "bins"]}
+    group.trials = pd.DataFrame(
+        product(["coded", "described"], ["firm", "frail"]), columns=["network", "claim"]
+    ).assign(bins="4", effect=[1.0, 2.0, 3.0, 4.0], verdict=["supported"] * 3 + ["inconclusive"])
+    assert group.comparison.values.tolist() == [
+        ["firm", "no", "supported", 1.0, "supported", 3.0],
+        ["frail", "yes", "supported", 2.0, "inconclusive", 4.0],
+    ]
 
 
 def test_a_sample_holds_each_choice_and_each_pair_of_choices_about_equally_often(params):

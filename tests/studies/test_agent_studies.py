@@ -1,5 +1,8 @@
 """Agent studies from their settings to their tables and figures."""
 
+import shutil
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,11 +13,15 @@ from infoatoms.agents.policies import hidden_layers
 from infoatoms.arena import write_task
 from infoatoms.errors import InputError
 from infoatoms.experiment.checking import merged
-from infoatoms.experiment.results import collect
+from infoatoms.experiment.claims.evidence import Evidence, Source
+from infoatoms.experiment.claims.settings import read_claims
+from infoatoms.experiment.results import StudyResults, collect
 from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.recordings import Recording
 from infoatoms.studies.agents.figures import exhibits
+from infoatoms.studies.agents.figures.information import information_exhibits
 from infoatoms.studies.agents.measuring import measure_recording
+from infoatoms.studies.agents.promotion import with_promotions
 from infoatoms.studies.agents.settings import AgentStudy, Measuring
 
 SMALL = {
@@ -53,7 +60,7 @@ def stored(results, folder, pattern):
 
 def test_every_checkpoint_is_tested_on_the_whole_curriculum(curriculum):
     names = curriculum.table("checkpoints").query("seed == 0")["name"]
-    assert {"stage1-initial", "stage1-threshold", "stage2-adaptation", "stage2-end"} <= set(names)
+    assert {"stage1-initial", "stage1-cap", "stage2-adaptation", "stage2-end"} <= set(names)
     greedy, balanced = (
         Recording.load(stored(curriculum, "activations", f"{n}.parquet")) for n in ("greedy", "balanced")
     )
@@ -109,7 +116,45 @@ def test_figures_show_means_and_paired_changes_with_their_seed_counts(curriculum
         shown[name].data.query(line).set_index("point") for name in ("synergy-imin", "changes-imin")
     )
     assert levels.loc["2E", ["mean", "n_seeds"]].tolist() == [pytest.approx(means["end"]), 2]
-    assert changes.loc["2A-1T", "mean"] == pytest.approx(means["adaptation"] - means["threshold"])
+    assert changes.loc["2A-1C", "mean"] == pytest.approx(means["adaptation"] - means["cap"])
+
+
+def test_a_row_says_how_its_latest_stage_ended_even_if_an_older_unit_called_that_a_threshold():
+    stages = AgentStudy(
+        train={"stages": [{"task": "xor2", "stop_at": 3.9}, *[{"task": "xor2"}] * 2]}
+    ).train.stages
+    stored = pd.DataFrame(
+        {
+            "stage": [1, 1, 2, 2, 3, 3],
+            "checkpoint": ["initial", "threshold", "adaptation", "threshold", "adaptation", "end"],
+            "test_reward": [0, 3.5, 4, 3.5, 0, 0],
+            "solved": [0, 4, 0, 4, 0, 0],
+        }
+    ).assign(seed=0, arenas=4)
+    marked = with_promotions(stored, stored, stages)
+    assert marked["checkpoint"][[1, 3]].tolist() == ["cap", "threshold"]
+    assert marked["promotion"].tolist() == ["cap"] * 3 + ["threshold"] * 3
+
+
+def test_figures_and_claims_keep_seeds_at_the_cap_apart_from_those_at_the_threshold(curriculum, tmp_path):
+    mixed = StudyResults(shutil.copytree(curriculum.folder, tmp_path / curriculum.name))
+    checkpoints = curriculum.table("checkpoints")
+    checkpoints.loc[checkpoints["seed"] == 0, "test_reward"] = 4.0
+    checkpoints.to_parquet(mixed.folder / "checkpoints.parquet")
+    mixed.metrics = with_promotions(curriculum.metrics, checkpoints, curriculum.study.train.stages)
+    mixed.metrics.to_parquet(mixed.folder / "metrics.parquet")
+    shown = {exhibit.name: exhibit.data for exhibit in islice(information_exhibits(mixed), 2)}
+    dots = {name: set(data["promotion"] + " " + data["point"].astype(str)) for name, data in shown.items()}
+    assert {"threshold 1T", "threshold 2E", "cap 1C", "cap 2E"} <= dots["synergy-imin"]
+    assert {"threshold 2A-1T", "cap 2A-1C"} <= dots["changes-imin"]
+    assert {data["n_seeds"].max() for data in shown.values()} == {1}
+    claims, evidence = (
+        read_claims(AgentStudy.claims_file)["agents"],
+        Evidence({mixed.name: Source.stored(mixed)}),
+    )
+    for seed, suffix in enumerate(["", "-at-cap"]):
+        for term in claims[f"synergy-dips-after-change-xor3{suffix}"].terms:
+            assert evidence.rows(term)["seed"].tolist() == [seed]
 
 
 @pytest.mark.parametrize("task", ["CartPole-v1", "Pendulum-v1", "FrozenLake-v1"])
@@ -199,8 +244,11 @@ def test_the_authors_recordings_give_her_published_synergy(reference):
     np.testing.assert_allclose(differences, 0, atol=1e-9)
 
 
-def test_the_critic_can_have_layers_of_its_own(tmp_path):
-    results = run(tmp_path, {"train": {"widths": [6, 5], "critic_widths": [4, 1]}})
+def test_the_critic_has_layers_of_its_own_and_the_last_measured_layer_answers_for_the_action(tmp_path):
+    network = {"widths": [6, 5, 3], "critic_widths": [4, 1]}
+    results = run(tmp_path, {"train": network, "measure": {"layers": 2}})
+    hidden = results.metrics.query("target != 'layer1'")
+    assert set(hidden["source"] + " " + hidden["target"]) == {"layer1 layer2", "layer2 output"}
     body = load_policy(stored(results, "checkpoints", "stage1-end.json")).mlp_extractor
     widths = [[layer.out_features for layer in net[::2]] for net in (body.policy_net, body.value_net)]
-    assert widths == [[6, 5], [4, 1]]
+    assert widths == [[6, 5, 3], [4, 1]]

@@ -103,7 +103,7 @@ def test_runs_name_checkpoints_that_exist(small, name):
 
 def test_transfer_trains_in_both_orders_and_scores_both_tasks_after_each_stage(small):
     results = small("transfer")
-    stages = results.table("checkpoints").query("checkpoint in ['threshold', 'end']")
+    stages = results.table("checkpoints").query("checkpoint in ['threshold', 'cap', 'end']")
     order = stages.groupby("condition")["task"].agg(list).to_dict()
     assert order == {"forward": ["xor2", "xor3"], "backward": ["xor3", "xor2"]}
     scored = results.table("scores").groupby(["condition", "checkpoint"])["task"].agg(sorted)

@@ -20,7 +20,7 @@ def results_of(study, folder):
 
 @pytest.fixture(scope="module")
 def thesis(tmp_path_factory):
-    study = load_params(REPOSITORY / "params.yaml").studies["logic-gates"]
+    study = load_params(REPOSITORY / "params.yaml").select(["logic-gates"], seeds=10)["logic-gates"]
     return results_of(study, tmp_path_factory.mktemp("thesis"))
 
 

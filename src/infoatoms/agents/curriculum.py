@@ -6,13 +6,14 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from stable_baselines3 import PPO
 
 from infoatoms.agents.courses import Course
+from infoatoms.agents.goals import Goal, is_met
 from infoatoms.agents.learning import learn_more
 from infoatoms.agents.updating import DivergenceError
 from infoatoms.errors import InputError
@@ -25,7 +26,7 @@ class Stage(NamedTuple):
 
     course: Course
     max_steps: int
-    stop_at: float | Literal["solved", "cap"] = "solved"
+    stop_at: Goal = "solved"
 
 
 class Evaluation(NamedTuple):
@@ -40,7 +41,7 @@ class Evaluation(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
-    kind: str  # initial, solved, adaptation, recovery, threshold or end
+    kind: str  # initial, solved, adaptation, recovery, threshold, cap or end
     evaluation: Evaluation
     weights: dict[str, torch.Tensor]
 
@@ -85,8 +86,9 @@ def train_curriculum(model: PPO, stages: Sequence[Stage], evaluate_every: int = 
     """Train on each stage in turn, testing greedily every `evaluate_every` rollouts.
 
     Every run has an `initial` and an `end` checkpoint. A single task adds a `solved` checkpoint whenever
-    more arenas are solved than at any test since training began. A curriculum adds `threshold` at the end of
-    each stage but the last, and `adaptation` (the first test) and `recovery` in each stage but the first.
+    more arenas are solved than at any test since training began. A curriculum closes each stage but the last
+    with `threshold` if it met its `stop_at`, or else with `cap`. Each stage but the first adds `adaptation`
+    (the first test) and `recovery`.
     """
     _check_plan(stages, evaluate_every)
     start = _evaluate(model, stages[0].course, 1, model.num_timesteps)
@@ -102,7 +104,8 @@ def train_curriculum(model: PPO, stages: Sequence[Stage], evaluate_every: int = 
                 recovery.watch(_snapshot(model, "recovery", evaluation))
                 if count == 0:
                     history.checkpoints.append(_snapshot(model, "adaptation", evaluation))
-        last = _snapshot(model, "end" if number == len(stages) else "threshold", history.evaluations[-1])
+        promotion = "threshold" if _is_finished(stage, history.evaluations[-1]) else "cap"
+        last = _snapshot(model, "end" if number == len(stages) else promotion, history.evaluations[-1])
         history.checkpoints += [*recovery.found(), last]
     return history
 
@@ -143,9 +146,7 @@ def _learn(model: PPO, steps: int) -> None:
 
 
 def _is_finished(stage: Stage, evaluation: Evaluation) -> bool:
-    if isinstance(stage.stop_at, str):
-        return stage.stop_at == "solved" and evaluation.solved == stage.course.n_arenas
-    return evaluation.test_reward >= stage.stop_at
+    return is_met(stage.stop_at, evaluation.test_reward, evaluation.solved == stage.course.n_arenas)
 
 
 def _evaluate(model: PPO, course: Course, stage: int, first_step: int) -> Evaluation:

@@ -32,7 +32,10 @@ def sweep(
 
         publication = run_sweep(opened, groups or (), against or ())
     for group in publication.sweeps:
-        print_table(group.overview(), f"Sweep of {group.name}: share of settings")
+        if group.comparison is None:
+            print_table(group.overview(), f"Sweep of {group.name}: share of settings")
+        else:
+            print_table(group.comparison, f"Sweep of {group.name}: verdicts side by side")
         if group.attacks:
             print_table(group.attacks_table(), "Adversarial search")
     print_publication(replace(publication, results=[]))

@@ -16,6 +16,10 @@ from infoatoms.report.exhibits import Exhibit, panels
 def exhibits(groups: Sequence[GroupResults]) -> Iterator[Exhibit]:
     for group in groups:
         yield _overview(group)
+        if group.comparison is not None:
+            caption = "These settings differ in one choice alone, so a verdict that changes depends on it."
+            title = f"Verdicts side by side ({group.name})"
+            yield Exhibit(f"{group.name}.comparison", title, caption, group.comparison)
         if group.attacks:
             caption = (
                 "The setting that was worst for the claim, tested again on seeds that the search never saw. "

@@ -73,6 +73,7 @@ class Group(Section):
     studies: Choices[Name]
     seeds: int = Field(10, ge=3, le=MAX_SEEDS)
     architectures: Architectures = Architectures()
+    analyses: Analyses | None = None  # None: the sweep's
 
 
 class Adversary(Section):
@@ -90,7 +91,7 @@ class Sweep(Section):
         for at, (name, group) in enumerate(self.groups.items()):
             if name.lower() in ["figures", *map(str.lower, list(self.groups)[:at])]:
                 raise ValueError(f"the group name {name} is taken. Choose another")
-            spaces = group.architectures, self.analyses
+            spaces = group.architectures, group.analyses or self.analyses
             if math.prod(min(space.size, space.sample or space.size) for space in spaces) > MAX_COMBINATIONS:
                 raise ValueError(f"{name} has more than {MAX_COMBINATIONS:,} trials. Lower a `sample`")
         return self

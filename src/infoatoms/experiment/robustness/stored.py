@@ -69,6 +69,20 @@ class GroupResults(StoredResults):
             for claim, attack in self.attacks.items()
         )
 
+    @cached_property
+    def comparison(self) -> pd.DataFrame | None:
+        """If the trials differ in one choice alone: each claim's verdict and effect at each of its levels."""
+        trials = self.trials
+        varying = [factor for factor in self.description["factors"] if trials[factor].nunique() > 1]
+        if len(varying) != 1:
+            return None
+        changes = trials.groupby("claim", sort=False)["verdict"].nunique() > 1
+        table = changes.map({True: "yes", False: "no"}).to_frame("verdict changes")
+        for level, rows in trials.set_index("claim").groupby(varying[0], sort=False):
+            table[f"{varying[0]} {level}"] = rows["verdict"]
+            table[f"effect, {level}"] = rows["effect"]
+        return table.reset_index()
+
     def overview(self) -> pd.DataFrame:
         """The shares, with the choice that explains most of each effect's variance."""
         known = self.importance.dropna(how="all")

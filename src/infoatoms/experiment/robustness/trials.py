@@ -105,7 +105,7 @@ def plan_group(params: Params, name: str) -> Plan:
     claims = {key: each for key, each in params.claims.by_name().items() if {*each.studies} <= {*studies}}
     if not claims:
         raise InputError(f"{place}: no claim is about these studies alone. Add one under `claims.contrasts`.")
-    analyses = sweep.analyses.completed(studies[group.studies[0]].usual_analysis())
+    analyses = (group.analyses or sweep.analyses).completed(studies[group.studies[0]].usual_analysis())
     plan = Plan(name, studies, claims, architectures, analyses, params.claims.level)
     first = {factor: levels[0] for factor, levels in plan.factors.items()}
     for factor, levels in factors_of(architectures).items():

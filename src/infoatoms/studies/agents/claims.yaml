@@ -8,6 +8,8 @@ paper: "Proca (2021), Jack of All Trades, or Master of One (MSc thesis, UCL)"
 figures: [synergy-imin, changes-imin]
 
 # The thesis tests each agent on its own arenas. A control between two studies uses a set common to both.
+# It also pools the seeds that changed task at a threshold with those that ran out of steps. A claim about
+# that moment is judged for the first kind, and again, as `...-at-cap`, for the second.
 agents:
   agents-xor-above-unq:
     says: Agents that solve XOR have more input synergy than agents that solve UNQ.
@@ -88,24 +90,40 @@ agents:
     controls: &common-lengths {common-arenas: {sample: lengths, estimator: corrected}}
 
   synergy-dips-after-change-xor3:
-    says: Input synergy dips when the task changes from 2-bit to 3-bit XOR.
-    cites: thesis 6.3.2
-    where: &to-xor3 {study: xor2-to-xor3, quantity: synergy, source: ray-ray}
+    says: Input synergy dips when the task changes from 2-bit to 3-bit XOR, in seeds that moved on at the threshold.
+    cites: section 6.3.2; figures 6.4 and 6.5
+    where: &to-xor3 {study: xor2-to-xor3, quantity: synergy, source: ray-ray, promotion: threshold}
     plus: [{stage: 2, checkpoint: adaptation}]
     minus: [{stage: 1, checkpoint: threshold}]
     expect: below
 
+  synergy-dips-after-change-xor3-at-cap:
+    says: Input synergy dips when the task changes from 2-bit to 3-bit XOR, in seeds that moved on at the step cap.
+    cites: section 6.3.2; figures 6.4 and 6.5
+    where: &to-xor3-at-cap {<<: *to-xor3, promotion: cap}
+    plus: [{stage: 2, checkpoint: adaptation}]
+    minus: [{stage: 1, checkpoint: cap}]
+    expect: below
+
   synergy-passes-earlier-level-xor3:
-    says: By the end of the 3-bit stage, input synergy is above its level before the change.
-    cites: thesis 6.3.2
+    says: By the end of the 3-bit stage, input synergy is above its level before the change, in seeds that moved on at the threshold.
+    cites: section 6.3.2; figures 6.4 and 6.5
     where: *to-xor3
     plus: [{checkpoint: end}]
     minus: [{stage: 1, checkpoint: threshold}]
     expect: above
 
+  synergy-passes-earlier-level-xor3-at-cap:
+    says: By the end of the 3-bit stage, input synergy is above its level before the change, in seeds that moved on at the step cap.
+    cites: section 6.3.2; figures 6.4 and 6.5
+    where: *to-xor3-at-cap
+    plus: [{checkpoint: end}]
+    minus: [{stage: 1, checkpoint: cap}]
+    expect: above
+
   curriculum-above-single-task-xor3:
     says: The curriculum to 3-bit XOR ends with more input synergy than solving that task alone.
-    cites: thesis 6.3.2
+    cites: section 6.3.2; figures 6.3 and 6.4
     where: *ray-end
     plus: [{study: xor2-to-xor3}]
     minus: [{study: xor3, solved: 8}]
@@ -114,7 +132,7 @@ agents:
 
   curriculum-above-in-later-layers-xor3:
     says: The curriculum to 3-bit XOR ends with more synergy in its hidden layers too.
-    cites: thesis 6.3.2
+    cites: section 6.3.2; figures 6.3 and 6.4
     where: &hidden-end {quantity: synergy, source: "layer*", checkpoint: end}
     plus: [{study: xor2-to-xor3}]
     minus: [{study: xor3, solved: 8}]
@@ -123,7 +141,8 @@ agents:
 
   single-task-agents-solve-more:
     says: Agents trained on 3-bit XOR alone solve more of it than curriculum agents.
-    cites: thesis 6.3.2; 7
+    cites: section 6.3.2; chapter 7
+    figures: [outcome, performance]
     unit: share solved
     where: {table: performance, column: success, task: xor3, checkpoint: end, sample: greedy}
     plus: [{study: xor3}]
@@ -132,24 +151,40 @@ agents:
     controls: {common-arenas: {sample: bits}}
 
   synergy-dips-after-change-d10:
-    says: Input synergy dips when the platform becomes longer.
-    cites: thesis 6.4.2
-    where: &to-d10 {study: xor2-to-d10, quantity: synergy, source: ray-ray}
+    says: Input synergy dips when the platform becomes longer, in seeds that moved on at the threshold.
+    cites: section 6.4.2; figures 6.7 and 6.8
+    where: &to-d10 {study: xor2-to-d10, quantity: synergy, source: ray-ray, promotion: threshold}
     plus: [{stage: 2, checkpoint: adaptation}]
     minus: [{stage: 1, checkpoint: threshold}]
     expect: below
 
+  synergy-dips-after-change-d10-at-cap:
+    says: Input synergy dips when the platform becomes longer, in seeds that moved on at the step cap.
+    cites: section 6.4.2; figures 6.7 and 6.8
+    where: &to-d10-at-cap {<<: *to-d10, promotion: cap}
+    plus: [{stage: 2, checkpoint: adaptation}]
+    minus: [{stage: 1, checkpoint: cap}]
+    expect: below
+
   synergy-passes-earlier-level-d10:
-    says: By the end of the long-platform stage, input synergy is above its level before the change.
-    cites: thesis 6.4.2
+    says: By the end of the long-platform stage, input synergy is above its level before the change, in seeds that moved on at the threshold.
+    cites: section 6.4.2; figures 6.7 and 6.8
     where: *to-d10
     plus: [{checkpoint: end}]
     minus: [{stage: 1, checkpoint: threshold}]
     expect: above
 
+  synergy-passes-earlier-level-d10-at-cap:
+    says: By the end of the long-platform stage, input synergy is above its level before the change, in seeds that moved on at the step cap.
+    cites: section 6.4.2; figures 6.7 and 6.8
+    where: *to-d10-at-cap
+    plus: [{checkpoint: end}]
+    minus: [{stage: 1, checkpoint: cap}]
+    expect: above
+
   curriculum-above-single-task-d10:
     says: The curriculum to the long platform ends with more input synergy than solving that task alone.
-    cites: thesis 6.4.2
+    cites: section 6.4.2; figures 6.6 and 6.7
     where: *ray-end
     plus: [{study: xor2-to-d10}]
     minus: [{study: xor2-d10, solved: 4}]
@@ -158,7 +193,7 @@ agents:
 
   curriculum-above-in-later-layers-d10:
     says: The curriculum to the long platform ends with more synergy in its hidden layers too.
-    cites: thesis 6.4.2
+    cites: section 6.4.2; figures 6.6 and 6.7
     where: *hidden-end
     plus: [{study: xor2-to-d10}]
     minus: [{study: xor2-d10, solved: 4}]
@@ -166,27 +201,52 @@ agents:
     controls: *common-lengths
 
   synergy-dips-at-each-lengthening:
-    says: Input synergy dips as the second and third platform lengths begin.
-    cites: thesis 6.5
-    where: &lengthening {study: xor2-increasing-distance, quantity: synergy, source: ray-ray}
+    says: Input synergy dips as the second and third platform lengths begin, in seeds that moved on at the threshold.
+    cites: section 6.5; figures 6.9 and 6.10
+    where: &lengthening {study: xor2-increasing-distance, quantity: synergy, source: ray-ray, promotion: threshold}
     plus: [{stage: [2, 3], checkpoint: adaptation}]
     minus: [{stage: [1, 2], checkpoint: threshold}]
     expect: below
 
+  synergy-dips-at-each-lengthening-at-cap:
+    says: Input synergy dips as the second and third platform lengths begin, in seeds that moved on at the step cap.
+    cites: section 6.5; figures 6.9 and 6.10
+    where: &lengthening-at-cap {<<: *lengthening, promotion: cap}
+    plus: [{stage: [2, 3], checkpoint: adaptation}]
+    minus: [{stage: [1, 2], checkpoint: cap}]
+    expect: below
+
   synergy-climbs-over-three-stages:
-    says: Input synergy climbs from the end of the first platform length to the end of the third.
-    cites: thesis 6.5
-    unit: bits per stage
-    where: {<<: *lengthening, stage: [1, 2, 3], checkpoint: threshold}
-    slope_over: stage
+    says: Input synergy climbs from the end of the first platform length to the end of the third, in seeds that moved on at the threshold.
+    cites: section 6.5; figures 6.9 and 6.10
+    where: *lengthening
+    plus: [{stage: 3, checkpoint: threshold}]
+    minus: [{stage: 1, checkpoint: threshold}]
+    expect: above
+
+  synergy-climbs-over-three-stages-at-cap:
+    says: Input synergy climbs from the end of the first platform length to the end of the third, in seeds that moved on at the step cap.
+    cites: section 6.5; figures 6.9 and 6.10
+    where: *lengthening-at-cap
+    plus: [{stage: 3, checkpoint: cap}]
+    minus: [{stage: 1, checkpoint: cap}]
     expect: above
 
   synergy-levels-off-by-fourth-stage:
-    says: The fourth platform length ends with about the same input synergy as the third.
-    cites: thesis 6.5
+    says: The fourth platform length ends with about the same input synergy as the third, in seeds that moved on at the threshold.
+    cites: section 6.5; figures 6.9 and 6.10
     where: *lengthening
     plus: [{stage: 4, checkpoint: end}]
     minus: [{stage: 3, checkpoint: threshold}]
+    expect: same
+    margin: 0.08
+
+  synergy-levels-off-by-fourth-stage-at-cap:
+    says: The fourth platform length ends with about the same input synergy as the third, in seeds that moved on at the step cap.
+    cites: section 6.5; figures 6.9 and 6.10
+    where: *lengthening-at-cap
+    plus: [{stage: 4, checkpoint: end}]
+    minus: [{stage: 3, checkpoint: cap}]
     expect: same
     margin: 0.08
 

@@ -16,8 +16,10 @@ from infoatoms.experiment.analysis import Order
 from infoatoms.experiment.base import Job
 from infoatoms.experiment.binning import MAIN_BINNING, Binning
 from infoatoms.experiment.measuring import Link, Sampling, binned, measure_links, of_order
+from infoatoms.experiment.parts import read_table
 from infoatoms.experiment.tables import metrics_table
 from infoatoms.recordings import Recording
+from infoatoms.studies.agents.promotion import with_promotions
 from infoatoms.studies.agents.settings import GREEDY, AgentStudy, Measuring
 
 
@@ -33,7 +35,8 @@ def measure_agent(job: Job[AgentStudy]) -> None:
                 rows += [{**identity, "sample": sample, **row} for row in measured]
     if not rows:
         raise InputError(f"No layer has as many sources as the orders {settings.orders} need. Lower them.")
-    job.write_table("metrics", metrics_table(rows, extra=["solved"]))
+    metrics, checkpoints = metrics_table(rows, extra=["solved"]), read_table(job.checkpoints, "checkpoints")
+    job.write_table("metrics", with_promotions(metrics, checkpoints, job.study.train.stages))
 
 
 def measure_recording(
@@ -49,7 +52,9 @@ def _links(recording: Recording, settings: Measuring, binning: Binning | None) -
     def real_as_symbols(values: np.ndarray) -> np.ndarray:
         return settings.gymnasium_binning.symbols(values) if binning and values.dtype.kind == "f" else values
 
-    layers = {name: binned(each, binning) for name, each in recording.items() if name.startswith("layer")}
+    hidden = [name for name in recording if name.startswith("layer")]
+    measured = hidden if settings.layers == "all" else hidden[: settings.layers]
+    layers = {name: binned(recording[name], binning) for name in measured}
     layers["output"] = real_as_symbols(recording["action"])
     inputs, layout = recording["observation"], recording.metadata["layout"]
     if layout:

@@ -16,6 +16,7 @@ from infoatoms.agents.courses import Course
 from infoatoms.agents.sampling import Excerpt, as_recording, balanced_sample, greedy_sample
 from infoatoms.experiment.base import TABLE_SUFFIX, Job
 from infoatoms.recordings import Recording
+from infoatoms.studies.agents.promotion import CAP, THRESHOLD
 from infoatoms.studies.agents.settings import BALANCED, GREEDY, AgentStudy
 from infoatoms.studies.agents.training import Courses
 
@@ -25,7 +26,8 @@ IDENTITY = ["seed", "stage", "checkpoint", "solved", "training_step"]
 def record_agent(job: Job[AgentStudy]) -> None:
     study = job.study
     checkpoints = pd.read_parquet(job.checkpoints / f"checkpoints{TABLE_SUFFIX}")
-    checkpoints = checkpoints[checkpoints["checkpoint"].isin(study.record.checkpoints)].set_index("name")
+    is_wanted = checkpoints["checkpoint"].replace(CAP, THRESHOLD).isin(study.record.checkpoints)
+    checkpoints = checkpoints[is_wanted].set_index("name")
     identities = checkpoints[IDENTITY].to_dict("index")
     recordings, performance = defaultdict(list), []
     with Courses(study.train) as courses:

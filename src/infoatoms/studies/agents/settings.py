@@ -1,4 +1,4 @@
-"""Settings of an agent study. The defaults are the thesis's."""
+"""Settings of an agent study. The defaults are as the thesis describes them."""
 
 from __future__ import annotations
 
@@ -16,10 +16,11 @@ from pydantic import (
     model_validator,
 )
 
+from infoatoms.agents.goals import Goal
 from infoatoms.experiment.analysis import MaxSubsets, Measures, Orders
 from infoatoms.experiment.base import Step, Study
 from infoatoms.experiment.binning import Binning
-from infoatoms.experiment.checking import changed
+from infoatoms.experiment.checking import changed, validated
 from infoatoms.experiment.sections import Name, Section, distinct
 from infoatoms.experiment.user_files import UserInputs
 from infoatoms.studies.agents.environments import GymnasiumTask, user_inputs
@@ -51,8 +52,7 @@ Task = Annotated[
 
 class Stage(Section):
     task: Task
-    # A mean greedy reward; "solved" for success in every arena; or "cap" to use all of max_steps.
-    stop_at: float | Literal["solved", "cap"] = "solved"
+    stop_at: Goal = "solved"
 
 
 class Hyperparameters(Section):
@@ -110,6 +110,7 @@ class Training(Section):
 
 
 class Recording(Section):
+    # `threshold` stands for the end of a stage, so it includes those that are marked `cap`.
     checkpoints: Annotated[list[CheckpointKind], distinct] = Field(
         list(get_args(CheckpointKind)), min_length=1
     )
@@ -122,6 +123,8 @@ class Recording(Section):
 
 class Measuring(Section):
     samples: Annotated[list[Name], distinct, Field(min_length=1)] | Literal["all"] = "all"
+    # How many hidden layers are decomposed, from the first; the last of them has the action as its target.
+    layers: Annotated[int, Field(ge=1, le=32)] | Literal["all"] = "all"
     binning: Binning = Binning()  # of the hidden layers
     distance_binning: Binning = Binning(edges=[0.0, 0.5, 1.0])
     position_binning: Binning = Binning(edges=[0.0, 10.0, 20.0, 30.0, 40.0])
@@ -133,9 +136,15 @@ class Measuring(Section):
     max_subsets: MaxSubsets = 5000
 
 
+class _Network(Section):
+    """A sweep's choice: as the settings have it, or the measured layers alone, in actor and critic alike."""
+
+    network: Literal["coded", "described"]
+
+
 class AgentStudy(Study):
     steps_module: ClassVar[str | None] = "infoatoms.studies.agents.steps"
-    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 3}
     report_module: ClassVar[str] = "infoatoms.studies.agents.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
     about: ClassVar[str] = "Figure numbers follow Proca's thesis (UCL, 2021)."
@@ -154,6 +163,10 @@ class AgentStudy(Study):
         chosen = self.measure.samples
         return [name for name in self.recorded_samples if chosen == "all" or name in chosen]
 
+    @property
+    def measured_widths(self) -> list[int]:
+        return self.train.widths[: None if self.measure.layers == "all" else self.measure.layers]
+
     def preferred_methods(self) -> dict[str, list[str]]:
         samples = [GREEDY, BALANCED, *sorted(self.record.test_sets)]
         return {**thesis_preferences(self.measure.measures, self.measure.orders), "sample": samples}
@@ -165,18 +178,31 @@ class AgentStudy(Study):
         return ANALYSIS
 
     def sweep_factors(self) -> list[str]:
-        return NETWORK_FACTORS
+        return [*NETWORK_FACTORS, "network"]
 
     def varied(self, factors: Mapping[str, Any]) -> Self:
-        train = swept_network(self.train.widths, factors)
-        return changed(self, {"train": train, "measure": {"samples": [GREEDY]}})
+        """Width and depth are the measured layers'. A `described` network has no others."""
+        is_coded = (
+            validated(_Network, [("", {"network": factors.get("network", "coded")})]).network == "coded"
+        )
+        train = swept_network(self.measured_widths, factors)
+        measure: dict[str, Any] = {"samples": [GREEDY]}
+        if self.measure.layers != "all":
+            widths, depth = train.get("widths", self.measured_widths), len(self.measured_widths)
+            measure["layers"] = len(widths)
+            train["widths"] = widths + (self.train.widths[depth:] if is_coded else [])
+            if (critic := self.train.critic_widths) and critic[:depth] == self.measured_widths:
+                train["critic_widths"] = widths + critic[depth:]
+        if not is_coded:
+            train["critic_widths"] = None
+        return changed(self, {"train": train, "measure": measure})
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
         if self.measured_samples == [GREEDY]:
             yield "measure.surrogates", "only the greedy sample is measured"
         if self.train.in_arenas:
             yield "measure.gymnasium_binning", "the tasks are arenas"
-            most = max(*self.train.widths, 2 * self.train.rays_per_side + 2)  # the rays and the position
+            most = max(*self.measured_widths, 2 * self.train.rays_per_side + 2)  # the rays and the position
             if too_high := [order for order in self.measure.orders if order != "full" and order > most]:
                 yield "measure.orders", f"no layer has {min(too_high)} sources"
         else:

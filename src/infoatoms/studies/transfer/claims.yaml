@@ -1,6 +1,7 @@
 paper: Beyond the papers
 figures: ["transfer-*"]
 
+# The first stage ends at its goal or at its cap. These hypotheses were stated for all seeds together.
 transfer:
   synergy-goes-with-generalisation:
     says: After both stages, agents with more input synergy solve more of the two tasks.
@@ -16,7 +17,7 @@ transfer:
     says: Agents with more input synergy after the first stage solve more of the two tasks after the second.
     cites: Proca (2021), chapter 7
     unit: rank correlation
-    where: {<<: *transferred, checkpoint: threshold}
+    where: {<<: *transferred, checkpoint: [threshold, cap]}
     correlate_with: *both-tasks
     strata: [condition]
     expect: above
@@ -26,7 +27,7 @@ transfer:
     says: Going from the 2-bit task to the 3-bit task raises input synergy.
     cites: Proca (2021), chapter 7, third claim
     where: {<<: *transferred, condition: forward}
-    minus: [{checkpoint: threshold}]
+    minus: [{checkpoint: [threshold, cap]}]
     expect: above
     controls: *balanced-sample
 
@@ -34,6 +35,6 @@ transfer:
     says: Going from the 3-bit task to the 2-bit task raises input synergy.
     cites: Proca (2021), chapter 7, third claim
     where: {<<: *transferred, condition: backward}
-    minus: [{checkpoint: threshold}]
+    minus: [{checkpoint: [threshold, cap]}]
     expect: above
     controls: *balanced-sample

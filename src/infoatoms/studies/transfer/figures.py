@@ -12,38 +12,48 @@ from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, panels
 from infoatoms.report.rows import where
 from infoatoms.studies.agents.figures.samples import synergy_by_method
 
-STAGES = {"threshold": "After stage 1", "end": "After stage 2"}
-AGENT = ["condition", "seed", "checkpoint"]
+STAGES = {1: "After stage 1", 2: "After stage 2"}
+PROMOTIONS = {
+    "threshold": ("stage 1 reached its goal", COLOURS[3]),
+    "cap": ("stage 1 hit the cap", "k"),
+    "": ("all seeds", "k"),  # in results that were stored without promotions
+}
+AGENT = ["condition", "seed", "stage"]
 
 
 def exhibits(results: StudyResults) -> Iterator[Exhibit]:
-    scores = where(results.table("scores"), checkpoint=list(STAGES))
+    scores = _stage_ends(results.table("scores"))
     stages = results.table("checkpoints").sort_values("stage", kind="stable")
     titles = stages.groupby("condition", sort=False)["task"].unique().map(", then ".join)
     for at, (name, (method, synergy)) in enumerate(synergy_by_method(results).items()):
-        first_source = where(synergy, source=synergy["source"].iloc[0], checkpoint=list(STAGES))
+        first_source = _stage_ends(where(synergy, source=synergy["source"].iloc[0]))
         yield _transfer(scores, first_source, titles, name, method, folded=at > 0)
+
+
+def _stage_ends(table: pd.DataFrame) -> pd.DataFrame:
+    return where(table, checkpoint=["threshold", "cap", "end"])
 
 
 def _transfer(
     scores: pd.DataFrame, synergy: pd.DataFrame, titles: pd.Series, name: str, method: str, folded: bool
 ) -> Exhibit:
     by_task = scores.pivot_table("success", AGENT, "task", sort=False)
-    data = by_task.assign(both=by_task.mean(axis="columns")).join(synergy.set_index(AGENT)["value"])
+    data = by_task.assign(both=by_task.mean(axis="columns"))
+    data = data.join(
+        synergy.set_index(AGENT).reindex(columns=["value", "promotion"]).fillna({"promotion": ""})
+    )
     data = data.rename(columns={"value": "synergy"}).reset_index()
     figure, axes = panels(len(titles), 3, size=(3.3, 2.6), sharex="col", sharey="col")
     for (solved, course, cloud), (direction, title) in zip(axes, titles.items(), strict=True):
         agents = where(data, condition=direction)
         _success(solved, agents, list(by_task))
         solved.set_title(title, fontsize=10, parse_math=False)
-        by_stage = agents.pivot(index="checkpoint", columns="seed", values="synergy").reindex(list(STAGES))
-        course.plot(by_stage.to_numpy(), color="k", lw=0.6, alpha=0.3)
-        course.plot(by_stage.mean(axis="columns").to_numpy(), color=COLOURS[3], lw=2.5, marker="o")
+        for promotion, alike in agents.groupby("promotion"):
+            _synergy(course, cloud, alike, *PROMOTIONS[promotion])
         course.set(
             ylabel="Synergy (bits)", xticks=range(len(STAGES)), xticklabels=STAGES.values(), xmargin=0.3
         )
-        final = where(agents, checkpoint="end")
-        cloud.scatter(final["synergy"], final["both"], color="k", s=18, alpha=0.6, lw=0)
+        course.legend(frameon=False, fontsize=8)
         cloud.set_ylabel("Mean share solved at the end")
     axes[-1, 2].set_xlabel("Synergy at the end (bits)")
     axes[0, 0].legend(frameon=False, fontsize=9)
@@ -56,10 +66,19 @@ def _transfer(
     )
 
 
+def _synergy(course: Any, cloud: Any, agents: pd.DataFrame, label: str, colour: str) -> None:
+    by_stage = agents.pivot(index="stage", columns="seed", values="synergy").reindex(list(STAGES))
+    course.plot(by_stage.to_numpy(), color=colour, lw=0.6, alpha=0.3)
+    mean, label = by_stage.mean(axis="columns").to_numpy(), f"{label} ({by_stage.shape[1]})"
+    course.plot(mean, color=colour, lw=2.5, marker="o", label=label)
+    final = where(agents, stage=2)
+    cloud.scatter(final["synergy"], final["both"], color=colour, s=18, alpha=0.6, lw=0)
+
+
 def _success(axis: Any, agents: pd.DataFrame, tasks: list[str]) -> None:
-    means = mean_and_sem(agents.melt("checkpoint", tasks, var_name="task"), ["task", "checkpoint"])
+    means = mean_and_sem(agents.melt("stage", tasks, var_name="task"), ["task", "stage"])
     for at, (task, line) in enumerate(means.groupby("task", sort=False)):
-        places = line["checkpoint"].map(list(STAGES).index) + 0.03 * at  # nudged apart, as they may coincide
+        places = line["stage"].map(list(STAGES).index) + 0.03 * at  # nudged apart, as they may coincide
         axis.errorbar(
             places, line["mean"], line["sem"], color=COLOURS[at % len(COLOURS)], marker="o", label=task
         )

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import cycle, pairwise
+from itertools import cycle, product
 from typing import Any
 
 import pandas as pd
 
 from infoatoms.experiment.results import StudyResults
 from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, measure_name, panels
-from infoatoms.studies.agents.figures.points import key_to_points, with_points
+from infoatoms.studies.agents.figures.points import key_to_points, promoted, with_points
 
 # The thesis's figure of each study's synergy and, for a curriculum, of its changes.
 THESIS_FIGURES = {
@@ -27,13 +27,16 @@ METHODS = {
     ("balanced", "corrected"): "Balanced sample, bias-corrected",
 }
 QUANTITIES = {"synergy": "Synergy", "redundancy": "Redundancy", "unique": "Unique information"}
+PROMOTIONS = {"": "", "threshold": "\nseeds at threshold", "cap": "\nseeds at step cap"}
 SERIES = ["sample", "quantity", "source", "target"]
+DOT = [*SERIES, "promotion", "point"]
 
 
 def information_exhibits(results: StudyResults) -> Iterator[Exhibit]:
     n_stages = len(results.description["settings"]["train"]["stages"])
     metrics = results.metrics[results.metrics["order"] == results.metrics["order"].iloc[0]]
-    metrics = with_points(metrics[metrics["sample"].isin([sample for sample, _ in METHODS])], n_stages)
+    metrics = metrics[metrics["sample"].isin([sample for sample, _ in METHODS])]
+    metrics = with_points(promoted(results, metrics), n_stages)
     levels_number, changes_number = THESIS_FIGURES.get(results.name, (None, None))
     for index, (measure, rows) in enumerate(metrics.groupby("measure", sort=False)):
         name, folded = measure_name(measure), index > 0
@@ -45,7 +48,7 @@ def information_exhibits(results: StudyResults) -> Iterator[Exhibit]:
         )
         data = _summary(shown[shown["quantity"] == "synergy"])
         chance = _summary(rows[synergy & (rows["estimator"] == "chance")])
-        data = data.merge(chance[[*SERIES, "point", "mean"]].rename(columns={"mean": "chance"}), how="left")
+        data = data.merge(chance[[*DOT, "mean"]].rename(columns={"mean": "chance"}), how="left")
         title = _numbered(levels_number, f"Synergy at each checkpoint ({name})")
         yield Exhibit(f"synergy-{measure}", title, caption, data, _draw(data), folded)
         changes = _changes(shown[shown["quantity"] == "synergy"]) if n_stages > 1 else shown.iloc[:0]
@@ -66,34 +69,37 @@ def _numbered(number: str | None, title: str) -> str:
 
 
 def _summary(rows: pd.DataFrame) -> pd.DataFrame:
-    return mean_and_sem(rows, [*SERIES, "point"]).sort_values("point", kind="stable", ignore_index=True)
+    return mean_and_sem(rows, DOT).sort_values("point", kind="stable", ignore_index=True)
 
 
 def _changes(rows: pd.DataFrame) -> pd.DataFrame:
     """Each seed's difference between successive checkpoints, where it has both."""
     if rows["stage"].max() > 2:  # The thesis follows long curricula without their recovery points.
         rows = rows[rows["checkpoint"] != "recovery"]
-    points = list(rows["point"].cat.remove_unused_categories().cat.categories)
-    names = {later: f"{later}-{earlier}" for earlier, later in pairwise(points)}
-    before = rows.assign(point=rows["point"].astype(str).map(dict(pairwise(points))))
-    pairs = rows.astype({"point": str}).merge(before, on=["seed", *SERIES, "point"], suffixes=("", "_before"))
+    rows = rows.sort_values("point", kind="stable").astype({"point": str})
+    rows = rows.assign(place=pd.factorize(rows["point"].str.replace("C", "T"))[0])  # either ends the stage
+    before = rows.assign(place=rows["place"] + 1)
+    pairs = rows.merge(before, on=["seed", *SERIES, "place"], suffixes=("", "_before"))
+    names = pairs["point"] + "-" + pairs["point_before"]
     return pairs.assign(
         value=pairs["value"] - pairs["value_before"],
-        point=pd.Categorical(pairs["point"].map(names), list(names.values()), ordered=True),
+        point=pd.Categorical(names, names.unique(), ordered=True),
     )
 
 
 def _draw(data: pd.DataFrame, label: str | None = None) -> Any:
-    """A row for each quantity and a column for each method, with a line for each source."""
+    """A row for each quantity and promotion, a column for each method, and a line for each source."""
     titles = {sample: title for (sample, _), title in METHODS.items() if sample in set(data["sample"])}
-    quantities, points = list(data["quantity"].unique()), list(data["point"].unique())
-    size = (max(4.9, 0.5 * len(points)), 3.3 if len(quantities) == 1 else 2.5)
-    figure, axes = panels(len(quantities), len(titles), size=size, sharey="row")
+    promotions = [each for each in PROMOTIONS if each in set(data["promotion"])]
+    rows = list(product(data["quantity"].unique(), promotions))
+    points_of = {promotion: list(points.unique()) for promotion, points in data.groupby("promotion")["point"]}
+    size = (max(4.9, 0.5 * max(map(len, points_of.values()))), 3.3 if len(rows) == 1 else 2.5)
+    figure, axes = panels(len(rows), len(titles), size=size, sharey=len(promotions) > 1 or "row")
     links = list(dict.fromkeys(zip(data["source"], data["target"], strict=True)))
     colours = dict(zip(links, cycle(COLOURS)))
-    for (quantity, sample), panel in data.groupby(["quantity", "sample"], sort=False):
-        row, column = quantities.index(quantity), list(titles).index(sample)
-        axis = axes[row, column]
+    for (quantity, promotion, sample), panel in data.groupby(["quantity", "promotion", "sample"], sort=False):
+        row, column = rows.index((quantity, promotion)), list(titles).index(sample)
+        axis, points = axes[row, column], points_of[promotion]
         axis.axhline(0, color="0.8", linewidth=0.8)
         for link, line in panel.groupby(["source", "target"], sort=False):
             nudge = 0.05 * (links.index(link) - (len(links) - 1) / 2)
@@ -106,7 +112,7 @@ def _draw(data: pd.DataFrame, label: str | None = None) -> Any:
         ]
         axis.set_xticks(range(len(points)), ticks, fontsize=9)
         axes[0, column].set_title(titles[sample], fontsize=10)
-        axes[row, 0].set_ylabel(f"{label or QUANTITIES[quantity]} (bits)")
+        axes[row, 0].set_ylabel(f"{label or QUANTITIES[quantity]} (bits){PROMOTIONS[promotion]}")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     return figure
 

@@ -4,8 +4,23 @@ from __future__ import annotations
 
 import pandas as pd
 
+from infoatoms.experiment.results import StudyResults
+from infoatoms.studies.agents.promotion import with_promotions
+
 # In the order in which they come within a stage.
-LETTERS = {"initial": "I", "solved": "", "adaptation": "A", "recovery": "R", "threshold": "T", "end": "E"}
+LETTERS = {
+    "initial": "I",
+    "solved": "",
+    "adaptation": "A",
+    "recovery": "R",
+    "threshold": "T",
+    "cap": "C",
+    "end": "E",
+}
+
+
+def promoted(results: StudyResults, table: pd.DataFrame) -> pd.DataFrame:
+    return with_promotions(table, results.table("checkpoints"), results.study.train.stages)
 
 
 def with_points(table: pd.DataFrame, n_stages: int) -> pd.DataFrame:
@@ -26,4 +41,7 @@ def with_points(table: pd.DataFrame, n_stages: int) -> pd.DataFrame:
 def key_to_points(n_stages: int) -> str:
     if n_stages == 1:
         return "I: untrained; a number: when that many arenas were first solved; E: end of training."
-    return "After the stage's number, I: untrained; A: adaptation; R: recovery; T: threshold; E: end."
+    return (
+        "After the stage's number, I: untrained; A: adaptation; R: recovery; T: threshold reached; "
+        "C: stopped at the step cap instead; E: end. Seeds are shown apart by how their latest stage ended."
+    )

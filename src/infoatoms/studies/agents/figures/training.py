@@ -12,9 +12,10 @@ from infoatoms import arena
 from infoatoms.errors import InputError
 from infoatoms.experiment.results import StudyResults
 from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, panels
-from infoatoms.studies.agents.figures.points import key_to_points, with_points
+from infoatoms.studies.agents.figures.points import key_to_points, promoted, with_points
+from infoatoms.studies.agents.promotion import PROMOTIONS
 
-MARKERS = {"solved": "o", "threshold": "s", "adaptation": "v", "recovery": "^", "end": "D"}
+MARKERS = {"solved": "o", "threshold": "s", "adaptation": "v", "recovery": "^", "end": "D", "cap": "X"}
 MAX_ARENAS_DRAWN = MAX_TASKS_DRAWN = 8
 MAX_SEEDS_DRAWN = 10
 COLUMNS = 5
@@ -60,6 +61,9 @@ def outcome(results: StudyResults) -> Exhibit:
         **{f"{name} steps to solve": float(steps.agg(name)) for name in ("median", "min", "max")},
         "mean share of arenas solved at the end": (runs["arenas_solved"] / runs["arenas"]).mean(),
     }
+    ends = promoted(results, results.table("checkpoints")).query("checkpoint in @PROMOTIONS")
+    for stage, kinds in ends.groupby("stage")["checkpoint"]:
+        row[f"left stage {stage} at the cap"] = int((kinds == "cap").sum())
     caption = (
         "Solved: greedy play succeeded in every arena of the last task. Steps count from that task's start."
     )
@@ -67,7 +71,7 @@ def outcome(results: StudyResults) -> Exhibit:
 
 
 def learning_curves(results: StudyResults) -> Exhibit:
-    curves, checkpoints = results.table("curves"), results.table("checkpoints")
+    curves, checkpoints = results.table("curves"), promoted(results, results.table("checkpoints"))
     data = curves[curves["name"].isin(["train/reward", "test/reward"])].drop(columns="condition")
     seeds = results.seeds[:MAX_SEEDS_DRAWN]
     columns = min(len(seeds), COLUMNS)
@@ -78,12 +82,14 @@ def learning_curves(results: StudyResults) -> Exhibit:
         _draw_run(axis, data[data["seed"] == seed], checkpoints[checkpoints["seed"] == seed])
         axis.set_title(f"Seed {seed}", fontsize=10)
     handles = {each.get_label(): each for axis in axes.flat for each in axis.get_legend_handles_labels()[0]}
-    figure.legend(handles=list(handles.values()), loc="outside upper center", ncols=7, frameon=False)
+    figure.legend(handles=list(handles.values()), loc="outside upper center", ncols=8, frameon=False)
     for axis in axes.flat[len(seeds) :]:
         axis.remove()
     figure.supxlabel("Training steps", fontsize=10)
     figure.supylabel("Episode reward", fontsize=10)
     caption = "Mean reward in training and in tests, with the checkpoints. Dotted: a change of task."
+    if (checkpoints["checkpoint"] == "cap").any():
+        caption += " A cross marks a stage that used up its steps without reaching a threshold."
     if len(seeds) < len(results.seeds):
         caption += f" The first {len(seeds)} seeds are drawn; the CSV has them all."
     return Exhibit("learning-curves", "Learning curves", caption, data, figure)
@@ -102,7 +108,7 @@ def _draw_run(axis: Any, curves: pd.DataFrame, checkpoints: pd.DataFrame) -> Non
             style = {"color": colour, "ms": 5, "zorder": 2.1 if kind == "end" else 2.2}
             axis.plot(marked["training_step"], marked["train_reward"], marker, label=kind, **style)
     for point in checkpoints.itertuples():
-        if point.checkpoint == "threshold":
+        if point.checkpoint in PROMOTIONS:
             axis.axvline(point.training_step, color="0.4", linestyle=":", linewidth=0.8)
         elif point.checkpoint == "solved" and pd.notna(point.train_reward):
             place = (point.training_step, point.train_reward)
@@ -113,12 +119,13 @@ def _draw_run(axis: Any, curves: pd.DataFrame, checkpoints: pd.DataFrame) -> Non
 
 def performance(results: StudyResults) -> Exhibit:
     n_stages = len(_training(results).stages)
-    table = results.table("performance")
+    table = promoted(results, results.table("performance"))
     greedy = with_points(table[table["sample"] == "greedy"], n_stages).rename(columns={"success": "value"})
-    means = mean_and_sem(greedy, ["point", "task"])
-    data = means.pivot_table("mean", ["point", "n_seeds"], "task", observed=True, sort=False).reset_index()
+    keys = ["point", "promotion"] if n_stages > 1 else ["point"]
+    means = mean_and_sem(greedy, [*keys, "task"])
+    data = means.pivot_table("mean", [*keys, "n_seeds"], "task", observed=True, sort=False).reset_index()
     data = (
-        data.sort_values("point")
+        data.sort_values(keys)
         .astype({"point": str})
         .rename(columns={"point": "checkpoint", "n_seeds": "seeds"})
     )
