@@ -36,3 +36,5 @@ from .tracking.monitor import Monitor as Monitor
 from .tracking.monitor_callback import MonitorCallback as MonitorCallback
 
 __version__: str
+from .information import Dynamics as Dynamics
+from .information import analyze_dynamics as analyze_dynamics

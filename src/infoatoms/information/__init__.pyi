@@ -5,6 +5,9 @@ from .data.sparsity import TooFewSamplesError as TooFewSamplesError
 from .inference.analysis import Analysis as Analysis
 from .inference.analyze import analyze as analyze
 from .inference.analyze import analyze_measures as analyze_measures
+from .inference.dynamics import analyze_dynamics as analyze_dynamics
+from .inference.dynamics_result import AtomEstimate as AtomEstimate
+from .inference.dynamics_result import Dynamics as Dynamics
 from .inference.estimates import Estimate as Estimate
 from .inference.surrogates import SURROGATES as SURROGATES
 from .measures.catalogue import MEASURES as MEASURES

@@ -1,24 +1,22 @@
 """Integrated information decomposition (ΦID) under MMI, for pairs of units (Mediano et al. 2019)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.data.copula import normal_scores
 from infoatoms.information.data.episodes import as_episodes
-from infoatoms.information.data.sparsity import TooFewSamplesError, require_distribution, spot_checks
-from infoatoms.information.data.subsets import choose_subsets
+from infoatoms.information.data.sparsity import require_distribution, spot_checks
 from infoatoms.information.data.symbols import Symbols, as_symbols
-from infoatoms.information.data.tables import as_numbers, require_count, require_same_index
-from infoatoms.information.kernels.gaussian import GaussianModel, covariance_of, residual_covariance
+from infoatoms.information.data.tables import as_numbers, column_names, require_same_index
+from infoatoms.information.display import Tabular
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 from infoatoms.information.measures.nodes import nodes_of
-from infoatoms.information.measures.outcomes import Outcomes
 from infoatoms.information.measures.shannon import information_between
+from infoatoms.information.measures.transitions import SYMBOLS, as_transitions, check_measure, choose_pairs
+from infoatoms.progress import progress, step
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,42 +25,62 @@ if TYPE_CHECKING:
 ATOMS = tuple(f"{past}->{future}" for past in "rxys" for future in "rxys")
 _FEWEST_GAUSSIAN_STEPS = 6
 
-# For a pair of units, I(past group; future group), indexed by the groups' bit masks.
-PairInformation = Callable[[np.ndarray], np.ndarray]
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IntegratedDecomposition:
-    """The 16 atoms in bits: `per_pair[i]` holds those of `pairs[i]`, in the order of `atoms`."""
+class IntegratedDecomposition(Tabular):
+    """The 16 atoms in bits: `per_pair[i]` holds those of `pairs[i]`, in the order of `atoms`.
+
+    `names` names the units, if the input did.
+    """
 
     measure: str
     pairs: np.ndarray
     per_pair: np.ndarray
+    n_units: int
+    names: list[str] | None = None
 
     @property
     def atoms(self) -> dict[str, float]:
         """Means over the pairs. "r->r" is persistent redundancy, and "s->s" persistent synergy."""
-        return dict(zip(ATOMS, self.per_pair.mean(axis=0).tolist(), strict=True))
+        return dict(zip(ATOMS, self.per_pair.mean(axis=0, dtype=float).tolist(), strict=True))
 
     @property
     def mutual_information(self) -> float:
         """What a pair's past tells about its future, which the atoms sum to."""
         return sum(self.atoms.values())
 
+    def per_subset(self, atom: str) -> np.ndarray:
+        """An atom for each row of `pairs`."""
+        if atom not in ATOMS:
+            raise InputError(f"Unknown atom {atom!r}; choose from {', '.join(ATOMS)}.")
+        return self.per_pair[:, ATOMS.index(atom)]
+
+    def per_unit(self, atom: str) -> np.ndarray:
+        """For each unit, an atom's mean over the pairs that hold it; NaN if none does.
+
+        The unit itself is "x", so that "x->y" is what it sends and "y->x" what it receives.
+        """
+        totals = np.bincount(self.pairs[:, 0], self.per_subset(atom), self.n_units)
+        totals += np.bincount(self.pairs[:, 1], self.per_subset(mirrored(atom)), self.n_units)
+        counts = np.bincount(self.pairs.ravel(), minlength=self.n_units)
+        return totals / np.where(counts, counts, np.nan)
+
     def to_frame(self) -> "pd.DataFrame":
         """A row per pair."""
         import pandas as pd
 
+        members = self.pairs if self.names is None else np.array(self.names, object)[self.pairs]
         columns = dict(zip(ATOMS, self.per_pair.T, strict=True))
-        return pd.DataFrame({"sources": list(map(tuple, self.pairs.tolist())), **columns})
+        return pd.DataFrame({"sources": list(map(tuple, members.tolist())), **columns})
 
-    def __repr__(self) -> str:
-        table = self.per_pair.mean(axis=0).reshape(4, 4)
-        rows = (
-            past + "".join(f"{atom:9.4f}" for atom in row) for past, row in zip("rxys", table, strict=True)
-        )
-        title = f"{self.measure}, mean of {len(self.pairs):,} pair(s), from past (rows) to future (bits)"
-        return "\n".join([title, " " + "".join(f"{future:>9}" for future in "rxys"), *rows])
+    def _heading(self) -> list[str]:
+        return [f"{self.measure}, mean of {len(self.pairs):,} pair(s), from past (rows) to future (bits)"]
+
+    def _shown(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        table = np.reshape(list(self.atoms.values()), (4, 4))
+        return pd.DataFrame({"past": list("rxys"), **dict(zip("rxys", table.T, strict=True))})
 
 
 def phi_id(
@@ -78,77 +96,70 @@ def phi_id(
 ) -> IntegratedDecomposition:
     """Decompose what each pair of units tells about the same pair `lag` steps later, without bias correction.
 
-    `states` is (steps, units): symbols for the measure "mmi", real values for "gaussian". Steps are never
-    paired across `episodes`. The other options choose pairs as for `decompose`. A sample of symbols that is
-    too sparse for a plug-in value is refused, unless it is the `whole_distribution`.
+    Units that never interact have large atoms too; `analyze_dynamics` tells the two apart.
+
+    Args:
+        states: (steps, units) symbols or real values.
+        lag: how many steps lie between past and future.
+        measure: "mmi" for symbols; for real values "gaussian", which ranks them first (the Gaussian copula),
+            or "plain_gaussian", which takes them as they are.
+        episodes: an episode id for each row. Steps are never paired across episodes.
+        subsets, sample_subsets, seed: choose pairs, as for `decompose`.
+        whole_distribution: the rows are no sample, so take them however sparse they are.
+
+    Returns:
+        The 16 atoms of each pair, in bits.
 
     >>> phi_id([[0, 0], [1, 1], [0, 0], [1, 1], [0, 0]]).atoms["r->r"]
     1.0
     """
-    if measure not in ("mmi", "gaussian"):
-        raise InputError(f"phi_id takes the measure 'mmi' or 'gaussian', not {measure!r}.")
+    are_symbols = check_measure(measure) == SYMBOLS
     require_same_index(states=states, episodes=episodes)
-    symbols = as_symbols(states, "states") if measure == "mmi" else None
-    values = as_numbers(states, "states") if symbols is None else symbols.codes
-    pairs = choose_subsets(values.shape[1], 2, subsets, sample_subsets, seed)
-    if pairs.shape[1] != 2:
-        raise InputError("phi_id decomposes pairs; give subsets of two units each.")
-    timeline, lag = as_episodes(episodes, len(values)), require_count(lag, "lag", 1)
-    later = np.flatnonzero(timeline.steps >= lag)
-    if len(later) < (_FEWEST_GAUSSIAN_STEPS if symbols is None else 1):
-        raise TooFewSamplesError(
-            f"Only {len(later)} steps have another {lag} step(s) later in the same episode; lower the lag, "
-            "or record longer episodes."
-        )
-    both = np.hstack((values[timeline.rows[later - lag]], values[timeline.rows[later]]))
-    columns = np.hstack((pairs, pairs + values.shape[1]))
-    if symbols is None:
-        information = _gaussian(both)
-    else:
-        transitions = Symbols(both, np.tile(symbols.sizes, 2))
-        information = _discrete(transitions)
-        if not whole_distribution:
-            _require_transitions(transitions, columns)
-    tables = np.array([information(chosen) for chosen in columns])
-    nodes = nodes_of(2)
-    redundancy = nodes.lowest(nodes.lowest(tables.T).swapaxes(0, 1))
-    atoms = (np.kron(nodes.inversion, nodes.inversion) @ redundancy.reshape(len(ATOMS), -1)).T
-    return IntegratedDecomposition(measure, pairs, np.where(np.abs(atoms) < NEGLIGIBLE_BITS, 0.0, atoms))
+    values = as_symbols(states, "states").codes if are_symbols else as_numbers(states, "states")
+    pairs = choose_pairs(values.shape[1], subsets, sample_subsets, seed)
+    fewest = 1 if are_symbols else _FEWEST_GAUSSIAN_STEPS
+    transitions = as_transitions(values, measure, as_episodes(episodes, len(values)), lag, fewest)
+    if are_symbols and not whole_distribution:
+        _require_transitions(transitions.values, pairs)
+    atoms = np.empty((len(ATOMS), len(pairs)))
+    with progress("phi_id"):
+        for chosen, tile in transitions.tiles(pairs):
+            with step(len(chosen) / len(pairs)):
+                atoms[:, chosen] = without_rounding(atoms_of(tile.information()))
+    return IntegratedDecomposition(measure, pairs, atoms.T, values.shape[1], column_names(states))
 
 
-def _require_transitions(transitions: Symbols, columns: np.ndarray) -> None:
+def atoms_of(information: np.ndarray) -> np.ndarray:
+    """(16, pairs) atoms from a tile's information. Under MMI, what is redundant is the lesser unit's."""
+    redundancy = np.empty((4, 4, information.shape[2]))
+    redundancy[1:, 1:] = information
+    np.minimum(redundancy[1, 1:], redundancy[2, 1:], out=redundancy[0, 1:])
+    np.minimum(redundancy[:, 1], redundancy[:, 2], out=redundancy[:, 0])
+    return _inversion() @ redundancy.reshape(len(ATOMS), -1)
+
+
+def without_rounding(atoms: np.ndarray) -> np.ndarray:
+    """Exact zeros where only rounding errors are left."""
+    return np.where(np.abs(atoms) < NEGLIGIBLE_BITS, 0.0, atoms)
+
+
+def mirrored(atom: str) -> str:
+    """The same atom, as the pair's other unit sees it."""
+    return atom.translate(str.maketrans("xy", "yx"))
+
+
+@cache
+def _inversion() -> np.ndarray:
+    return np.kron(nodes_of(2).inversion, nodes_of(2).inversion)
+
+
+def _require_transitions(codes: np.ndarray, pairs: np.ndarray) -> None:
     remedy = (
         "Use fewer symbols, as discretize(states, bins=2) gives, record more steps, or use the measure "
         "'gaussian' on quantities."
     )
-    widest = columns[[np.log(transitions.sizes)[columns].sum(axis=1).argmax()]]
-    for chosen in np.unique(np.vstack((spot_checks(columns), widest)), axis=0):
-        pair = Symbols(transitions.codes.take(chosen, axis=1), transitions.sizes[chosen])
+    sizes = codes.max(axis=(1, 2)).astype(np.int64) + 1
+    widest = pairs[[sizes[pairs].prod(axis=1).argmax()]]
+    for units in np.unique(np.vstack((spot_checks(pairs), widest)), axis=0):
+        pair = Symbols(np.ascontiguousarray(codes[units].T.reshape(-1, 4)), np.tile(sizes[units], 2))
         require_distribution(pair, [slice(2), slice(2, 4)], partial(information_between, n_first=2), remedy)
-
-
-def _discrete(symbols: Symbols) -> PairInformation:
-    def information(columns: np.ndarray) -> np.ndarray:
-        outcomes = Outcomes(Symbols(symbols.codes.take(columns, axis=1), symbols.sizes[columns]))
-        entropies = (-np.log2(outcomes.marginals) @ outcomes.probabilities).reshape(4, 4).T
-        return entropies[:, :1] + entropies[:1] - entropies
-
-    return information
-
-
-def _gaussian(values: np.ndarray) -> PairInformation:
-    covariance = covariance_of(normal_scores(values))
-    n_steps, counts = len(values), np.full(2, len(values))
-    past_groups = np.array([[-1, -1], [0, -1], [1, -1], [0, 1]])
-
-    def information(columns: np.ndarray) -> np.ndarray:
-        own, table = covariance[np.ix_(columns, columns)], np.zeros((4, 4))
-        for group, future in enumerate((slice(2, 3), slice(3, 4), slice(2, 4)), start=1):
-            residual, rank = residual_covariance(own[:2, :2], own[:2, future], own[future, future], n_steps)
-            model = GaussianModel(
-                np.stack((own[:2, :2], residual)), counts, counts - [1, 1 + rank], np.empty(0)
-            )
-            table[:, group] = model.information(past_groups)
-        return table
-
-    return information

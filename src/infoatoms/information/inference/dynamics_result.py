@@ -1,0 +1,131 @@
+"""The result of `analyze_dynamics`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from infoatoms.information.inference.dynamics_pairs import PairEvidence
+from infoatoms.information.inference.estimates import Estimate, Estimates
+from infoatoms.information.inference.multiplicity import Tests
+from infoatoms.information.measures.integrated import ATOMS, IntegratedDecomposition, mirrored
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class AtomEstimate(Estimate):
+    """One atom of ΦID in bits, as a mean over the pairs.
+
+    Attributes:
+        value, interval: the atom itself, bias-corrected. It is large for slow units that never interact.
+        plugin: the uncorrected atom, which `phi_id` gives.
+        chance, chance_band: `plugin` for units that keep their own dynamics but are uncoupled.
+        excess, excess_interval: `plugin` less `chance`: what coupling adds to the atom, or takes from it.
+        p_value: of the hypothesis that the excess is zero, against either side.
+    """
+
+    excess: float = 0.0
+    excess_interval: tuple[float, float] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The value, plug-in, chance level, excess, p-value and any interval, as plain numbers."""
+        numbers = super().to_dict()
+        return {name: numbers.pop(name) for name in ("value", "plugin", "chance")} | {
+            "excess": self.excess,
+            **numbers,
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dynamics(Estimates):
+    """An `AtomEstimate` of each of the 16 atoms, as `dynamics["s->s"]`, and how they were made.
+
+    `corrected`, `plugin` and `excess` hold each pair's and each unit's values. `significant` lists the pairs
+    or units whose excess is not zero, with that excess as their `value`.
+    """
+
+    atoms: dict[str, Estimate]
+    corrected: IntegratedDecomposition
+    plugin: IntegratedDecomposition
+    excess: IntegratedDecomposition
+    evidence: PairEvidence
+    n_samples: int
+    lag: int
+    binning: str
+    rows: str
+    surrogates: str
+    n_surrogates: int
+    confidence: float | None
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return self.atoms
+
+    @property
+    def measure(self) -> str:
+        """Which of "mmi", "gaussian" and "plain_gaussian" was used."""
+        return self.plugin.measure
+
+    @property
+    def pairs(self) -> np.ndarray:
+        """The (pairs, 2) unit numbers."""
+        return self.plugin.pairs
+
+    def per_unit(self, atom: str) -> np.ndarray:
+        """Each unit's mean of a corrected atom over its pairs; `excess.per_unit` gives that of the excess."""
+        return self.corrected.per_unit(atom)
+
+    def per_pair(self, atom: str) -> "pd.DataFrame":
+        """A row per pair, with an atom's value, plug-in, chance, excess and unadjusted p-value."""
+        import pandas as pd
+
+        plugin, tests = self.plugin.per_subset(atom), self._tests(atom)
+        members = self.pairs if tests.names is None else np.array(tests.names, object)[self.pairs]
+        return pd.DataFrame(
+            {
+                "sources": list(map(tuple, members.tolist())),
+                "value": self.corrected.per_subset(atom).astype(float),
+                "plugin": plugin,
+                "chance": plugin - tests.values,
+                "excess": tests.values,
+                "p_value": tests.p_values,
+            }
+        )
+
+    def ranks(self) -> "pd.DataFrame":
+        """Each unit's rank by "s->s" less its rank by "r->r" (Luppi et al. 2022); high is synergistic.
+
+        Returns:
+            A row for each unit, indexed by its name. `rank` goes by the excess over chance, of which
+            `synergy` and `redundancy` are the unit's means in bits. `raw_rank`, `raw_synergy` and
+            `raw_redundancy` go by the plug-in atoms, as published, and mostly follow units' own dynamics.
+        """
+        import pandas as pd
+
+        frame = pd.DataFrame(index=pd.Index(self.plugin.names or range(self.plugin.n_units), name="unit"))
+        for prefix, atoms in (("", self.excess), ("raw_", self.plugin)):
+            synergy, redundancy = (pd.Series(atoms.per_unit(atom), frame.index) for atom in ("s->s", "r->r"))
+            frame[f"{prefix}rank"] = synergy.rank().to_numpy() - redundancy.rank().to_numpy()
+            frame[f"{prefix}synergy"], frame[f"{prefix}redundancy"] = synergy.array, redundancy.array
+        return frame
+
+    def _tests(self, quantity: str) -> Tests:
+        excess = self.excess.per_subset(quantity).astype(float)
+        return Tests(self.pairs, excess, self.evidence.p_values(ATOMS.index(quantity)), self.plugin.names)
+
+    def _unit_tests(self, quantity: str, level: float) -> Tests:
+        """Each unit is "x" in its own pairs, as in `per_unit`."""
+        own, other = self._tests(quantity), self._tests(mirrored(quantity))
+        values, p_values = np.append(own.values, other.values), np.append(own.p_values, other.p_values)
+        return Tests(self.pairs.T.reshape(-1, 1), values, p_values, own.names).per_unit(level)
+
+    def _heading(self) -> list[str]:
+        return [
+            f"ΦID ({self.measure}) at lag {self.lag}, in bits: mean of {len(self.pairs):,} pair(s), "
+            f"{self.n_samples:,} transitions, {self.n_surrogates:,} {self.surrogates} surrogates",
+            self.binning,
+            self.rows,
+            "value is the atom; p_value tests its excess over chance",
+        ]
