@@ -31,6 +31,11 @@ def test_a_profile_shows_synergy_turning_into_redundancy():
     assert "copies" in repr(profile)
 
 
+def test_a_layers_name_stays_text_in_a_notebook():
+    profile = profile_layers(Recording({"<i>": BITS}, labels={"token": XOR}), n_surrogates=20)
+    assert "<td>&lt;i&gt;</td>" in profile._repr_html_()
+
+
 @pytest.mark.parametrize("target", [XOR, XOR.tolist(), "answer", "target"])
 def test_the_target_may_be_an_array_a_layer_or_a_label(target):
     profile = profile_layers(XorNet(), (BITS, XOR), target=target, n_surrogates=20)

@@ -1,3 +1,4 @@
+from .curves import LesionCurves as LesionCurves
 from .lesion_study import lesion_curves as lesion_curves
 from .lesions import silenced as silenced
 from .profiles import Profile as Profile

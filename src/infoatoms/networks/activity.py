@@ -84,7 +84,7 @@ def laid_out(
         return Activity(values[:, 0], layer)
     dim = significant(tuple(factors[place][1] for place in others))
     steps = Steps(dim, is_flat=tensor.ndim == 2, lead=others[-1] < samples[-1])
-    activity = Activity(values, layer, steps, real_steps(steps, len(values), layout))
+    activity = Activity(values, layer, steps, real_steps(steps, values, layout))
     if len(step_dims) > 1 or (units and factors[units[-1]][0] < max(step_dims)):
         return Activity(activity.per_sequence(pool), layer)
     is_two_way = bool(units) and factors[units[-1]][1] in layout.ledger.two_way

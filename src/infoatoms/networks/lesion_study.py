@@ -1,20 +1,23 @@
-"""How performance falls as units are silenced, ranked by an information quantity or at random."""
+"""How performance falls as units are silenced, in the order of a ranking or at random."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from math import comb
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from infoatoms.errors import InputError
+from infoatoms.networks.curves import MATCHED, RANDOM, LesionCurves
+from infoatoms.networks.layers import find_layers
 from infoatoms.networks.lesions import silenced
 from infoatoms.networks.profiles import affordable_subsets, analyze_layer, find_target, recorded
+from infoatoms.networks.rankings import Units
 from infoatoms.networks.running import as_module, evaluating
 from infoatoms.recordings import Recording
+from infoatoms.recordings.names import listed, match_names
 
 FEWEST_PARTNERS = 128  # a unit is ranked by at least this many of its pairs
 CURVE_POINTS = 11
@@ -23,68 +26,131 @@ CURVE_POINTS = 11
 def lesion_curves(
     model: Any,
     data: Any,
-    layer: str,
+    layer: str | Iterable[str],
     evaluate: Callable[[Any], float],
     *,
     target: Any = None,
-    by: str | Sequence[str] = ("synergy", "redundancy"),
+    by: Any = ("synergy", "redundancy"),
     n_random: int = 10,
+    match_layers: bool = False,
     counts: Iterable[int] | None = None,
     seed: int = 0,
     **options: Any,
-) -> pd.DataFrame:
-    """Silence more and more of a layer's units, the highest-ranked first, and score the model each time.
+) -> LesionCurves:
+    """Silence more and more units, the highest-ranked first, and score the model each time.
 
     Parameters
     ----------
     data, target, options
-        Batches or a `Recording` from which the units are ranked, as for `profile_layers`. A unit's score is
-        its bias-corrected mean over the pairs that it is in.
+        Batches or a `Recording`, as for `profile_layers`. They show which units are live, meaning that they
+        vary, and rank the units by a quantity. Only that needs a target.
+    layer
+        A name, a glob or a list of them. The units of all these layers share one ranking.
     evaluate
         A function of the model that returns its performance. It runs in evaluation mode without gradients,
         from the same state of torch's random numbers each time.
-    by, n_random
-        The quantities to rank by, and how many random orders to compare them with.
+    by
+        Quantities of `analyze`, for which a unit's score is its bias-corrected mean over its pairs. Or your
+        own ranking: a pandas Series of scores by unit, a float array with a score for each unit, or a list
+        of units in order. Or a mapping from curves' names to any of these. A unit is `"fc1_3"`,
+        `("fc1", 3)` or its number with the layers side by side. A curve ends where its ranking does.
+    n_random
+        How many random orders to compare with. They take the live units first.
+    match_layers
+        Give each ranking its own random orders, which take as many units from each layer as it does.
     counts
-        The numbers of units to silence. By default, every tenth of the layer.
+        The numbers of units to silence. By default, every tenth of the units.
 
     Returns
     -------
-    A row per point: `ranking`, `repeat`, `n_silenced`, `fraction`, `performance` and the silenced `units`.
+    LesionCurves
+        A data frame with a row per point: `ranking`, `repeat`, `n_silenced`, `fraction`, `performance` and
+        the silenced `units`, which for a glob or a list of layers are a mapping as `silenced` takes.
+
+    Examples
+    --------
+    >>> import torch
+    >>> model, x = torch.nn.Sequential(torch.nn.ReLU()), torch.diag(torch.tensor([1.0, 2.0, 4.0]))
+    >>> curves = lesion_curves(model, x, "0", lambda model: model(x).sum(), by={"mine": [2, 0, 1]})
+    >>> curves.summary()["mine"].tolist()
+    [7.0, 3.0, 2.0, 0.0]
     """
     unit_axis, rng = options.get("unit_axis"), np.random.default_rng(seed)
-    source = data if isinstance(data, Recording) else model
-    recording, options = recorded(source, data, [layer], target, options)
+    layer = layer if isinstance(layer, str) else list(layer)
+    recording, options = recorded(
+        data if isinstance(data, Recording) else model, data, layer, target, options
+    )
     options = {name: value for name, value in options.items() if name not in ("unit_axis", "sample_axis")}
-    if layer in recording.metadata.get("joined_calls", {}):
-        raise InputError(f"Layer {layer!r} runs more than once. Lesion one call, such as '{layer}#1'.")
-    width = recording[layer].shape[1]
-    counts = np.linspace(0, width, CURVE_POINTS).round() if counts is None else list(counts)
-    if not all(0 <= count <= width and count == int(count) for count in counts):
-        raise InputError(f"`counts` are whole numbers of units from 0 to {width}, not {counts}.")
-    orders = {}
-    if by:
-        if not options.keys() & {"order", "subsets", "sample_subsets"}:
-            options["subsets"] = _balanced_pairs(
-                layer, width, affordable_subsets(recording.n_samples, options), rng
-            )
-        analysis = analyze_layer(
-            recording, layer, find_target(recording, target)[0], {"seed": seed, **options}
-        )
-        for quantity in [by] if isinstance(by, str) else by:
-            orders[quantity, 0] = np.argsort(-analysis.corrected.per_unit(quantity), kind="stable")
-    orders |= {("random", repeat): rng.permutation(width) for repeat in range(n_random)}
+    units = Units(recording, _lesioned_layers(model, recording, layer, isinstance(data, Recording)))
+    counts = _checked_counts(counts, len(units))
+    rankings = _orders(recording, units, by, target, {"seed": seed, **options}, rng)
+    if match_layers and not rankings:
+        raise InputError("`match_layers` matches random orders to a ranking, but `by` has none.")
+    orders = {(name, 0): order for name, order in rankings.items()}
+    controls = {MATCHED + name: order for name, order in rankings.items()} if match_layers else {RANDOM: None}
+    for name, like in controls.items():
+        orders |= {(name, repeat): units.shuffled(rng, like) for repeat in range(n_random)}
 
     scores: dict[frozenset[int], float] = {}  # every curve shares its ends
     rows = []
     for (ranking, repeat), order in orders.items():
-        for count in sorted(set(map(int, counts))):
-            units = order[:count].tolist()
-            if frozenset(units) not in scores:
-                with evaluating(as_module(model)), silenced(model, {layer: units}, unit_axis=unit_axis):
-                    scores[frozenset(units)] = float(evaluate(model))
-            rows.append((ranking, repeat, count, count / width, scores[frozenset(units)], units))
-    return pd.DataFrame(rows, columns=["ranking", "repeat", "n_silenced", "fraction", "performance", "units"])
+        for count in sorted({min(count, len(order)) for count in counts}):
+            chosen, key = units.by_layer(order[:count]), frozenset(order[:count].tolist())
+            if key not in scores:
+                with evaluating(as_module(model)), silenced(model, chosen, unit_axis=unit_axis):
+                    scores[key] = float(evaluate(model))
+            shown = order[:count].tolist() if units.layers == [layer] else chosen
+            rows.append((ranking, repeat, count, count / len(units), scores[key], shown))
+    return LesionCurves(rows, columns=["ranking", "repeat", "n_silenced", "fraction", "performance", "units"])
+
+
+def _lesioned_layers(model: Any, recording: Recording, layer: str | list[str], is_given: bool) -> list[str]:
+    """Globs mean what they do in `record`, where a `*` stays within one part of a name."""
+    layers = list(recording)
+    if is_given:
+        layers = []
+        for found in find_layers(as_module(model), layer):
+            calls = [name for name in recording if name.partition("#")[0] == found.name]
+            layers += [found.name] if found.named else calls
+        layers = match_names(layers or layer, list(recording), "recorded array")
+    for name in layers:
+        if name in recording.metadata.get("joined_calls", {}):
+            raise InputError(f"Layer {name!r} runs more than once. Lesion one call, such as '{name}#1'.")
+    return layers
+
+
+def _checked_counts(counts: Iterable[int] | None, width: int) -> list[int]:
+    given = list(np.linspace(0, width, CURVE_POINTS).round() if counts is None else counts)
+    if not all(0 <= count <= width and count == int(count) for count in given):
+        raise InputError(f"`counts` are whole numbers of units from 0 to {width}, not {given}.")
+    return list(map(int, given))
+
+
+def _orders(
+    recording: Recording,
+    units: Units,
+    by: Any,
+    target: Any,
+    options: dict[str, Any],
+    rng: np.random.Generator,
+) -> dict[str, np.ndarray]:
+    """Each ranking's units, first to last. For a quantity, pairs run across the layers too."""
+    rankings = units.named_rankings(by)
+    orders = {name: units.order(name, one) for name, one in rankings.items() if not isinstance(one, str)}
+    if len(orders) == len(rankings):
+        return orders
+    label = listed(units.layers) if len(units.layers) > 1 else units.layers[0]
+    if not options.keys() & {"order", "subsets", "sample_subsets"}:
+        affordable = affordable_subsets(recording.n_samples, options)
+        options = options | {"subsets": _balanced_pairs(label, len(units), affordable, rng)}
+    joined = Recording(
+        {label: np.hstack([recording[name] for name in units.layers])}, episodes=recording.episodes
+    )
+    analysis = analyze_layer(joined, label, find_target(recording, target)[0], options)
+    for name in rankings.keys() - orders.keys():
+        scores = np.asarray(analysis.corrected.per_unit(rankings[name]))
+        orders[name] = units.live_first(np.argsort(-scores, kind="stable"))
+    return {name: orders[name] for name in rankings}
 
 
 def _balanced_pairs(layer: str, width: int, affordable: int, rng: np.random.Generator) -> np.ndarray | None:
@@ -95,7 +161,7 @@ def _balanced_pairs(layer: str, width: int, affordable: int, rng: np.random.Gene
     warnings.warn(
         f"Each unit of {layer!r} is ranked on a sample of {2 * reach} of its {width - 1} pairs, since no "
         "more were affordable. Pass sample_subsets=None to take all.",
-        stacklevel=3,
+        stacklevel=4,
     )
     ring = rng.permutation(width)
     return np.concatenate([np.c_[ring, np.roll(ring, gap)] for gap in range(1, reach + 1)])

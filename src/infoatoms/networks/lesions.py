@@ -51,7 +51,13 @@ def silenced(
             for name, chosen in units.items()
             for layer in find_layers(module, name)
         ]
-        with Tracer(ledger):
+        tracer = Tracer(ledger)
+
+        def stop_tracing_heads(*_: Any) -> None:
+            """One pass shows that they are unmixed, and generating takes a pass for each token."""
+            tracer.is_paused = all(one.layer.part == "heads" and one.has_acted for one in lesions)
+
+        with tracer, module.register_forward_hook(stop_tracing_heads):
             yield
     for lesion in lesions:
         lesion.confirm_units()
@@ -95,7 +101,7 @@ class _Lesion:
             raise InputError(
                 f"Layer {self.layer.name!r} has {width} units, so no unit {int(self._units.max())}."
             )
-        return torch.zeros(width, dtype=torch.bool).index_fill(0, self._units, True).to(device)
+        return self._units.new_zeros(width, dtype=torch.bool).index_fill(0, self._units, True).to(device)
 
     def _silence(self, tensor: torch.Tensor) -> torch.Tensor | None:
         self._calls += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import inspect
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -25,6 +26,7 @@ AFFORDABLE_PAIRS, FEWEST_SUBSETS = 170_000, 1000
 COST_DOUBLES_AT_SAMPLES, USUAL_SURROGATES = 8000, 200
 PAIR_COSTS = {"imin": 1, "mmi": 1, "gaussian": 20}  # the other measures cost hundreds of times as much
 COST_PER_FURTHER_SOURCE = 20
+USUAL_TARGETS = ("target", "action", "token")
 RECORD_OPTIONS = frozenset(inspect.signature(record).parameters)
 
 
@@ -56,6 +58,16 @@ class Profile(Mapping[str, Analysis]):
         )
 
     def __repr__(self) -> str:
+        title, table = self._summary()
+        return f"{title}\n{table.to_string(index=False, float_format='{:.4f}'.format)}"
+
+    def _repr_html_(self) -> str:
+        title, table = self._summary()
+        return (
+            f"<p>{html.escape(title)}</p>{table.to_html(index=False, float_format='{:.4f}'.format, border=0)}"
+        )
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
         rows = [
             {"layer": layer, "units": analysis.plugin.n_sources, "subsets": _coverage(analysis)}
             | {quantity: getattr(analysis, quantity).value for quantity in QUANTITIES}
@@ -67,7 +79,7 @@ class Profile(Mapping[str, Analysis]):
             f"{first.measure}, bias-corrected bits, mean over subsets of units; "
             f"{first.n_samples:,} samples, {first.n_surrogates} surrogates ({first.surrogates})"
         )
-        return f"{title}\n{pd.DataFrame(rows).to_string(index=False, float_format='{:.4f}'.format)}"
+        return title, pd.DataFrame(rows)
 
 
 def _coverage(analysis: Analysis) -> str:
@@ -92,7 +104,7 @@ def profile_layers(
         As for `record`. Or give a `Recording` alone.
     target
         An array with a row per sample, or the name (or glob) of a recorded label or layer. By default the
-        targets in the batches or, for a policy, its greedy action.
+        targets in the batches, a policy's greedy action or the generated token.
     options
         Those of `record` and of `analyze`. All pairs of a layer's units are taken where that is affordable,
         which is up to about 500 units. Beyond, a seeded sample is, with a warning. `sample_subsets` sets its
@@ -164,7 +176,7 @@ def analyze_layer(recording: Recording, name: str, target: Any, options: dict[st
 def find_target(recording: Recording, target: Any) -> tuple[Any, list[str]]:
     """The target's values, and the names of the recorded arrays that it is made of."""
     if target is None:
-        stems = [stem for stem in ("target", "action") if {stem, f"{stem}_0"} & recording.labels.keys()]
+        stems = [stem for stem in USUAL_TARGETS if {stem, f"{stem}_0"} & recording.labels.keys()]
         if not stems:
             raise InputError(
                 "There is no target. Give batches of (inputs, targets) with a target for each row, or pass "

@@ -14,6 +14,7 @@ from infoatoms.errors import InputError
 from infoatoms.networks.activity import POOLS, STEP_CHOICES, Activity
 from infoatoms.networks.batches import Slices, as_batches, as_episodes, split_batch
 from infoatoms.networks.capture import Capture
+from infoatoms.networks.generation import Generated, Generation
 from infoatoms.networks.layers import find_layers
 from infoatoms.networks.order import in_data_order
 from infoatoms.networks.rows import Rows
@@ -68,7 +69,10 @@ def record(
         The axis of units, or of samples, by layer name. Both are followed through the model's operations;
         give them where that fails, which raises an error, or where you mean another axis.
     forward
-        A function of one batch that calls the model, for other calling conventions.
+        A function of one batch that calls the model, for other calling conventions. If it generates, as
+        `lambda batch: model.generate(**batch, max_new_tokens=50)` does, each new token gets a row: the
+        layers at the position that chose it. Each sequence is an episode that ends with its end token,
+        and the labels are `token` and `prompt`, the prompt's number. Beam search is refused.
     max_memory, spill_directory
         Beyond this many bytes, the arrays are mapped from temporary files in this folder.
 
@@ -90,10 +94,14 @@ def record(
         batches = in_data_order(batches, "episodes")
     with hooks_honoured(module), evaluating(module), ExitStack() as stack:
         capture = Capture(module, chosen, stack, pool, unit_axis or {}, sample_axis or {})
+        generation = Generation(module, capture, stack)
         rows = stack.enter_context(closing(Rows(capture, steps, max_memory, spill_directory)))
         batches = as_episodes(batches, episodes) if by_episode else as_batches(batches, module, batch_size)
         for batch in batches:
-            activities, labels = _run(runner, capture, batch, forward)
+            activities, labels = _run(runner, capture, generation, batch, forward)
+            if isinstance(activities, Generated):
+                rows.add_generated(activities, labels["target"])
+                continue
             if isinstance(batches, Slices) and capture.layout.is_time_first():
                 raise InputError(
                     "The model passes information along axis 0 of its input, so the data cannot be cut into "
@@ -107,9 +115,9 @@ def record(
 
 
 def _run(
-    runner: Runner, capture: Capture, batch: Any, forward: Callable[[Any], Any] | None
-) -> tuple[dict[str, Activity], dict[str, Any]]:
-    """One forward pass: what the layers did, and the labels."""
+    runner: Runner, capture: Capture, generation: Generation, batch: Any, forward: Callable[[Any], Any] | None
+) -> tuple[dict[str, Activity] | Generated, dict[str, Any]]:
+    """One batch: what the layers did, and the labels."""
     is_observation = runner.is_policy and isinstance(batch, Mapping)
     inputs, targets = (batch, None) if is_observation else split_batch(batch)
     has_token_labels = is_labelled_tokens(batch)
@@ -119,8 +127,11 @@ def _run(
         given = runner.moved({**inputs, "labels": torch.as_tensor(targets).long()})
     else:
         given = runner.moved(inputs if forward is None else batch)
+    generation.start(given)
     with capture.watching(given):
         output = (forward or runner)(given)
+    if generated := generation.finish(output):
+        return generated, {"target": None if has_token_labels else targets}
     activities = capture.take(output)
     if has_token_labels:
         targets = as_scored(runner.model, batch, capture.layout.ledger.loss_targets)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from infoatoms.errors import InputError
 from infoatoms.networks.activity import Activity
 from infoatoms.networks.capture import Capture
+from infoatoms.networks.generation import Generated
 from infoatoms.networks.running import to_numpy
 from infoatoms.networks.spill import RowStore
 from infoatoms.networks.steps import labels_by_step, labels_the_outputs_steps
@@ -31,9 +32,32 @@ class Rows:
         self._stores: dict[str, RowStore] = {}
         self._labels: list[dict[str, np.ndarray]] = []
         self._lengths: list[np.ndarray] = []  # of the sequences, when a row is a step
+        self._n_prompts = 0
+
+    def add_generated(self, generated: Generated, targets: Any) -> None:
+        """A prompt's target goes to all that was generated from it."""
+        self._refuse_mixture(has_other_kind=not self._n_prompts)
+        prompts = generated.prompts
+        n_prompts = int(prompts[-1]) + 1
+        by_prompt = _label_columns(_as_arrays({"target": targets}), n_prompts)
+        by_prompt["prompt"] = self._n_prompts + np.arange(n_prompts)
+        self._n_prompts += n_prompts
+        self._steps = "all" if self._steps == "auto" else self._steps
+        labels = {name: values[prompts] for name, values in by_prompt.items()}
+        self._add(generated.activities, {"token": generated.tokens.numpy(), **labels})
 
     def add(self, activities: dict[str, Activity], labels: dict[str, Any]) -> None:
-        given = {name: to_numpy(v) for name, v in labels.items() if v is not None and _is_column_like(v)}
+        self._refuse_mixture(has_other_kind=self._n_prompts > 0)
+        self._add(activities, _as_arrays(labels))
+
+    def _refuse_mixture(self, has_other_kind: bool) -> None:
+        if self._stores and has_other_kind:
+            raise InputError(
+                "The model generated tokens for some batches and not for others. Record them apart, or let "
+                "your decoding loop return its prompts followed by the new tokens."
+            )
+
+    def _add(self, activities: dict[str, Activity], given: dict[str, np.ndarray]) -> None:
         if not self._stores and self._steps == "auto" and self._all_have_steps(activities, given):
             self._steps = "all"
         arrays, columns = (self._per_step if self._steps == "all" else self._per_sample)(activities, given)
@@ -136,6 +160,10 @@ class Rows:
     def close(self) -> None:
         for store in self._stores.values():
             store.close()
+
+
+def _as_arrays(labels: dict[str, Any]) -> dict[str, np.ndarray]:
+    return {name: to_numpy(values) for name, values in labels.items() if _is_column_like(values)}
 
 
 def _is_column_like(values: Any) -> bool:

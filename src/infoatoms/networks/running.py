@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -33,21 +32,21 @@ def is_recurrent_policy(module: nn.Module) -> bool:
     return is_policy(module) and hasattr(module, "lstm_actor")
 
 
-def _first_weight(model: nn.Module) -> torch.Tensor:
-    tensors = itertools.chain(model.parameters(), model.buffers())
-    return next((tensor for tensor in tensors if tensor.is_floating_point()), torch.empty(0))
+def _tensors(model: nn.Module) -> list[torch.Tensor]:
+    return [*model.parameters(), *model.buffers()]
 
 
 @contextmanager
 def evaluating(model: nn.Module) -> Iterator[None]:
     """Evaluation mode without gradients. Each module's own mode and torch's random state come back after."""
     modes = {module: module.training for module in model.modules()}
-    device = _first_weight(model).device
-    accelerators = [device] if device.type not in ("cpu", "meta") else []
+    devices = dict.fromkeys(tensor.device for tensor in _tensors(model))
+    accelerators = [device for device in devices if device.type not in ("cpu", "meta")]
+    device_type = accelerators[0].type if accelerators else "cpu"
     try:
         for module in modes:
             module.training = False
-        with torch.no_grad(), torch.random.fork_rng(accelerators, device_type=device.type):
+        with torch.no_grad(), torch.random.fork_rng(accelerators, device_type=device_type):
             yield
     finally:
         for module, mode in modes.items():
@@ -59,18 +58,22 @@ class Runner:
 
     def __init__(self, model: nn.Module) -> None:
         self.model, self.is_policy = model, is_policy(model)
-        self._weight = _first_weight(model)
+        tensors = _tensors(model)
+        # Offloaded weights are on no device, and inputs never take the 8 bits of quantised ones.
+        self._device = min(tensors, key=lambda one: one.is_meta, default=torch.empty(0)).device
+        precisions = (one.dtype for one in tensors if one.is_floating_point() and one.element_size() > 1)
+        self._dtype = next(precisions, torch.get_default_dtype())
 
     def moved(self, value: Any) -> Any:
         value = np.asarray(value) if hasattr(value, "to_numpy") else value
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             value = torch.from_numpy(np.array(value))
         if isinstance(value, torch.Tensor):
-            dtype = self._weight.dtype if value.is_floating_point() else None
+            dtype = self._dtype if value.is_floating_point() else None
             # A copy, since a model that starts with an in-place step would change the user's data.
-            return value.to(self._weight.device, dtype, copy=True)
+            return value.to(self._device, dtype, copy=True)
         if isinstance(value, PackedSequence):
-            return value.to(self._weight.device)  # type: ignore[arg-type]
+            return value._replace(data=self.moved(value.data)).to(self._device)  # type: ignore[arg-type]
         if isinstance(value, Mapping):
             return {key: self.moved(item) for key, item in value.items()}
         return [self.moved(item) for item in value] if isinstance(value, tuple | list) else value
@@ -97,6 +100,8 @@ def _greedy_actions(policy: Any, inputs: Any) -> torch.Tensor:
 
 
 def to_numpy(values: Any) -> np.ndarray:
+    if isinstance(values, tuple | list) and values and isinstance(values[0], torch.Tensor):
+        return np.asarray([to_numpy(value) for value in values])
     if not isinstance(values, torch.Tensor):
         return np.asarray(values)
     is_narrow = values.is_floating_point() and values.element_size() < 4  # NumPy has no bfloat16

@@ -48,6 +48,8 @@ def watch_attention_masks(model: nn.Module, tracer: Tracer, stack: ExitStack) ->
     """Note each `attention_mask` that a module is given, by name or by position."""
 
     def note(names: list[str], module: nn.Module, args: Any, kwargs: dict[str, Any]) -> None:
+        if tracer.is_paused:
+            return
         arguments = dict(zip(names, args, strict=False)) | kwargs
         with tracer.paused():
             note_attention_mask(tracer.ledger, arguments)
@@ -79,7 +81,7 @@ def note_attention_mask(ledger: Ledger, arguments: Mapping[str, Any]) -> None:
             return
 
 
-def real_steps(steps: Steps, n_samples: int, layout: Layout) -> torch.Tensor | None:
+def real_steps(steps: Steps, values: torch.Tensor, layout: Layout) -> torch.Tensor | None:
     """(samples, steps), false for padding: what a mask says or, without one, what no attention looked at."""
     found: dict[bool, list[torch.Tensor]] = {True: [], False: []}
     is_traced = any(
@@ -93,8 +95,8 @@ def real_steps(steps: Steps, n_samples: int, layout: Layout) -> torch.Tensor | N
         if is_ours and size_of(mask.dims[-1]) == size_of(steps.dim) and not set(samples) & set(places):
             others = [place for place in range(len(trace.factors)) if place not in samples + places]
             is_real = arranged(mask.is_real, trace, samples, places, others).any(2)
-            if len(is_real) == n_samples:
-                found[mask.is_declared].append(is_real)
+            if len(is_real) == len(values):  # the lengths of packed sequences are always on the CPU
+                found[mask.is_declared].append(is_real.to(values.device))
     if not any(found.values()):
         return None
     is_real = torch.stack(found[True]).all(0) if found[True] else torch.stack(found[False]).any(0)

@@ -9,10 +9,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from infoatoms.drawing import (
-    CHANCE_COLOUR,
     COLOURS,
     against_chance,
     as_text,
@@ -22,6 +21,7 @@ from infoatoms.drawing import (
 )
 from infoatoms.errors import InputError
 from infoatoms.information import QUANTITIES
+from infoatoms.networks.curves import LesionCurves
 
 if TYPE_CHECKING:
     from infoatoms.information import Analysis, Decomposition, Lattice
@@ -136,16 +136,4 @@ def plot_training(
 
 def plot_lesions(curves: pd.DataFrame, *, axes: Any = None) -> Figure:
     """`lesion_curves`: each ranking's curve against the mean and range of the random orders."""
-    figure, (ax,) = make_panels(axes, 1)
-    for ranking, rows in curves.groupby("ranking", sort=False):
-        points = rows.groupby("fraction")["performance"].agg(["mean", "min", "max"])
-        if ranking == "random":
-            ax.fill_between(points.index, points["min"], points["max"], color=CHANCE_COLOUR, linewidth=0)
-            ax.plot(points["mean"], color="0.35", label="random (mean and range)")
-        else:
-            label = f"most {title_of(str(ranking)).lower()} first"
-            ax.plot(points["mean"], "o-", color=QUANTITY_COLOURS.get(ranking), markersize=4, label=label)
-    ax.set(xlabel="Units silenced", ylabel="Performance")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(frameon=False, fontsize=8)
-    return figure
+    return LesionCurves(curves).plot(axes)

@@ -158,7 +158,7 @@ def pack(ledger: Ledger, _: Any, result: Tensor, input: Tensor, lengths: Tensor,
     trace, rows = ledger.of(input), new_dim(len(result))
     steps, samples = trace.dims[:2][:: -1 if batch_first else 1]
     steps = significant(steps) if len(significant(steps)) == 1 else new_dim(size_of(steps))
-    batch_sizes = (torch.arange(int(lengths[0]))[:, None] < lengths).sum(1)
+    batch_sizes = (torch.arange(int(lengths[0]), device=lengths.device)[:, None] < lengths).sum(1)
     rows[0].axis.packing = packing = Packing(samples, steps, batch_sizes)
     ledger.note_packing(packing)
     return trace._replace(dims=(rows, *trace.dims[2:]))

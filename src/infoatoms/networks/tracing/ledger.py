@@ -104,4 +104,5 @@ class Ledger:
         n_steps = packing.steps[0].size
         counts = torch.nn.functional.pad(packing.batch_sizes, (0, n_steps - len(packing.batch_sizes)))
         packing.steps[0].axis.root.is_steps = True
-        self.note_mask(torch.arange(int(counts[0]))[:, None] < counts, (packing.samples, packing.steps))
+        is_real = torch.arange(int(counts[0]), device=counts.device)[:, None] < counts
+        self.note_mask(is_real, (packing.samples, packing.steps))

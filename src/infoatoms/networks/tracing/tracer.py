@@ -70,21 +70,21 @@ class Tracer(TorchFunctionMode):
 
     def __init__(self, ledger: Ledger) -> None:
         super().__init__()
-        self.ledger, self._is_paused = ledger, False
+        self.ledger, self.is_paused = ledger, False
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         """For our own work inside a hook."""
-        self._is_paused = True
+        was_paused, self.is_paused = self.is_paused, True
         try:
             yield
         finally:
-            self._is_paused = False
+            self.is_paused = was_paused
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         result = func(*args, **kwargs)
-        if self._is_paused:
+        if self.is_paused:
             return result
         if isinstance(result, Tensor):
             self._follow(func, (result,), args, kwargs)

@@ -39,10 +39,10 @@ class UsersModel:
             if not callable(getattr(self.code, function, None)):
                 raise InputError(f"{self.code.__file__} has no function `{function}`. Define it.")
         self.options = job.study.train.model_dump(include={"device"}, exclude_none=True) | job.options
-        device = _available(self.options.get("device", "cpu"))
+        device = _available(self.options["device"]) if "device" in self.options else None
         self.seed_generators()
         self.model = self.code.build(self.options)
-        self.network = as_module(self.model).to(device)
+        self.network = as_module(self.model).to(device=device)  # without one, it stays where it was built
         self.attributes = Attributes(self.network)
 
     def seed_generators(self) -> None:
