@@ -1,5 +1,7 @@
 import json
+import re
 
+import pandas as pd
 import pytest
 
 from infoatoms.experiment.claims.stored import claims_digest, claims_file, tally
@@ -8,7 +10,8 @@ from infoatoms.experiment.results import collect
 from infoatoms.experiment.summary import main_method
 from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.pipeline.publish import judge_claims
-from infoatoms.report.figures import has_exhibits
+from infoatoms.report.exhibits import Exhibit
+from infoatoms.report.figures import has_exhibits, save_exhibits
 from infoatoms.report.page import write_report
 from infoatoms.studies.gates import figures as gates
 from tests.support import tiny
@@ -22,6 +25,8 @@ STUDY = tiny(
         "control_binnings": {"unbinned": {"method": "distinct"}},
     },
 )
+FIGURES = ["first", "unique-unq-imin"]
+FULL_RUN = {"logic-gates": 30, "another": 30}
 MINE = {
     "says": "<b>Inputs</b> reach the first layer.",
     "unit": r"$\bits",
@@ -43,8 +48,9 @@ def published(lab, quick):
     workspace, units, claims = lab
     results = [collect(workspace, units, quick)]
     judge_claims(workspace, results, claims)
+    save_exhibits(results[0].folder, [Exhibit(name, name, "", pd.DataFrame()) for name in FIGURES])
     entries = {entry["name"]: entry for entry in json.loads(claims_file(workspace).read_text())}
-    return results, entries, write_report(workspace, results).read_text()
+    return results, entries, write_report(workspace, results, FULL_RUN).read_text()
 
 
 def test_a_full_run_judges_the_papers_claims_and_the_users_and_shows_them_in_the_report(lab):
@@ -54,7 +60,12 @@ def test_a_full_run_judges_the_papers_claims_and_the_users_and_shows_them_in_the
     assert mine["interval"][0] <= mine["effect"] < mine["controlled_effect"]  # bins merge some inputs
     assert {entry["family"] for entry in entries.values()} == {"logic gates", "params.yaml"}
     assert not [name for name, entry in entries.items() if entry["reason"].startswith("no row")]
-    assert report.index("claims/verdicts") < report.index("claims/forest")
+    assert report.index('id="claim:mine"') < report.index("<img")
+    anchors = set(re.findall(r' id="([^"]+)"', report))
+    assert set(re.findall(r'href="#([^"]+)"', report)) <= anchors
+    for claim, figure in [("gates-compressed-into-unique", "unique-unq-imin"), ("mine", "first")]:
+        links = report[report.index(f'id="claim:{claim}"') :].partition("</dl>")[0]
+        assert re.findall(r'href="#logic-gates/([^"]+)"', links) == [figure]
     assert "&lt;b&gt;Inputs" in report
 
 
@@ -75,11 +86,14 @@ def test_claims_and_views_take_the_papers_method_wherever_the_settings_list_it(l
     assert points["mean"].tolist() == pytest.approx(by_condition.mean()[["unq-p0.0", "unq-p0.5"]].tolist())
 
 
-def test_a_quick_run_says_that_it_has_too_few_seeds_to_judge(lab):
+def test_a_quick_run_leads_with_its_figures_and_says_what_a_full_run_adds(lab):
     _, entries, report = published(lab, quick=True)
     assert {entry["verdict"] for entry in entries.values()} == {"not estimable"}
     assert "too few seeds to judge" in tally(lab[0])
     assert tally(lab[0]) in report
+    assert report.index('id="logic-gates/first"') < report.index('<section id="claims">')
+    assert f"adds verdicts on {len(entries)} claims" in report
+    assert "30 seeds per study, where this run has 6; the study another." in report
 
 
 def test_verdicts_are_redone_only_if_the_claims_or_the_stored_file_change(lab):

@@ -84,6 +84,7 @@ def test_a_study_has_its_figure_and_the_rows_that_its_claims_select(small, name)
     ]
     assert claims
     for claim in claims:
+        assert all(list(results.folder.glob(f"figures/{pattern}.csv")) for pattern in claim.figures)
         for selection in claim.selections:
             for control in [{}, *(claim.controls or {}).values()]:
                 plain = {key: match for key, match in control.items() if not isinstance(match, Swap)}

@@ -147,7 +147,8 @@ def test_the_report_shows_both_readings_and_every_figure(full):
     shown = {exhibit.name: exhibit for exhibit in exhibits(full)}
     assert {name[6] for name in shown if name.startswith("figure")} == set("2345789")
     assert {"model", "dose-response", "table1-published", "table1-default"} < set(shown)
-    assert shown["table1-published"].data.loc[0, "Free energy"] == "5.803 (0.038)"
+    assert shown["table1-published"].shown.loc[0, "Free energy"] == "5.803 (0.038)"
+    assert shown["table1-published"].data.loc[0, "free_energy"] == pytest.approx(5.803, abs=0.001)
 
 
 @pytest.mark.filterwarnings("error")

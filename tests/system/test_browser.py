@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.report.judged import judged_lab
 from tests.support import (
     free_port,
     listening_addresses,
@@ -59,6 +60,22 @@ def test_the_report_shows_every_figure_offline(lab, page):
     assert min(widths) > 300
     expect(page.get_by_role("heading", name="Figure 5.4").first).to_be_visible()
     assert page.outside == []
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_claims_can_be_filtered_opened_and_downloaded_without_losing_the_navigation(page, tmp_path, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(judged_lab(tmp_path).as_uri())
+    expect(page.locator(".tally")).to_be_in_viewport(ratio=1)
+    page.get_by_role("link", name="C has more.", exact=True).click()
+    expect(page.get_by_text("It flips C.")).to_be_in_viewport()
+    page.get_by_label("contradicted (1)").check()
+    expect(page.locator(".claim:visible .says")).to_have_text(["C has more."])
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the data").click()
+    assert download.value.path().read_text().startswith("analysis,seed,effect")
+    expect(page.get_by_role("link", name="Summary")).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_synergy_can_be_compared_across_dropout_and_checkpoints_in_mlflow(lab, page, start, tmp_path):

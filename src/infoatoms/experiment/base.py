@@ -48,7 +48,10 @@ class Study(Section):
     summary_module: ClassVar[str | None] = None
     # The module whose exhibits(results) draws the study.
     report_module: ClassVar[str] = "infoatoms.report.standard"
-    about: ClassVar[str] = ""  # opens the study's section of the report
+    # Opens the study's section of the report. Its first sentence also introduces the study's claims.
+    about: ClassVar[str] = ""
+    # Words and controls, with the meanings that the report gives where they first appear.
+    terms: ClassVar[dict[str, str]] = {}
     units: ClassVar[str] = "bits"
     # Claims that come with the kind: a YAML file of families, each with claims as in params.yaml.
     claims_file: ClassVar[Path | None] = None
@@ -64,6 +67,10 @@ class Study(Section):
     train: Training = Options()
     record: Section = Section()
     measure: Measuring = Analysis()
+
+    def describe(self) -> str:
+        """What sets this study apart from others of its kind, in a sentence for the report."""
+        return ""
 
     def user_inputs(self, step: Step) -> UserInputs:
         """The user's code and files that `step` uses. Their checksums join its hash."""

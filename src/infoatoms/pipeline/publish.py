@@ -84,18 +84,19 @@ def publish(workspace: Workspace, params: Params, pool: Executor, track: bool = 
     write_summary(workspace, results)
     # Logging cannot be split, so it runs here while the workers draw. The report never waits for it.
     aside = ThreadPoolExecutor(1)
-    report = aside.submit(_report_when_drawn, workspace, results, drawings)
+    report = aside.submit(_report_when_drawn, workspace, params, results, drawings)
     aside.shutdown(wait=False)
     links, problem = _track(workspace, results, sweeps, drawings) if track else ({}, None)
     return Publication(results, report.result(), links, problem, sweeps, tally(workspace))
 
 
 def _report_when_drawn(
-    workspace: Workspace, results: Sequence[StudyResults], drawings: Sequence[Future[None]]
+    workspace: Workspace, params: Params, results: Sequence[StudyResults], drawings: Sequence[Future[None]]
 ) -> Path:
     for drawing in drawings:
         drawing.result()
-    return write_report(workspace, results)
+    full_run = {name: study.seeds for name, study in params.studies.items() if name in params.outline.studies}
+    return write_report(workspace, results, full_run)
 
 
 def _track(

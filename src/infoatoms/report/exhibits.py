@@ -27,6 +27,7 @@ class Exhibit:
     data: pd.DataFrame
     figure: Figure | None = None
     folded: bool = False  # an appendix item, which the report shows on a click
+    shown: pd.DataFrame | None = None  # a table as it is read, where `data` is not fit for that
 
 
 def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (3.4, 2.7), **options: Any) -> Any:

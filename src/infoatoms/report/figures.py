@@ -48,7 +48,7 @@ def draw_study(results: StudyResults) -> None:
 
 
 def save_exhibits(folder: Path, exhibits: Iterable[Exhibit], digest: str = "") -> None:
-    """Replace `folder/figures`. The report shows its exhibits in this order."""
+    """Replace `folder/figures`. The report shows numbered exhibits first, and the rest in this order."""
     description = {"inputs": fingerprint([digest, _drawing_code()])}
     with sealed_folder(folder / "figures", scratch_beside(folder / "figures"), description) as out:
         index = []
@@ -58,7 +58,8 @@ def save_exhibits(folder: Path, exhibits: Iterable[Exhibit], digest: str = "") -
                 key: getattr(exhibit, key) for key in ("name", "title", "caption", "folded")
             }
             if exhibit.figure is None:
-                entry["table"] = exhibit.data.map(_cell).to_dict("split", index=False)
+                table = exhibit.data if exhibit.shown is None else exhibit.shown
+                entry["table"] = table.map(_cell).to_dict("split", index=False)
             else:
                 exhibit.figure.savefig(out / f"{exhibit.name}.png", dpi=DOTS_PER_INCH)
             index.append(entry)

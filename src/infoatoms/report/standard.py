@@ -14,6 +14,7 @@ from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.summary import main_method, series_note
 from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, measure_name, panels
 from infoatoms.report.rows import shared_legend, where
+from infoatoms.report.wording import joined
 
 QUANTITIES = ["synergy", "redundancy", "unique"]
 BANDS = "Means over seeds, with their standard errors."
@@ -79,7 +80,8 @@ def _profiles(last: pd.DataFrame, first: pd.DataFrame, caption: str) -> Exhibit:
         axis.set_xticks(range(len(places)), map(_plain, places), rotation=25, ha="right", fontsize=8)
         axis.set_xlim(-0.5, len(places) - 0.5)
     shared_legend(figure)
-    caption = f"Each layer at the last checkpoint and, paler, at the first. {caption}"
+    shown = joined(name + " information" * (name == "unique") for name in axes)
+    caption = f"Each layer's {shown}, at the last checkpoint and, paler, at the first. {caption}"
     return Exhibit("profiles", "Layer profiles", caption, data, figure)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from infoatoms.experiment.robustness.stored import GroupResults
-from infoatoms.report.claims import PREDICTED, VERDICT_COLOURS, predicted_range
+from infoatoms.report.claims import FAR, PREDICTED, VERDICT_COLOURS
 from infoatoms.report.exhibits import Exhibit, panels
+from infoatoms.report.wording import predicted_range
 
 
 def exhibits(groups: Sequence[GroupResults]) -> Iterator[Exhibit]:
@@ -26,11 +27,22 @@ def exhibits(groups: Sequence[GroupResults]) -> Iterator[Exhibit]:
                 "The claim is overturned only if those contradict it."
             )
             title = f"Adversarial search ({group.name})"
-            yield Exhibit(f"{group.name}.adversary", title, caption, group.attacks_table())
+            yield Exhibit(
+                f"{group.name}.adversary", title, caption, _attacks(group), shown=group.attacks_table()
+            )
     for group in groups:
         for claim, trials in group.trials.groupby("claim", sort=False):
             if trials["effect"].notna().any():
                 yield _specification_curve(group, claim, trials)
+
+
+def _attacks(group: GroupResults) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"claim": claim, "seeds": seeds, **(attack["setting"] or {})}
+        | {key: (attack[seeds] or {}).get(key) for key in ("verdict", "effect", "low", "high")}
+        for claim, attack in group.attacks.items()
+        for seeds in ("search", "fresh")
+    )
 
 
 def _overview(group: GroupResults) -> Exhibit:
@@ -92,7 +104,7 @@ def _specification_curve(group: GroupResults, name: str, trials: pd.DataFrame) -
     curve.axhline(claim["baseline"], color="k", lw=0.7)
     curve.set_ylim(curve.get_ylim())
     curve.axhspan(
-        *predicted_range(claim["expect"], claim["baseline"], claim["margin"]), color=PREDICTED, zorder=0
+        *predicted_range(claim["expect"], claim["baseline"], claim["margin"], FAR), color=PREDICTED, zorder=0
     )
     curve.set_ylabel(claim["unit"], parse_math=False)
     taken = np.array([ranked[factor] == level for factor, level in choices]).reshape(-1, len(ranked))

@@ -12,6 +12,11 @@ from infoatoms.experiment.sections import Section
 
 NETWORK_FACTORS = ["width", "depth", "activation"]
 ANALYSIS = {"method": "edges", "bins": 4, "range": (0.0, 5.0), "measure": "imin", "order": 2, "per": "layer"}
+FIGURE_NUMBERS = "Figure numbers follow Proca's thesis (UCL, 2021)."
+TERMS = {
+    "XOR": "The task of saying whether an odd number of input bits are 1. It needs all of them.",
+    "UNQ": "The task of copying the first input bit, and ignoring the other.",
+}
 
 
 def thesis_preferences(measures: Iterable[str], orders: Iterable[int | str] = ()) -> dict[str, list[str]]:

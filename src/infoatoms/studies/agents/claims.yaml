@@ -92,6 +92,7 @@ agents:
   synergy-dips-after-change-xor3:
     says: Input synergy dips when the task changes from 2-bit to 3-bit XOR, in seeds that moved on at the threshold.
     cites: section 6.3.2; figures 6.4 and 6.5
+    headline: true
     where: &to-xor3 {study: xor2-to-xor3, quantity: synergy, source: ray-ray, promotion: threshold}
     plus: [{stage: 2, checkpoint: adaptation}]
     minus: [{stage: 1, checkpoint: threshold}]

@@ -24,7 +24,14 @@ from infoatoms.experiment.checking import changed, validated
 from infoatoms.experiment.sections import Name, Section, distinct
 from infoatoms.experiment.user_files import UserInputs
 from infoatoms.studies.agents.environments import GymnasiumTask, user_inputs
-from infoatoms.studies.thesis import ANALYSIS, NETWORK_FACTORS, swept_network, thesis_preferences
+from infoatoms.studies.agents.wording import TERMS, describe_tasks
+from infoatoms.studies.thesis import (
+    ANALYSIS,
+    FIGURE_NUMBERS,
+    NETWORK_FACTORS,
+    swept_network,
+    thesis_preferences,
+)
 
 CheckpointKind = Literal["initial", "solved", "threshold", "adaptation", "recovery", "end"]
 GREEDY, BALANCED = "greedy", "balanced"
@@ -147,7 +154,8 @@ class AgentStudy(Study):
     revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 3}
     report_module: ClassVar[str] = "infoatoms.studies.agents.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
-    about: ClassVar[str] = "Figure numbers follow Proca's thesis (UCL, 2021)."
+    about: ClassVar[str] = f"Agents learn tasks by reinforcement (PPO). {FIGURE_NUMBERS}"
+    terms: ClassVar[dict[str, str]] = TERMS
 
     kind: Literal["agents"] = "agents"
     train: Training = Training()
@@ -166,6 +174,9 @@ class AgentStudy(Study):
     @property
     def measured_widths(self) -> list[int]:
         return self.train.widths[: None if self.measure.layers == "all" else self.measure.layers]
+
+    def describe(self) -> str:
+        return describe_tasks([stage.task for stage in self.train.stages])
 
     def preferred_methods(self) -> dict[str, list[str]]:
         samples = [GREEDY, BALANCED, *sorted(self.record.test_sets)]

@@ -62,7 +62,7 @@ logic gates:
     plus: [{source: layer1}]
     minus: [{source: input}]
     expect: above
-    by_construction: &none-unique
+    by_construction:
       unbinned: >-
         Without bins, inputs that are kept apart have no unique information, so under this control a hidden
         layer cannot have less.
@@ -75,7 +75,6 @@ logic gates:
     plus: [{source: layer1}]
     minus: [{source: input}]
     expect: above
-    by_construction: *none-unique
 
   # The input has two sources, so its two orders are one number. Only hidden layers can test these three.
   order-2-tracks-full-order-synergy:

@@ -74,6 +74,7 @@ def _by_layer(rows: pd.DataFrame, gate: str, quantity: str, measure: str, folded
     return Exhibit(
         f"{quantity}-{gate}-{measure}",
         f"Figure {number}: {title}" if number else title,
+        "What the units of each layer (the sources) carry about a target, in bits, at each order. "
         f"Mean and SEM over {data['n_seeds'].max()} networks per dropout, after training.",
         data,
         figure,

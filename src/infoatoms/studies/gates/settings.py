@@ -13,7 +13,14 @@ from infoatoms.experiment.base import Study
 from infoatoms.experiment.binning import Binning
 from infoatoms.experiment.checking import changed
 from infoatoms.experiment.sections import Name, Section, distinct
-from infoatoms.studies.thesis import ANALYSIS, NETWORK_FACTORS, swept_network, thesis_preferences
+from infoatoms.studies.thesis import (
+    ANALYSIS,
+    FIGURE_NUMBERS,
+    NETWORK_FACTORS,
+    TERMS,
+    swept_network,
+    thesis_preferences,
+)
 
 MAX_GATE_INPUTS = 10
 
@@ -70,7 +77,11 @@ class GateStudy(Study):
     seeds_per_unit: ClassVar[int] = 10
     report_module: ClassVar[str] = "infoatoms.studies.gates.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
-    about: ClassVar[str] = "Figure numbers follow Proca's thesis (UCL, 2021)."
+    about: ClassVar[str] = f"Small networks learn logic gates from their truth tables. {FIGURE_NUMBERS}"
+    terms: ClassVar[dict[str, str]] = {
+        **TERMS,
+        "input synergy (of a network)": "Synergy of the input bits about the first hidden layer.",
+    }
 
     kind: Literal["gates"] = "gates"
     train: Training = Training()

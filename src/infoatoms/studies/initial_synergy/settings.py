@@ -13,6 +13,7 @@ from infoatoms.studies.agents.settings import AgentStudy
 class InitialSynergyStudy(AgentStudy):
     report_module: ClassVar[str] = "infoatoms.studies.initial_synergy.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
+    about: ClassVar[str] = "Agents' synergy before training is set against the steps that they need."
 
     kind: Literal["initial-synergy"] = "initial-synergy"  # type: ignore[assignment]
 

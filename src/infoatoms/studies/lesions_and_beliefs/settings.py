@@ -14,6 +14,7 @@ from infoatoms.experiment.sections import Section
 from infoatoms.studies.gates import settings as gates
 from infoatoms.studies.thesis import thesis_preferences
 from infoatoms.studies.word_repetition import settings as words
+from infoatoms.studies.word_repetition import wording
 
 NETWORKS, SUBJECTS = "networks", "subjects"
 MAX_LESIONED_WIDTH = 128  # 8,128 pairs in each layer of each network
@@ -63,6 +64,14 @@ class LesionsAndBeliefsStudy(Study):
     report_module: ClassVar[str] = "infoatoms.studies.lesions_and_beliefs.figures"
     seeds_per_unit: ClassVar[int] = 50
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
+    about: ClassVar[str] = (
+        "Trained networks are lesioned, and word-repetition subjects have their beliefs decomposed."
+    )
+    terms: ClassVar[dict[str, str]] = {
+        **{term: meaning for term, meaning in wording.TERMS.items() if not term.startswith("redundancy")},
+        "PID": "Partial information decomposition: into redundancy, unique information and synergy.",
+        "free-energy redundancy": wording.TERMS["redundancy (in active inference)"],
+    }
 
     kind: Literal["two-papers"] = "two-papers"
     seeds: int = Field(50, ge=1, le=MAX_SEEDS)

@@ -43,6 +43,13 @@ class OrderStudy(Study):
     report_module: ClassVar[str] = "infoatoms.studies.orders.figures"
     seeds_per_unit: ClassVar[int] = 8
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
+    about: ClassVar[str] = (
+        "Networks of several widths learn gates of many bits, and are measured at each order."
+    )
+    terms: ClassVar[dict[str, str]] = {
+        "parity": "The task of saying whether an odd number of input bits are 1.",
+        "majority": "The task of saying whether most input bits are 1.",
+    }
 
     kind: Literal["orders"] = "orders"
     train: ScaledTraining = ScaledTraining()

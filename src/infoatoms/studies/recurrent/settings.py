@@ -11,6 +11,7 @@ from infoatoms.experiment.analysis import Measures
 from infoatoms.experiment.base import Step, Study
 from infoatoms.experiment.binning import Binning
 from infoatoms.experiment.sections import Name, Section
+from infoatoms.studies import thesis
 from infoatoms.studies.gates.settings import TruthTable
 from infoatoms.studies.thesis import thesis_preferences
 
@@ -75,6 +76,12 @@ class RecurrentStudy(Study):
     revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
     report_module: ClassVar[str] = "infoatoms.studies.recurrent.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
+    about: ClassVar[str] = "Agents with and without memory see a gate's bits in turn, and answer later."
+    terms: ClassVar[dict[str, str]] = {
+        **thesis.TERMS,
+        "cue": "One of the bits, as the agent sees it.",
+        "go signal": "The last step of an episode, whose action is the answer.",
+    }
 
     kind: Literal["recurrent"] = "recurrent"
     seeds: int = Field(5, ge=1, le=10_000)

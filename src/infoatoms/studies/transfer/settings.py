@@ -23,6 +23,7 @@ class TransferStudy(AgentStudy):
     steps_module: ClassVar[str | None] = "infoatoms.studies.transfer.steps"
     report_module: ClassVar[str] = "infoatoms.studies.transfer.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
+    about: ClassVar[str] = "Agents learn two tasks in turn, and others learn them in reverse."
 
     kind: Literal["transfer"] = "transfer"  # type: ignore[assignment]
     train: TwoStages = TwoStages()

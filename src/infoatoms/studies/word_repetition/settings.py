@@ -7,6 +7,7 @@ from pydantic import Field
 
 from infoatoms.experiment.base import MAX_SEEDS, Step, Study
 from infoatoms.experiment.sections import Section
+from infoatoms.studies.word_repetition.wording import ABOUT, TERMS
 
 MAX_TRIALS = 20_000
 PREFERRED_METHODS = {"sample": ["all"], "measure": ["published"]}  # as in Table 1
@@ -68,7 +69,8 @@ class WordRepetitionStudy(Study):
     seeds_per_unit: ClassVar[int] = 50
     report_module: ClassVar[str] = "infoatoms.studies.word_repetition.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
-    about: ClassVar[str] = "Figure numbers follow Sajid et al. (Cerebral Cortex, 2020)."
+    about: ClassVar[str] = ABOUT
+    terms: ClassVar[dict[str, str]] = TERMS
     units: ClassVar[str] = "free-energy terms in nats"
 
     kind: Literal["word-repetition"] = "word-repetition"

@@ -51,7 +51,9 @@ def model_diagram() -> Exhibit:
         "explains nothing more."
     )
     edges = pd.DataFrame(_EDGES, columns=["source", "target", "connection", "lesion"])
-    return Exhibit("model", "The word-repetition model and its lesion sites", caption, edges, figure)
+    return Exhibit(
+        "model", "Figure 1: the word-repetition model, with its lesion sites", caption, edges, figure
+    )
 
 
 def _arrow(axis: Any, source: str, target: str, colour: str) -> None:

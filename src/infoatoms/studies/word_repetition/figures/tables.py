@@ -50,7 +50,9 @@ def published_table(results: StudyResults) -> Exhibit:
         "the paper's subjects, trials and settings. A is the extrinsic lesion and B the intrinsic one; Y "
         'groups keep the spurious word "read" and N groups have it disconnected.'
     )
-    return Exhibit("table1-published", "Table 1, in the published reading", caption, _readable(table))
+    return Exhibit(
+        "table1-published", "Table 1, in the published reading", caption, table, shown=_readable(table)
+    )
 
 
 def default_table(results: StudyResults) -> Exhibit:
@@ -66,7 +68,11 @@ def default_table(results: StudyResults) -> Exhibit:
         f"and by {change['default']:+.2f} here."
     )
     return Exhibit(
-        "table1-default", "Table 1, by the paper's equations", caption, _readable(tables["default"])
+        "table1-default",
+        "Table 1, by the paper's equations",
+        caption,
+        tables["default"],
+        shown=_readable(tables["default"]),
     )
 
 

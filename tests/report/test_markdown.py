@@ -1,0 +1,43 @@
+import pytest
+
+from infoatoms.report.markdown import fill_pages
+from tests.report.judged import judged_lab
+
+PAGE = """Prose stays.
+<!-- tally: claim0, claim1, claim2 -->
+old
+<!-- end -->
+<!-- claims: claim1, claim3 -->
+<!-- end -->
+<!-- claims: family -->
+kept
+<!-- end -->
+"""
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return judged_lab(tmp_path_factory.mktemp("lab")).parent
+
+
+def test_marked_tables_are_rewritten_unless_a_study_is_missing(results, tmp_path, capsys):
+    page = tmp_path / "findings.md"
+    page.write_text(PAGE)
+    fill_pages(results, [page])
+    text = page.read_text()
+    assert text.startswith("Prose stays.\n")
+    assert "old" not in text.split()
+    assert "| With controls | 1 | 1 | 1 | 0 |" in text
+    assert "| C has more | bits; above 0 | 12 | supported, 1.00 [" in text
+    assert "(harsh: false by construction) |" in text
+    assert "\nkept\n" in text
+    assert "LEFT AS IT WAS, claims: family (other has not been run)" in capsys.readouterr().out
+    fill_pages(results, [page])
+    assert page.read_text() == text
+
+
+def test_a_table_without_its_end_does_not_swallow_the_prose_before_the_next(results, tmp_path):
+    page = tmp_path / "findings.md"
+    page.write_text("<!-- claims: claim0 -->\nProse stays.\n<!-- claims: claim1 -->\n<!-- end -->\n")
+    fill_pages(results, [page])
+    assert "Prose stays." in page.read_text()
