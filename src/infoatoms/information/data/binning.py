@@ -1,5 +1,6 @@
 """Real values to symbols. Edges are fitted across samples, so a unit's symbol depends on its value alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,10 +8,13 @@ import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.data.tables import as_numbers, require_count
+from infoatoms.information.kernels.states import count_below
 
 METHODS = ("quantile", "uniform", "distinct")
 MAX_BINS = 65_536
 _CELLS_PER_CHUNK = 1 << 16
+_MOST_COMPARED = 80
+_COLUMNS_PER_COPY = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +44,18 @@ class Binning:
     def _digitize(self, matrix: np.ndarray) -> np.ndarray:
         most = max(map(len, self.edges))
         symbols = np.zeros(matrix.shape, np.min_scalar_type(most))
-        if most > 16 or matrix.dtype.kind != "f":
+        if most > _MOST_COMPARED or matrix.dtype.kind != "f":
             for unit, edges in enumerate(self.unit_edges(matrix)):
                 symbols[:, unit] = np.searchsorted(edges, matrix[:, unit])
             return symbols
-        # A few comparisons on a chunk that stays in cache beat a binary search several times over.
-        levels = np.full((most, len(self.edges)), np.inf)
-        for unit, edges in enumerate(self.edges):
+        # Comparisons on a chunk that stays in cache beat a binary search several times over.
+        levels = np.full((most, matrix.shape[1]), np.inf)
+        for unit, edges in enumerate(self.unit_edges(matrix)):
             levels[: len(edges), unit] = edges
         step = max(1, _CELLS_PER_CHUNK // matrix.shape[1])
         for first in range(0, len(matrix), step):
-            chunk = np.ascontiguousarray(matrix[first : first + step], np.float64)
-            for level in levels:
-                symbols[first : first + step] += (chunk > level).view(np.uint8)
+            chunk = np.array(matrix[first : first + step], np.float64, order="C")
+            count_below(chunk, levels, symbols[first : first + step])
         return symbols
 
 
@@ -87,7 +90,7 @@ def fit_binning(
         raise InputError(f"per must be 'unit' or 'layer', not {per!r}.")
     bins = require_count(4 if bins is None else bins, "bins", 2, MAX_BINS)
     matrix = as_numbers(values, "values")
-    pools = matrix.T if per == "unit" else [matrix]
+    pools = _columns(matrix) if per == "unit" else [matrix]
     fitted, with_zeros = [], 0
     for pool in pools:
         ordered = np.sort(pool, axis=None)
@@ -114,6 +117,12 @@ def discretize(
     [0, 1, 1, 2, 3]
     """
     return fit_binning(values, edges, bins=bins, method=method, per=per, zero_bin=zero_bin).apply(values)
+
+
+def _columns(matrix: np.ndarray) -> Iterator[np.ndarray]:
+    """A few are copied at once, so that each line of the cache is read once."""
+    for first in range(0, matrix.shape[1], _COLUMNS_PER_COPY):
+        yield from matrix[:, first : first + _COLUMNS_PER_COPY].copy().T
 
 
 def _fixed(edges: Any) -> Binning:
@@ -149,6 +158,8 @@ def _fit_edges(ordered: np.ndarray, bins: int, method: str, zero_bin: bool | Non
 def _quantile_edges(ordered: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """Cut as near to each rank as ties allow, so that a saturated unit does not fall into one bin."""
     values = ordered[ranks - 1]
+    if (values < ordered[ranks]).all():
+        return values
     below, above = np.searchsorted(ordered, values), np.searchsorted(ordered, values, "right")
     go_down = (above == len(ordered)) | ((ranks - below < above - ranks) & (below > 0))
     return np.unique(ordered[np.where(go_down, below, above) - 1])

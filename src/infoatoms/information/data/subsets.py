@@ -12,8 +12,8 @@ from infoatoms.errors import InputError
 from infoatoms.information.data.tables import require_count
 from infoatoms.information.kernels.states import join_columns
 
-MAX_SUBSETS = 2_500_000
-MAX_MEMBERS = 20_000_000  # subsets times order, which sets the size of the result
+MAX_SUBSETS = 35_000_000
+MAX_MEMBERS = 70_000_000  # subsets times order, which sets the size of the result
 
 Groups = Sequence[Sequence[Any]] | Mapping[str, Sequence[Any]]
 

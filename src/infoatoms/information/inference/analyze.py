@@ -15,13 +15,13 @@ from infoatoms.information.data.tables import (
     require_same_index,
     require_same_length,
 )
-from infoatoms.information.inference.analysis import Analysis
+from infoatoms.information.inference.analysis import Analysis, analyses
 from infoatoms.information.inference.dependence import find_rows
-from infoatoms.information.inference.estimation import infer
 from infoatoms.information.inference.samples import binned_sample, gaussian_sample
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import choose_surrogates
 from infoatoms.information.measures.catalogue import GAUSSIAN, Measure, check_measures
+from infoatoms.progress import progress
 
 
 def analyze(
@@ -151,4 +151,5 @@ def analyze_measures(
         sample = binned_sample(causes, effects, selection, names, None if discrete else binning)
     rows = find_rows(sample.sources, sample.classes, sample.is_quantity, episodes, surrogates)
     null = choose_surrogates(surrogates, n_surrogates, rows, sample.classes, block_length)
-    return infer(sample, rows, null, confidence, seed)
+    with progress("analyze"):
+        return analyses(sample, rows, null, confidence, seed)

@@ -18,6 +18,7 @@ from infoatoms.information.inference.dependence import N_BLOCKS
 from infoatoms.information.kernels.counting import MUTUAL, REDUNDANCY, SYNERGY
 from infoatoms.information.measures.catalogue import is_pointwise
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
+from infoatoms.progress import steps
 
 # Halving a sample doubles a smooth bias, and raises that of a tie by sqrt(2). These gains remove them.
 SMOOTH_GAIN, TIE_GAIN = 1.0, 1 / (np.sqrt(2) - 1)
@@ -47,14 +48,17 @@ def halve(
     splits: Iterable[int] | None = None,
 ) -> Halves:
     """Evaluate a statistic of some rows on both sides of orthogonal splits of the blocks (default: all)."""
-    total, squares, differences = np.zeros_like(whole), np.zeros_like(whole), []
-    for split in splits or range(1, int(blocks.max()) + 1):
+    splits, differences = list(splits or range(1, int(blocks.max()) + 1)), []
+    total = squares = np.zeros(1, whole.dtype)
+    for split in steps(splits, len(splits)):
         side = np.bitwise_count(blocks & split) % 2 == 0
-        first, second = statistic(side) / 2, statistic(~side) / 2
-        total += first + second
-        squares += (first - second) ** 2
-        differences.append(mean_over_subsets(first - second))
-    return Halves(whole, whole - total / len(differences), squares / len(differences), np.array(differences))
+        first, second = statistic(side), statistic(~side)
+        total, difference = first + second + total, first - second
+        differences.append(mean_over_subsets(difference) / 2)
+        squares = difference**2 + squares
+    return Halves(
+        whole, whole - total / (2 * len(splits)), squares / (4 * len(splits)), np.array(differences)
+    )
 
 
 class Gains(NamedTuple):
@@ -81,15 +85,20 @@ class Null(NamedTuple):
     """What the surrogates show.
 
     `means` has each one's plug-in atoms, averaged over subsets. The other arrays are means over surrogates:
-    the `plugin` atoms, the `residue` that the first two remedies leave of them, and what the first took from
-    each subset's mutual information. `bias` is what both together find in that, on average.
+    the `plugin` atoms, and what the first remedy and the first two leave of them. `bias` is what both find in
+    the mutual information, on average, and `variance` is that of a subset's unbiased one.
     """
 
     means: np.ndarray
     plugin: np.ndarray
+    unbiased: np.ndarray
     residue: np.ndarray
-    sampling_bias: np.ndarray
     bias: float
+    variance: float
+
+    @property
+    def sampling_bias(self) -> np.ndarray:
+        return sampling_bias(self.plugin, self.unbiased)
 
 
 def sampling_bias(plugin: np.ndarray, unbiased: np.ndarray) -> np.ndarray:
@@ -104,11 +113,11 @@ def beyond_chance(plugin: np.ndarray, null: Null) -> np.ndarray:
 
 
 def remaining_bias(
-    plugin: np.ndarray, unbiased: np.ndarray, null: Null, are_permutations: bool
+    plugin: np.ndarray, unbiased: np.ndarray, null: Null, overall: Null, are_permutations: bool
 ) -> np.ndarray:
-    """What the third remedy subtracts."""
+    """What the third remedy subtracts. `null` is that of these subsets, and `overall` stands for all."""
     share = _share(sampling_bias(plugin, unbiased), null.sampling_bias)
-    kept, most = null.residue[:, -1, MUTUAL].mean(), _MOST_BIAS_MISSED * max(null.bias, 0)
+    kept, most = overall.residue[:, -1, MUTUAL].mean(), _MOST_BIAS_MISSED * max(null.bias, 0)
     if not are_permutations and kept > most:
         share *= (most / kept) ** 2
     # The surrogates' sources and parts are all tied at zero, and the data's only if they too are near chance.

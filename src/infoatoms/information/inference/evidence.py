@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from infoatoms.information.inference.bias import SMOOTH_GAIN, TIE_GAIN, Gains, Halves, Null, mean_over_subsets
+from infoatoms.information.inference.bias import SMOOTH_GAIN, TIE_GAIN, Gains, Halves, mean_over_subsets
+from infoatoms.information.inference.corrections import Corrected
 from infoatoms.information.inference.estimates import Estimate
-from infoatoms.information.inference.restoration import Restoration
 from infoatoms.information.inference.significance import Bracket, agreeing, surrogate_p_value
 from infoatoms.information.measures.catalogue import is_pointwise
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition, quantity_of
@@ -19,23 +19,23 @@ _EDGES_GAIN, _EDGES_LOSE = 1.0, 2.5
 
 @dataclass(frozen=True)
 class Evidence:
-    """`atoms` are corrected, with `residue` as the last step, and do not include the `restoration`.
+    """`halves` and `edge_noise` give the noise of the subsets' `mean`, and `chance` is its surrogates'.
 
-    `n_independent` is the number of independent samples that the rows are worth, and `doubt` how far each
-    subset's corrections are uncertain.
+    `n_independent` is the number of independent samples that the rows are worth.
     """
 
-    plugin: np.ndarray
-    atoms: np.ndarray
-    residue: np.ndarray
+    mean: Corrected
     halves: Halves
     gains: Gains
-    null: Null
-    restoration: Restoration
+    chance: np.ndarray
     n_independent: float
     edge_noise: np.ndarray
-    doubt: np.ndarray | float
     least_p_value: float
+
+    @property
+    def unseen(self) -> float:
+        """What one event in so many can tell."""
+        return float(np.log2(self.n_independent) / self.n_independent)
 
     def estimate(
         self,
@@ -46,55 +46,68 @@ class Evidence:
         confidence: float | None,
     ) -> Estimate:
         """One quantity of the measure in `row`."""
-        chance = quantity_of(self.null.means[:, row], quantity)
+        chance = quantity_of(self.chance[:, row], quantity)
         chance = np.where(np.abs(chance) < NEGLIGIBLE_BITS, 0.0, chance)
         low, high = np.quantile(chance, [0.025, 0.975]).tolist()
         p_value, interval = self.judge(row, quantity, is_pointwise(plugin.measure), confidence)
         values = getattr(corrected, quantity), getattr(plugin, quantity)
-        return Estimate(*values, float(chance.mean()), p_value, (low, high), interval)
+        return Estimate(
+            *values, float(chance.mean()), p_value, (low, high), interval, self._span(row, quantity)
+        )
 
     def judge(
         self, row: int, quantity: str, is_signed: bool, confidence: float | None
     ) -> tuple[float, tuple[float, float] | None]:
         """The p-value and the interval. No atom is significant unless the mutual information is."""
-        surrogates = quantity_of(self.null.means[:, row], MUTUAL_INFORMATION)
-        information = _mean(self.plugin, row, MUTUAL_INFORMATION)
+        information, surrogates = self.information(row)
         of_information = max(surrogate_p_value(information, surrogates), self.least_p_value)
-        # What one event in n can tell. It cannot fake an atom in subsets that tell next to nothing.
-        unseen = np.log2(self.n_independent) / self.n_independent
-        tested, spanned = self._at_both_resolutions(row, quantity)
-        of_atom = (
-            0.0 if quantity == MUTUAL_INFORMATION else tested.p_value(unseen * min(information, 1), is_signed)
-        )
+        tested = self.tested(row, quantity)
+        of_atom = 0.0 if quantity == MUTUAL_INFORMATION else tested.p_value(tested.unseen, is_signed)
         p_value = max(of_information, of_atom)
         if confidence is None:
             return p_value, None
-        # An edge that strays from a threshold loses information on either side of it.
-        edges = _mean(self.edge_noise, row, quantity)
-        low, high = spanned.interval(unseen, confidence)
-        interval, level = (low - _EDGES_GAIN * edges, high + _EDGES_LOSE * edges), round(1 - confidence, 12)
+        interval = self._span(row, quantity).interval(self.unseen, confidence)
+        level = round(1 - confidence, 12)
         if of_atom <= level < of_information == 1 / (1 + len(surrogates)):
             return p_value, interval  # too few surrogates to reject at this level, whatever the data
         is_negative = is_signed and quantity != MUTUAL_INFORMATION and tested.high < 0
         return p_value, agreeing(interval, p_value <= level, is_negative)
 
-    def _at_both_resolutions(self, row: int, quantity: str) -> tuple[Bracket, Bracket]:
-        """What the test goes by, and what the interval spans: the parts in these bins and in finer ones."""
-        binned, change = self._bracket(row, quantity), _mean(self.restoration.clear, row, quantity)
+    def information(self, row: int) -> tuple[float, np.ndarray]:
+        """The plug-in mutual information, and the surrogates'."""
+        surrogates = quantity_of(self.chance[:, row], MUTUAL_INFORMATION)
+        return _mean(self.mean.plugin, row, MUTUAL_INFORMATION), surrogates
+
+    def tested(self, row: int, quantity: str) -> Bracket:
+        """What an atom's own test goes by. Synergy must beat the parts in finer bins."""
+        # An unseen event cannot fake an atom in subsets that tell next to nothing.
+        binned = self._bracket(row, quantity)._replace(unseen=self.unseen * min(self.information(row)[0], 1))
         if quantity != "synergy":
-            return binned, binned._replace(low=binned.low + min(change, 0), high=binned.high + max(change, 0))
-        low = binned.low + change - self.restoration.unclear
-        tested = Bracket(low, binned.high, binned.differences - self.restoration.differences)
+            return binned
+        clear, _, unclear, differences = self.mean.restoration
+        low = binned.low + _mean(clear, row, quantity) - unclear.item()
+        return binned._replace(low=low, differences=binned.differences - differences)
+
+    def _span(self, row: int, quantity: str) -> Bracket:
+        """What the interval goes by: the parts in these bins and in finer ones, and the edges' noise."""
+        binned, tested = self._bracket(row, quantity), self.tested(row, quantity)
+        change, edges = (
+            _mean(self.mean.restoration.clear, row, quantity),
+            _mean(self.edge_noise, row, quantity),
+        )
+        low, high = min(tested.low, binned.low + min(change, 0)), binned.high + max(change, 0)
         noisier = max(binned, tested, key=lambda bracket: bracket.standard_error)
-        return tested, noisier._replace(low=min(low, binned.low + change))
+        # An edge that strays from a threshold loses information on either side of it.
+        return Bracket(
+            low - _EDGES_GAIN * edges, high + _EDGES_LOSE * edges, noisier.differences, self.unseen
+        )
 
     def _bracket(self, row: int, quantity: str) -> Bracket:
         """Each correction may be too large by half, or as much too small as it would be for a tie."""
-        value, residue = _mean(self.atoms, row, quantity), _mean(self.doubt * self.residue, row, quantity)
+        value, residue = _mean(self.mean.atoms, row, quantity), _mean(self.mean.residue, row, quantity)
         low, high = value + min(residue, -residue / 2), value + abs(residue) / 2
-        steps = self.doubt * self.halves.step
-        linear = _mean(steps, -1, quantity)
-        rest = _mean(steps, row, quantity) - linear
+        linear = _mean(self.mean.step, -1, quantity)
+        rest = _mean(self.mean.step, row, quantity) - linear
         # Among independent rows, only thin tables raise the linear part, and their bias is smooth.
         most = SMOOTH_GAIN if linear < 0 and self.gains.rest[row] and not self.gains.linear else TIE_GAIN
         for step, gain, most_gain in (
@@ -106,7 +119,7 @@ class Evidence:
         # Tied sources that happen to look unequal show no step, yet turn shared information into unique.
         tie = _TIE_BIAS * _mean(np.sqrt(self.halves.variance), row, quantity)
         if quantity == "unique":
-            low = min(low, _mean(self.plugin, row, quantity)) - tie
+            low = min(low, _mean(self.mean.plugin, row, quantity)) - tie
         elif quantity != MUTUAL_INFORMATION:
             high += tie
         return Bracket(low, high, quantity_of(self.halves.differences[:, row], quantity))

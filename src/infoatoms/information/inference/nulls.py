@@ -1,8 +1,8 @@
 """Running the surrogates: each quantity's chance level, and the bias that correction leaves in it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -10,56 +10,64 @@ from infoatoms.information.inference.bias import Gains, Null, halve, mean_over_s
 from infoatoms.information.inference.surrogates import Surrogates
 from infoatoms.information.kernels.counting import MUTUAL
 from infoatoms.information.measures.problems import Problem
+from infoatoms.progress import step, steps
 
 # The noise of the correction falls with the sample's size, so a large one needs fewer repeats.
 _LARGE_SAMPLE = 10_000
 _CORRECTED_SURROGATES = {"small": 20, "large": 8}
-# The mean over many subsets varies with its sources, and this many subsets for each all but show how.
-_SUBSETS_PER_SOURCE = 10
-_QUICKLY_COUNTED = 300_000  # subsets times samples
+_COST_OF_CORRECTED = 4  # in uncorrected surrogates
 
 
 def run_surrogates(
     problem: Problem, surrogates: Surrogates, blocks: np.ndarray, gains: Gains, rng: np.random.Generator
 ) -> Null:
-    """Only the first few surrogates are corrected. Of very many subsets, the others see only a sample."""
+    """Only the first few surrogates are corrected."""
     size = "large" if problem.n_samples >= _LARGE_SAMPLE else "small"
     n_corrected = min(_CORRECTED_SURROGATES[size], surrogates.n_draws)
-    sampled = _sample_subsets(problem, rng)
-    means, first, residue, biases, step = [], np.zeros(1), np.zeros(1), np.zeros(1), 0.0
-    for number in range(n_corrected):
-        pairing, split = surrogates.draw(rng), 1 + number % int(blocks.max())
-        plugin, unbiased = problem.atoms(False, pairing), partial(problem.atoms, True, pairing)
-        halves = halve(unbiased, unbiased(), blocks, [split])
-        means.append(mean_over_subsets(plugin))
-        first = first + plugin / n_corrected
-        residue = residue + (halves.whole + gains.extrapolation(halves.step)) / n_corrected
-        biases = biases + sampling_bias(plugin, halves.whole) / n_corrected
-        step += halves.step[:, -1, MUTUAL].mean() / n_corrected
-
-    offset, rest = mean_over_subsets(first) - mean_over_subsets(first[sampled]), np.zeros_like(first[sampled])
-    smaller = replace(
-        problem, selection=problem.selection._replace(subsets=problem.selection.subsets[sampled])
-    )
-    for _, plugin in zip(
-        range(surrogates.n_draws - n_corrected), _plugins(smaller, surrogates, rng), strict=False
-    ):
-        means.append(mean_over_subsets(plugin) + offset)
-        rest += plugin
+    n_plain = surrogates.n_draws - n_corrected
+    share = 1 / (1 + n_plain / (_COST_OF_CORRECTED * n_corrected))
+    with step(share):
+        first = _run_corrected(problem, surrogates._replace(n_draws=n_corrected), blocks, gains, rng)
+    means, total = list(first.means), first.plugin * n_corrected
+    with step(1 - share):
+        for plugin in steps(islice(_plugins(problem, surrogates, rng), n_plain), n_plain):
+            means.append(mean_over_subsets(plugin))
+            total += plugin
     # The other surrogates take out the noise that the corrected ones share with their own plug-in values.
-    noise = (first[sampled] * (surrogates.n_draws - n_corrected) - rest) / surrogates.n_draws
-    residue -= noise if len(noise) == len(residue) else mean_over_subsets(noise)
-    return Null(np.array(means), first, residue, biases, float(biases.mean() + abs(step)))
+    noise = first.plugin - total / surrogates.n_draws
+    return first._replace(
+        means=np.array(means),
+        plugin=first.plugin - noise,
+        unbiased=first.unbiased - noise,
+        residue=first.residue - noise,
+    )
 
 
-def _sample_subsets(problem: Problem, rng: np.random.Generator) -> np.ndarray | slice:
-    n_subsets = len(problem.selection.subsets)
-    wanted = max(_SUBSETS_PER_SOURCE * problem.selection.n_sources, _QUICKLY_COUNTED // problem.n_samples)
-    return slice(None) if n_subsets <= 2 * wanted else np.sort(rng.choice(n_subsets, wanted, replace=False))
+def _run_corrected(
+    problem: Problem, surrogates: Surrogates, blocks: np.ndarray, gains: Gains, rng: np.random.Generator
+) -> Null:
+    count, means, informations = surrogates.n_draws, [], []
+    plugins, unbiased, step_of_halves = np.zeros(1), np.zeros(1), np.zeros(1)
+    for number in steps(range(count), count):
+        pairing, split = surrogates.draw(rng), 1 + number % int(blocks.max())
+        plugin, statistic = problem.atoms(False, pairing), partial(problem.atoms, True, pairing)
+        halves = halve(statistic, statistic(), blocks, [split])
+        means.append(mean_over_subsets(plugin))
+        informations.append(halves.whole[:, -1, MUTUAL].copy())
+        plugins, unbiased = plugins + plugin / count, unbiased + halves.whole / count
+        step_of_halves = step_of_halves + halves.step / count
+    return Null(
+        np.array(means),
+        plugins,
+        unbiased,
+        residue=unbiased + gains.extrapolation(step_of_halves),
+        bias=float(sampling_bias(plugins, unbiased).mean() + abs(step_of_halves[:, -1, MUTUAL].mean())),
+        variance=float(np.var(informations, axis=0).mean()) * count / max(count - 1, 1),
+    )
 
 
 def _plugins(problem: Problem, surrogates: Surrogates, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    if surrogates.name == "permutation":
+    if surrogates.are_any_permutations:
         yield from problem.permuted_atoms(rng)
     while True:
         yield problem.atoms(False, surrogates.draw(rng))

@@ -3,7 +3,6 @@
 A pair of four-bin sources has sixteen cells, so it must beat its better source in sixteen bins.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ import numpy as np
 from infoatoms.information.inference.bias import halve
 from infoatoms.information.inference.samples import Sample
 from infoatoms.information.kernels.counting import REDUNDANCY, SYNERGY, UNIQUE
-from infoatoms.information.measures.problems import Problem
 
 _CLEAR_STANDARD_ERRORS = 3
 _ABOVE_CHANCE = 3
@@ -21,44 +19,66 @@ class Restoration(NamedTuple):
     """Changes to the (subset, measure, column) atoms, when parts are seen at the resolution of the whole.
 
     `clear` has those that stand out from their subset's noise, and sums to zero over a pair's atoms.
-    `unclear` is the mean that the other subsets would lose in synergy, and `differences` are those of
-    `Halves` for the loss.
+    `gain` is what each subset's best part gains, and `unclear` the same where it does not stand out.
+    `differences` are those of `Halves` for the mean gain.
     """
 
     clear: np.ndarray
-    unclear: float
+    gain: np.ndarray
+    unclear: np.ndarray
     differences: np.ndarray
 
 
-def find_restoration(
-    sample: Sample, atoms: np.ndarray, chance: np.ndarray, blocks: np.ndarray, gain: float
-) -> Restoration:
-    """From corrected atoms and the `chance` level of each subset's parts. `gain` is the linear part's."""
-    change = np.zeros_like(atoms)
-    if sample.finer is None:
-        return Restoration(change, 0.0, np.zeros(1))
-    information = partial(_part_information, sample.problem, sample.finer)
-    parts = information(None)
-    # Parts that tell nothing have nothing to be restored, and their noise would drown one synergistic pair.
-    tells = (np.maximum(parts[0], parts[1] / 2).max(axis=1) > _ABOVE_CHANCE * chance)[:, None]
-    halves = halve(lambda keep: tells * _gained(information(keep)), tells * _gained(parts), blocks)
-    best, worst = (halves.whole + gain * halves.step).T
-    is_clear = np.abs(best) > _CLEAR_STANDARD_ERRORS * np.sqrt(halves.variance[:, 0])
-    restored = np.minimum(np.where(is_clear, best.clip(0), 0)[:, None], atoms[..., SYNERGY].clip(0))
-    change[..., SYNERGY] = -restored
-    if parts.shape[2] == 2:  # at higher orders it belongs to atoms that are not reported
-        change[..., REDUNDANCY] = shared = np.minimum(worst.clip(0)[:, None], restored)
-        change[np.arange(len(atoms)), :, UNIQUE + parts[1].argmin(axis=1)] = restored - shared
-    return Restoration(change, float(np.where(is_clear, 0, best).mean()), halves.differences[:, 0])
+class Parts(NamedTuple):
+    """What each group one source short of a subset tells, in its own bins and in finer ones.
+
+    The gain from one to the other has a `correction` of its bias, and `differences` as (split, part).
+    """
+
+    coarse: np.ndarray
+    fine: np.ndarray
+    correction: np.ndarray
+    differences: np.ndarray
+
+    def restoration(self, rest: np.ndarray, atoms: np.ndarray, chance: np.ndarray) -> Restoration:
+        """For subsets whose parts are `rest`, from their corrected atoms and their parts' chance level."""
+        coarse, fine = self.coarse[rest.T], self.fine[rest.T]
+        rows, poorest = np.arange(len(rest)), fine.argmin(axis=0)
+        richest = rest[rows, fine.argmax(axis=0)]
+        # Parts that tell nothing lost nothing, and their noise would drown one synergistic pair.
+        tells = np.maximum(coarse, fine / 2).max(axis=0) > _ABOVE_CHANCE * chance
+        best = tells * (fine.max(axis=0) - coarse.max(axis=0) + self.correction[richest])
+        errors = np.sqrt(np.mean(self.differences**2, axis=0))
+        is_clear = np.abs(best) > _CLEAR_STANDARD_ERRORS * errors[richest]
+        restored = np.minimum((is_clear * best.clip(0))[:, None], atoms[..., SYNERGY].clip(0))
+        change = np.zeros_like(atoms)
+        change[..., SYNERGY] = -restored
+        if rest.shape[1] == 2:  # at higher orders it belongs to atoms that are not reported
+            worst = fine.min(axis=0) - coarse.min(axis=0) + self.correction[rest[rows, poorest]]
+            change[..., REDUNDANCY] = shared = np.minimum(worst.clip(0)[:, None], restored)
+            change[rows, :, UNIQUE + poorest] = restored - shared
+        shares = np.bincount(richest, tells, len(errors)) / len(rest)
+        return Restoration(change, best, best * ~is_clear, self.differences @ shares)
 
 
-def _part_information(coarse: Problem, fine: Problem, keep: np.ndarray | None) -> np.ndarray:
-    """(coarse | fine, subset, member): what a subset tells without that member."""
-    parts, rest = coarse.parts
-    return np.array([problem.information(parts, keep)[rest] for problem in (coarse, fine)])
+def no_restoration(atoms: np.ndarray) -> Restoration:
+    return Restoration(np.zeros_like(atoms), np.zeros(len(atoms)), np.zeros(len(atoms)), np.zeros(1))
 
 
-def _gained(parts: np.ndarray) -> np.ndarray:
-    """What finer bins add to each subset's best part, and to its worst."""
-    coarse, fine = parts
-    return np.column_stack((fine.max(axis=1) - coarse.max(axis=1), fine.min(axis=1) - coarse.min(axis=1)))
+def measure_parts(sample: Sample, least_chance: float, blocks: np.ndarray, gain: float) -> Parts | None:
+    """None if no bins are finer, or no part tells anything. `gain` is the linear part's."""
+    if (finer := sample.finer) is None:
+        return None
+    problem, groups = sample.problem, sample.problem.parts[0]
+    coarse, fine = problem.information(groups), finer.information(groups)
+    tell = np.maximum(coarse, fine) > _ABOVE_CHANCE * least_chance
+    if not tell.any():
+        return None
+
+    def gained(keep: np.ndarray) -> np.ndarray:
+        gains = np.zeros((1, len(groups)))
+        gains[0, tell] = finer.information(groups[tell], keep) - problem.information(groups[tell], keep)
+        return gains
+
+    halves = halve(gained, (tell * (fine - coarse))[None], blocks)
+    return Parts(coarse, fine, gain * halves.step[0], halves.differences)

@@ -1,7 +1,8 @@
 """A user's data, made ready for estimation: binned, or under the Gaussian copula."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,16 @@ from infoatoms.information.measures.gaussian_setup import gaussian_problem
 from infoatoms.information.measures.problems import DiscreteProblem, Problem
 
 _SAMPLES_PER_FINER_CELL = 50
+
+
+class Half(NamedTuple):
+    """Some rows as a sample of their own: those of `problem`, or only those in `keep`."""
+
+    problem: Problem
+    keep: np.ndarray | None = None
+
+    def atoms(self, subsets: np.ndarray) -> np.ndarray:
+        return self.problem.of(subsets).atoms(True, None, self.keep)
 
 
 @dataclass
@@ -37,9 +48,12 @@ class Sample:
     def has_fitted_edges(self) -> bool:
         return False
 
-    def half(self, keep: np.ndarray) -> np.ndarray:
-        """The unbiased atoms that some rows would give as a sample of their own."""
-        return self.problem.atoms(True, None, keep)
+    @cached_property
+    def n_classes(self) -> int:
+        return int(self.classes.max()) + 1
+
+    def half(self, keep: np.ndarray, refits_sources: bool = True) -> Half:
+        return Half(self.problem, keep)
 
 
 @dataclass
@@ -52,13 +66,21 @@ class BinnedSample(Sample):
     def has_fitted_edges(self) -> bool:
         return self.causes.has_fitted_edges or self.effects.has_fitted_edges
 
-    def half(self, keep: np.ndarray) -> np.ndarray:
+    @cached_property
+    def n_classes(self) -> int:
+        return self.problem.n_classes
+
+    def half(self, keep: np.ndarray, refits_sources: bool = True) -> Half:
         """Fitted edges are part of a sample's noise, so each half fits its own."""
-        if not self.has_fitted_edges:
-            return super().half(keep)
-        classes, n_classes = self.effects.refitted(keep).joint()
-        sources = self.causes.refitted(keep).grouped(self.problem.selection.groups)
-        return replace(self.problem, sources=sources, classes=classes, n_classes=n_classes).atoms(True)
+        half = self.problem
+        if self.effects.has_fitted_edges:
+            classes = np.zeros_like(half.classes)
+            classes[keep], n_classes = self.effects.refitted(keep).joint()
+            half = replace(half, classes=classes, n_classes=n_classes)
+        if not (refits_sources and self.causes.has_fitted_edges):
+            return Half(half, keep)
+        sources = self.causes.refitted(keep).grouped(half.selection.groups)
+        return Half(replace(half, sources=sources, classes=half.classes[keep]))
 
 
 def binned_sample(

@@ -10,11 +10,15 @@ from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 
 
 class Bracket(NamedTuple):
-    """The least and greatest estimate that the bias leaves open, and `Halves.differences` for the noise."""
+    """The least and greatest estimate that the bias leaves open, and `Halves.differences` for the noise.
+
+    `unseen` is a standard error for events too rare for the sample to show.
+    """
 
     low: float
     high: float
     differences: np.ndarray
+    unseen: float = 0.0
 
     @property
     def standard_error(self) -> float:
@@ -31,7 +35,7 @@ class Bracket(NamedTuple):
         return 2 * float(stdtr(len(self.differences), -distance / error))
 
     def interval(self, unseen: float, confidence: float) -> tuple[float, float]:
-        """Student's interval. `unseen` is a standard error for events too rare for the sample to show."""
+        """Student's interval."""
         from scipy.special import stdtrit
 
         margin = stdtrit(len(self.differences), (1 + confidence) / 2) * np.hypot(self.standard_error, unseen)

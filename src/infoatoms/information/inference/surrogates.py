@@ -1,6 +1,7 @@
 """Reorderings of the target that break its tie to the sources and keep as much else as they can."""
 
 from collections.abc import Callable
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,11 +21,12 @@ Draw = Callable[[np.random.Generator], np.ndarray]
 
 
 class Surrogates(NamedTuple):
-    """A named supply of row orders for the target."""
+    """A named supply of row orders for the target. If any permutations will do, there is a shortcut."""
 
     name: str
     n_draws: int
     draw: Draw
+    are_any_permutations: bool = False
 
 
 def choose_surrogates(
@@ -40,14 +42,14 @@ def choose_surrogates(
     if kind is not None and not isinstance(kind, str):
         if not hasattr(kind, "__len__") or not len(kind):
             raise InputError("surrogates takes a name, function or row orders; n_surrogates is their number.")
-        given = iter(kind)
+        given = cycle(kind)
         return Surrogates("custom", len(kind), lambda rng: _checked(next(given), n_samples))
     if kind is not None and kind not in SURROGATES:
         raise InputError(
             f"Unknown surrogates {kind!r}; choose from {', '.join(SURROGATES)}, or pass your own."
         )
     if episodes is None:
-        return Surrogates("permutation", count, lambda rng: rng.permutation(n_samples))
+        return Surrogates("permutation", count, lambda rng: rng.permutation(n_samples), True)
     # Nothing that moves the target within an episode would change it, if it is constant there.
     if len(episodes.lengths) > 1 and (kind is None or _constant_within(episodes, classes)):
         kind = "episode"

@@ -22,6 +22,15 @@ def narrow(values: np.ndarray, out: np.ndarray) -> bool:
 
 
 @kernel
+def count_below(values: np.ndarray, edges: np.ndarray, out: np.ndarray) -> None:
+    """Add to `out` how many of its column's (edge, column) edges lie below each value."""
+    for i in range(len(values)):
+        for edge in range(len(edges)):
+            for j in range(values.shape[1]):
+                out[i, j] += values[i, j] > edges[edge, j]
+
+
+@kernel
 def alphabet_sizes(codes: np.ndarray) -> np.ndarray:
     """One more than the largest code in each column."""
     largest = np.zeros(codes.shape[1], codes.dtype)

@@ -9,6 +9,8 @@ from itertools import pairwise
 
 import numba
 
+from infoatoms.progress import steps as shown
+
 # In steps of about a nanosecond: less work than this does not repay starting a thread.
 _STEPS_PER_THREAD = 1_000_000
 
@@ -21,11 +23,11 @@ def run_in_slices(work: Callable[[slice], object], n_items: int, steps: float) -
     pieces = max(threads, min(n_items, useful // 100))
     slices = [slice(*ends) for ends in pairwise(n_items * i // pieces for i in range(pieces + 1))]
     if threads == 1:
-        for part in slices:
+        for part in shown(slices, pieces):
             work(part)
     else:
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(work, slices))
+            list(shown(pool.map(work, slices), pieces))
 
 
 def _allowed_threads() -> int:

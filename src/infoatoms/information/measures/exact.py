@@ -15,6 +15,7 @@ from infoatoms.information.data.tables import (
     require_same_index,
     require_same_length,
 )
+from infoatoms.information.kernels.counting import UNIQUE
 from infoatoms.information.measures.catalogue import (
     GAUSSIAN,
     Measure,
@@ -28,6 +29,7 @@ from infoatoms.information.measures.gaussian_setup import gaussian_problem
 from infoatoms.information.measures.nodes import Nodes, members_of, nodes_of
 from infoatoms.information.measures.outcomes import Outcomes
 from infoatoms.information.measures.problems import DiscreteProblem, Problem
+from infoatoms.progress import progress, steps
 
 
 def decompose(
@@ -82,7 +84,12 @@ def decompose_measures(
         problem = DiscreteProblem(
             names, chosen, len(classes), symbols.grouped(chosen.groups), classes, n_classes
         )
-    return problem.decompositions(problem.atoms())
+    subsets, batches = problem.selection.subsets, problem.batches()
+    atoms = np.empty((len(subsets), len(names), UNIQUE + subsets.shape[1]))
+    with progress("decompose"):
+        for batch in steps(batches, len(batches)):
+            atoms[batch] = problem.of(subsets[batch]).atoms()[:, :-1]
+    return problem.decompositions(atoms)
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,9 +1,10 @@
 """Sources, a target and the subsets to decompose, checked once and then evaluated many times over."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomp
 from infoatoms.information.measures.nodes import nodes_of
 from infoatoms.information.measures.outcomes import Outcomes
 
+_SUBSETS_PER_BATCH = 1 << 19
 _COUNTED = {"imin": IMIN, "mmi": MMI}
 
 
@@ -40,6 +42,18 @@ class Problem:
         """What each row of source numbers tells about the target, by the unbiased estimator."""
         raise NotImplementedError
 
+    def of(self, subsets: np.ndarray) -> Self:
+        """The same data, with these subsets."""
+        other = copy(self)
+        other.selection = self.selection._replace(subsets=subsets)
+        vars(other).pop("parts", None)
+        return other
+
+    def batches(self) -> list[slice]:
+        """Ranges of subsets few enough to work on at once."""
+        firsts = range(0, len(self.selection.subsets), _SUBSETS_PER_BATCH)
+        return [slice(first, first + _SUBSETS_PER_BATCH) for first in firsts]
+
     @cached_property
     def parts(self) -> tuple[np.ndarray, np.ndarray]:
         """See `Selection.parts`."""
@@ -51,7 +65,8 @@ class Problem:
 
     def decompositions(self, atoms: np.ndarray) -> dict[str, Decomposition]:
         """Atoms as a result for each measure, with rounding noise set to zero."""
-        atoms[np.abs(atoms) < NEGLIGIBLE_BITS] = 0.0
+        for batch in self.batches():
+            atoms[batch][np.abs(atoms[batch]) < NEGLIGIBLE_BITS] = 0.0
         chosen = self.selection
         return {
             measure: Decomposition(measure, chosen.subsets, atoms[:, row], chosen.n_sources, chosen.names)
