@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from scipy.signal import lfilter
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from infoatoms.errors import InputError
 from infoatoms.information import mutual_information, phi_id
@@ -32,10 +34,14 @@ def test_elementary_systems_have_one_atom_each(past, future, expected):
     assert nonzero_atoms(past, future) == pytest.approx(expected)
 
 
-def test_atoms_sum_to_the_information_across_the_lag():
-    states = np.random.default_rng(0).integers(3, size=(200, 4))
-    result = phi_id(states, lag=3)
-    expected = [mutual_information(states[:-3, pair], states[3:, pair]) for pair in result.pairs]
+@pytest.mark.parametrize("n_symbols", [3, 16, 40])
+def test_atoms_sum_to_the_information_across_the_lag(n_symbols):
+    states = np.random.default_rng(0).integers([2, 3, n_symbols, n_symbols], size=(200, 4))
+    result = phi_id(states, lag=3, whole_distribution=True)
+    expected = [
+        mutual_information(states[:-3, pair], states[3:, pair], whole_distribution=True)
+        for pair in result.pairs
+    ]
     assert result.to_frame().iloc[:, 1:].sum(axis=1).tolist() == pytest.approx(expected)
 
 
@@ -48,6 +54,38 @@ def test_gaussian_storage_and_transfer_match_their_closed_forms():
     assert atoms == pytest.approx(dict.fromkeys(atoms, 0) | {"x->x": -np.log2(1 - 0.8**2) / 2}, abs=0.02)
     driven = np.column_stack((noise[1:, 0], noise[:-1, 0] + noise[1:, 1]))
     assert phi_id(driven, measure="gaussian").atoms["x->y"] == pytest.approx(0.5, abs=0.02)
+
+
+@pytest.mark.parametrize("measure", ["gaussian", "plain_gaussian"])
+def test_gaussian_atoms_sum_to_what_determinants_give(measure):
+    rng = np.random.default_rng(0)
+    states = np.exp(lfilter([1], [1, -0.6], rng.normal(size=(300, 4)), axis=0) @ rng.normal(size=(4, 4)) / 3)
+    both = np.hstack((states[:-2], states[2:]))
+    both = ndtri(rankdata(both, axis=0) / (len(both) + 1)) if measure == "gaussian" else both
+
+    def entropy(*columns):
+        return np.linalg.slogdet(np.atleast_2d(np.cov(both[:, columns].T)))[1] / np.log(4)
+
+    result = phi_id(states, 2, measure)
+    for (x, y), atoms in zip(result.pairs, result.per_pair, strict=True):
+        least = min(entropy(a) + entropy(b + 4) - entropy(a, b + 4) for a in (x, y) for b in (x, y))
+        assert atoms[0] == pytest.approx(least)
+        assert atoms.sum() == pytest.approx(
+            entropy(x, y) + entropy(x + 4, y + 4) - entropy(x, y, x + 4, y + 4)
+        )
+
+
+def test_a_unit_that_fixes_its_future_gets_the_noise_of_one_stray_sample():
+    states = np.column_stack((np.arange(1001), np.zeros(1001)))
+    assert phi_id(states, measure="plain_gaussian").atoms["x->x"] == pytest.approx(
+        np.log2(1000) / 2, abs=0.01
+    )
+
+
+def test_a_unit_is_x_in_its_own_atoms():
+    bits = np.random.default_rng(0).integers(2, size=5000)
+    result = phi_id(np.column_stack((np.roll(bits, 1), bits)))
+    assert result.per_unit("x->y") == pytest.approx([0, 1], abs=0.01)
 
 
 def test_a_lag_longer_than_every_episode_is_refused():

@@ -108,8 +108,9 @@ def analyze_dynamics(
     uncoupling = choose_uncoupling(surrogates, past, transitions.episodes, np.random.default_rng(seed))
     memory = memories(past, np.zeros(len(past), np.int64), transitions.episodes)[1]
     description = f"{len(transitions.lengths):,} episode(s); by chance, {uncoupling.description}"
-    rows = Rows(len(past), description, transitions.episodes, memory, memory)
-    plan = make_plan(uncoupling, n_surrogates, rows, is_large, seed)
+    series = as_episodes(None, len(past)) if uncoupling.drift else transitions.episodes
+    rows = Rows(len(past), description, series, memory, memory)
+    plan = make_plan(measure, uncoupling, n_surrogates, rows, is_large, seed)
     with progress("analyze_dynamics"):
         found = examine(transitions, pairs, plan)
     corrected, plugin, excess = (

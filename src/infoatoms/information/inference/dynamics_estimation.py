@@ -12,11 +12,12 @@ from infoatoms.information.inference.dynamics_result import AtomEstimate
 from infoatoms.information.inference.dynamics_surrogates import Uncoupling
 from infoatoms.information.inference.significance import Bracket, agreeing, surrogate_p_value
 from infoatoms.information.measures.integrated import ATOMS, atoms_of, without_rounding
-from infoatoms.information.measures.transitions import Tile, Transitions
+from infoatoms.information.measures.transitions import SYMBOLS, Tile, Transitions
 from infoatoms.progress import step, steps
 
 # What the halves are asked for, side by side.
 _ATOMS, _EXCESS, _INFORMATION = slice(16), slice(16, 32), slice(32, 41)
+_WIDENING_PER_MEMORY = 10
 _ROUNDING = 1e-9  # bits, which nearly singular covariances can lose
 _MINIMUM_GAIN = (SMOOTH_GAIN + TIE_GAIN) / 2  # the least of two values has both kinds of bias
 _TIE_BIAS = np.sqrt(2 / np.pi)  # in standard errors: the mean size of a normal error
@@ -29,17 +30,27 @@ class Plan(NamedTuple):
     n_surrogates: int
     rows: Rows
     blocks: np.ndarray
+    smooth_gain: float
     seam_loss: float
     seed: int
 
+    @property
+    def widening(self) -> float:
+        """How much further than its surrogates a pair may stray: they have seams, and slow ones are alike."""
+        return 1 + self.seam_loss + _WIDENING_PER_MEMORY * self.rows.memory / self.rows.n_samples
 
-def make_plan(uncoupling: Uncoupling, n_surrogates: int, rows: Rows, is_large: bool, seed: int) -> Plan:
+
+def make_plan(
+    measure: str, uncoupling: Uncoupling, n_surrogates: int, rows: Rows, is_large: bool, seed: int
+) -> Plan:
     """A large problem is halved in fewer ways."""
     rng = np.random.default_rng([seed, 0])
     blocks = rows.blocks(rng)
     seam_loss = min(uncoupling.seams_per_step(rng) * rows.memory, 1.0)
     blocks = blocks // 2 if is_large and blocks.max() + 1 == N_BLOCKS else blocks
-    return Plan(uncoupling, n_surrogates, rows, blocks, seam_loss, seed)
+    # The estimator for symbols leaves only the bias of steps that repeat their neighbours.
+    smooth_gain = SMOOTH_GAIN * (1 - 1 / rows.memory if measure == SYMBOLS else 1)
+    return Plan(uncoupling, n_surrogates, rows, blocks, smooth_gain, seam_loss, seed)
 
 
 class Means(NamedTuple):
@@ -86,8 +97,8 @@ def examine(transitions: Transitions, pairs: np.ndarray, plan: Plan) -> Findings
         excess[:, chosen] = beyond = without_rounding(atoms - chance)
         with step(share * (1 - in_surrogates)):
             halves = _halve(tile, plan, _side_by_side(unbiased, beyond))
-        corrected[:, chosen], means = _correct(halves, atoms, surrogates, standard.spread)
-        levels[:, chosen] = standard.levels(atoms, 1 / (1 + plan.seam_loss))
+        corrected[:, chosen], means = _correct(halves, plan.smooth_gain, atoms, surrogates, standard.spread)
+        levels[:, chosen] = standard.levels(atoms, 1 / plan.widening)
         scores[:, chosen] = _scores(halves, plan.seam_loss * standard.spread)
         shares.append([share * each for each in means])
     evidence = PairEvidence(levels, pool, scores, int(plan.blocks.max()), plan.uncoupling.least_p_value)
@@ -135,13 +146,13 @@ def _side_by_side(unbiased: np.ndarray, excess: np.ndarray) -> np.ndarray:
 
 
 def _correct(
-    halves: Halves, plugin: np.ndarray, surrogates: np.ndarray, spread: np.ndarray
+    halves: Halves, smooth_gain: float, plugin: np.ndarray, surrogates: np.ndarray, spread: np.ndarray
 ) -> tuple[np.ndarray, Means]:
     """Each information has a smooth bias. The rest of an atom's comes from taking the least of them."""
     whole, change = halves.whole.T, halves.step.T
     smooth = atoms_of((whole[_INFORMATION] + change[_INFORMATION]).reshape(3, 3, -1)) - whole[_ATOMS]
     ties = change[_ATOMS] - smooth
-    corrected = without_rounding(whole[_ATOMS] + SMOOTH_GAIN * smooth + _MINIMUM_GAIN * ties)
+    corrected = without_rounding(whole[_ATOMS] + smooth_gain * smooth + _MINIMUM_GAIN * ties)
     return corrected, Means(
         plugin=plugin.mean(axis=1),
         value=corrected.mean(axis=1),
@@ -176,7 +187,10 @@ def estimate(means: Means, plan: Plan, confidence: float | None) -> AtomEstimate
     chance = without_rounding(means.surrogates)
     excess = float(without_rounding(means.plugin - chance.mean()))
     low, high = _excess_bounds(np.array(excess), means.excess_step, plan.seam_loss * means.spread)
-    beyond, bracket = Bracket(float(low), float(high), means.excess_differences), _bracket(means)
+    beyond, bracket = (
+        Bracket(float(low), float(high), means.excess_differences),
+        _bracket(means, plan.smooth_gain),
+    )
     centre = np.append(chance, means.plugin).mean()
     p_value = max(
         surrogate_p_value(abs(means.plugin - centre), np.abs(chance - centre)),
@@ -186,18 +200,20 @@ def estimate(means: Means, plan: Plan, confidence: float | None) -> AtomEstimate
     )
     interval = excess_interval = None
     if confidence is not None:
-        unseen, level = plan.rows.memory / plan.rows.n_samples, round(1 - confidence, 12)
-        interval = bracket.interval(unseen, confidence)
+        n_independent, level = plan.rows.n_samples / plan.rows.memory, round(1 - confidence, 12)
+        interval = bracket.interval(np.log2(n_independent) / n_independent, confidence)
         excess_interval = agreeing(beyond.interval(_ROUNDING, confidence), p_value <= level, excess < 0)
     band = np.quantile(chance, [0.025, 0.975]).tolist()
     values = float(means.value), float(means.plugin), float(chance.mean())
     return AtomEstimate(*values, p_value, (band[0], band[1]), interval, bracket, excess, excess_interval)
 
 
-def _bracket(means: Means) -> Bracket:
+def _bracket(means: Means, smooth_gain: float) -> Bracket:
     """Each correction may be too large by half, or as much too small as it would be for a tie."""
     low = high = float(means.value)
-    for change, gain in ((means.smooth, SMOOTH_GAIN), (means.ties, _MINIMUM_GAIN)):
+    for change, gain in ((means.smooth, smooth_gain), (means.ties, _MINIMUM_GAIN)):
         doubts = -gain * change / 2, (TIE_GAIN - gain) * change
         low, high = low + float(min(doubts)), high + float(max(doubts))
-    return Bracket(low, high, means.differences)
+    # Tied values that happen to look unequal show hardly a step, but for its sign.
+    tie = float(_TIE_BIAS * means.noise * np.sign(without_rounding(means.ties)))
+    return Bracket(low + min(tie, 0), high + max(tie, 0), means.differences)
