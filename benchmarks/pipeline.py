@@ -37,7 +37,10 @@ SIZES = {
         "unq2": {"record": {"episodes": 400}},
         "word-repetition": {"record": {"trials": 100}},
     },
-    "ten times the width": {name: {"train": {"widths": [100, 100]}} for name in ("logic-gates", "unq2")},
+    "ten times the width": {
+        "logic-gates": {"train": {"widths": [100, 100]}},
+        "unq2": {"train": {"widths": [100, 100, 9], "critic_widths": [100, 100, 1]}},
+    },
 }
 FROM_PYTHON = """
 from infoatoms.pipeline.run import open_run

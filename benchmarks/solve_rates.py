@@ -1,4 +1,4 @@
-"""How many seeds solve each task, with the network that the thesis describes and with the author's layers."""
+"""How many seeds solve `xor2`, with the author's network and with the one that her thesis describes."""
 
 from concurrent.futures import Executor
 from contextlib import closing
@@ -13,10 +13,10 @@ from infoatoms.studies.agents.settings import Training
 from infoatoms.studies.agents.training import build_model
 
 NETWORKS = {
-    "The thesis's": {},
-    "The author's actor": {"widths": [10, 10, 9], "critic_widths": [10, 10]},
-    "The author's critic": {"critic_widths": [10, 10, 1]},
-    "Both of the author's": {"widths": [10, 10, 9], "critic_widths": [10, 10, 1]},
+    "As described": {"widths": [10, 10], "critic_widths": [10, 10]},
+    "The coded actor": {"widths": [10, 10, 9], "critic_widths": [10, 10]},
+    "The coded critic": {"widths": [10, 10], "critic_widths": [10, 10, 1]},
+    "As coded": {"widths": [10, 10, 9], "critic_widths": [10, 10, 1]},
 }
 
 
@@ -40,8 +40,6 @@ def main() -> None:
     with worker_pool() as pool:
         for network in NETWORKS:
             print_row(pool, "xor2", network, seeds=30)
-        for study in ("unq2", "xor2", "xor2-d10", "xor3"):
-            print_row(pool, study, "Both of the author's", seeds=10)
 
 
 if __name__ == "__main__":

@@ -92,6 +92,14 @@ def test_metrics_have_the_thesis_method_first_and_controls_on_the_other_samples(
     assert list(metrics["source"].unique()) == ["ray-ray", "ray-position", "layer1", "layer2"]
 
 
+def test_a_test_set_is_measured_on_its_own_rows_though_it_shares_the_checkpoint(curriculum):
+    recording = Recording.load(stored(curriculum, "activations", "gates.parquet"))
+    alone = pd.DataFrame(measure_recording(recording, curriculum.study.measure, with_controls=True))
+    np.testing.assert_array_equal(
+        curriculum.metrics.query("seed == 0 and sample == 'gates'")["value"], alone["value"]
+    )
+
+
 def test_performance_covers_the_test_tasks_and_agrees_with_training(curriculum):
     greedy = curriculum.table("performance").query("sample == 'greedy'")
     assert set(greedy["task"]) == {"xor2", "xor3", "unq2"}

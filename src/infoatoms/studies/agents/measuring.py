@@ -9,6 +9,7 @@ from math import comb
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from infoatoms.arena.envs.layout import ObservationLayout
 from infoatoms.errors import InputError
@@ -25,14 +26,17 @@ from infoatoms.studies.agents.settings import GREEDY, AgentStudy, Measuring
 
 def measure_agent(job: Job[AgentStudy]) -> None:
     settings, rows = job.study.measure, []
+    measured: dict[tuple, list[dict[str, Any]]] = {}
     for sample in job.study.measured_samples:
         recording = Recording.load(job.activations / f"{sample}.parquet")
         for name, identity in recording.metadata["checkpoints"].items():
             if name in recording.labels["checkpoint"]:
-                measured = measure_recording(
-                    recording.where(checkpoint=name), settings, sample != GREEDY, *job.seeds
-                )
-                rows += [{**identity, "sample": sample, **row} for row in measured]
+                part, is_drawn = recording.where(checkpoint=name), sample != GREEDY
+                # Checkpoints at one step, such as `solved` and `end`, have the same rows on the same tasks.
+                key = is_drawn, identity["training_step"], *pd.unique(part.labels["task"])
+                if key not in measured:
+                    measured[key] = list(measure_recording(part, settings, is_drawn, *job.seeds))
+                rows += [{**identity, "sample": sample, **row} for row in measured[key]]
     if not rows:
         raise InputError(f"No layer has as many sources as the orders {settings.orders} need. Lower them.")
     metrics, checkpoints = metrics_table(rows, extra=["solved"]), read_table(job.checkpoints, "checkpoints")
