@@ -6,6 +6,7 @@ from .information import Lattice as Lattice
 from .information import Measure as Measure
 from .information import TooFewSamplesError as TooFewSamplesError
 from .information import analyze as analyze
+from .information import analyze_interactions as analyze_interactions
 from .information import analyze_measures as analyze_measures
 from .information import conditional_entropy as conditional_entropy
 from .information import decompose as decompose
@@ -19,6 +20,7 @@ from .information import lattice as lattice
 from .information import mutual_information as mutual_information
 from .information import o_information as o_information
 from .information import phi_id as phi_id
+from .information import search as search
 from .information import specific_information as specific_information
 from .networks import lesion_curves as lesion_curves
 from .networks import profile_layers as profile_layers

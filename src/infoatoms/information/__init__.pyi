@@ -9,6 +9,10 @@ from .inference.dynamics import analyze_dynamics as analyze_dynamics
 from .inference.dynamics_result import AtomEstimate as AtomEstimate
 from .inference.dynamics_result import Dynamics as Dynamics
 from .inference.estimates import Estimate as Estimate
+from .inference.interactions import analyze_interactions as analyze_interactions
+from .inference.interactions_result import Interactions as Interactions
+from .inference.search import search as search
+from .inference.search_result import Group as Group
 from .inference.surrogates import SURROGATES as SURROGATES
 from .measures.catalogue import MEASURES as MEASURES
 from .measures.catalogue import Measure as Measure

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import chain, combinations
 from math import comb
 from typing import Any, NamedTuple
 
@@ -133,8 +132,17 @@ def choose_subsets(
 
 
 def _all_subsets(n_sources: int, order: int) -> np.ndarray:
-    members = chain.from_iterable(combinations(range(n_sources), order))
-    return np.fromiter(members, np.int64, comb(n_sources, order) * order).reshape(-1, order)
+    """In lexical order, in which the subsets after any first member end the list of the order below."""
+    subsets = np.arange(order - 1, n_sources)[:, None]
+    for width in range(2, order + 1):
+        firsts = range(order - width, n_sources - width + 1)
+        counts = [comb(n_sources - first - 1, width - 1) for first in firsts]
+        tails, subsets, filled = subsets, np.empty((sum(counts), width), np.int64), 0
+        for first, count in zip(firsts, counts, strict=True):
+            subsets[filled : filled + count, 0] = first
+            subsets[filled : filled + count, 1:] = tails[-count:]
+            filled += count
+    return subsets
 
 
 _few_subsets = lru_cache(maxsize=8)(_all_subsets)

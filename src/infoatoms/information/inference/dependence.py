@@ -32,17 +32,17 @@ class Rows(NamedTuple):
         """One series has as many different shifts as it has memories; a random walk has a handful."""
         return self.memory / self.n_samples if self.episodes and len(self.episodes.lengths) == 1 else 0.0
 
-    def blocks(self, rng: np.random.Generator) -> np.ndarray:
-        """A block for each row: 16 that are about independent and equally large, or 8 or 4 if need be."""
+    def blocks(self, rng: np.random.Generator, most: int = N_BLOCKS) -> np.ndarray:
+        """A block for each row: `most` that are about independent and equally large, or as few as 4."""
         if self.episodes is None:
-            return (rng.permutation(self.n_samples) % N_BLOCKS).astype(np.uint8)
+            return (rng.permutation(self.n_samples) % most).astype(np.uint8)
         lengths, shortest = self.episodes.lengths, _MEMORIES_PER_BLOCK * self.memory
         room = max(len(lengths), self.n_samples / shortest, FEWEST_BLOCKS)
-        n_blocks = min(N_BLOCKS, 2 ** int(np.log2(room)))
+        n_blocks = min(most, 2 ** int(np.log2(room)))
         if len(lengths) < n_blocks:
             in_time = np.arange(self.n_samples) * n_blocks // self.n_samples
         else:
-            lengths = self.episodes.stretches(max(shortest, self.n_samples / N_BLOCKS))[1]
+            lengths = self.episodes.stretches(max(shortest, self.n_samples / most))[1]
             by_length = np.lexsort((rng.random(len(lengths)), lengths))
             in_time = (np.argsort(by_length) % n_blocks).repeat(lengths)
         return self.episodes.by_row(in_time.astype(np.uint8))

@@ -105,7 +105,7 @@ def o_information(variables: Any, *, whole_distribution: bool = False) -> float:
     if (n_columns := len(symbols.sizes)) < 3:
         raise InputError(f"O-information needs at least three variables as columns, not {n_columns}.")
     if not whole_distribution:
-        remedy = "Take fewer columns at a time, use fewer symbols, or record more rows."
+        remedy = "analyze_interactions() estimates it from a sample, for fewer columns at a time."
         require_distribution(symbols, [slice(j, j + 1) for j in range(n_columns)], _o_information, remedy)
     return _o_information(symbols)
 

@@ -1,0 +1,110 @@
+"""Estimating from a sample how groups of variables depend on each other, with no target."""
+
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from infoatoms.information.data.preparation import BinOptions
+from infoatoms.information.data.sparsity import require_samples
+from infoatoms.information.data.subsets import select
+from infoatoms.information.data.tables import (
+    as_blocks,
+    categories_as_text,
+    column_names,
+    require_count,
+    require_same_index,
+)
+from infoatoms.information.inference.independence import Independence, check_surrogates, rows_without_target
+from infoatoms.information.inference.interactions_evidence import examine
+from infoatoms.information.inference.interactions_result import Interactions
+from infoatoms.information.inference.significance import check_confidence
+from infoatoms.information.inference.surrogates import MAX_SURROGATES
+from infoatoms.information.measures.interactions import INTERACTIONS, as_variables
+from infoatoms.progress import progress
+
+
+def analyze_interactions(
+    variables: Any,
+    order: int | None = 3,
+    measure: str | None = None,
+    *,
+    subsets: Any = None,
+    sample_subsets: int | None = None,
+    edges: Any = None,
+    bins: int | None = None,
+    method: str | None = None,
+    discrete: bool = False,
+    episodes: Any = None,
+    surrogates: str | None = None,
+    n_surrogates: int = 200,
+    interval: float | None = None,
+    seed: int = 0,
+) -> Interactions:
+    """Estimate the O-information, S-information, total and dual total correlation of subsets, in bits.
+
+    The O-information is positive where redundancy dominates, and negative where synergy does. The other three
+    measure any dependence. It corrects the bias of a finite sample, and tests whether each quantity is zero.
+    Rows that resemble their neighbours are taken as a time series.
+
+    Args:
+        variables: (samples, variables) real values or symbols.
+        order: how many variables a subset has; None for all of them.
+        measure: "gaussian" takes any numbers under the Gaussian copula. By default real values are taken so,
+            and text, categories and numbers with few values are counted.
+        subsets, sample_subsets: as for `decompose`.
+        edges, bins, method: bin the values as `discretize` does, and count them. Unlike the copula, that sees
+            dependence which is not monotonic.
+        discrete: take the values as symbols, whatever their number.
+        episodes: an episode or trial id for each row of a time series; rows of one episode are in time order.
+        surrogates: how each variable is reordered, by itself, to find chance. "permutation" also declares the
+            rows independent. "episode" (the default for several), "shift" (for one) and "circular" declare
+            them a series.
+        n_surrogates: how many to draw. No p-value of a mean is below 1 / (1 + n_surrogates); those of single
+            subsets reach far lower.
+        interval: a confidence level such as 0.95, to get intervals.
+        seed: fixes everything random.
+
+    Returns:
+        An `Estimate` of each quantity's mean over the subsets, and each subset's and variable's values.
+
+    Raises:
+        TooFewSamplesError: if most samples show a joint state that no other sample shows.
+
+    >>> import numpy as np
+    >>> x = np.random.default_rng(0).normal(size=(2000, 6))
+    >>> x[:, 5] += x[:, 0] + x[:, 1]
+    >>> found = analyze_interactions(x).significant("o_information")
+    >>> found.sources.tolist(), found.value.round(1).tolist()
+    ([(0, 1, 5)], [-0.2])
+    """
+    confidence = check_confidence(interval)
+    n_surrogates = require_count(n_surrogates, "n_surrogates", 1, MAX_SURROGATES)
+    check_surrogates(surrogates)
+    require_same_index(variables=variables, episodes=episodes)
+    blocks = as_blocks(categories_as_text(variables), "variables")
+    n_variables, names = sum(block.shape[1] for block in blocks), column_names(variables)
+    selection = select(n_variables, names, order, subsets=subsets, sample_subsets=sample_subsets, seed=seed)
+    require_samples(len(blocks[0]))
+    prepared = as_variables(blocks, selection, measure, BinOptions(edges, bins, method), discrete)
+    rows = rows_without_target(prepared.values, episodes, surrogates)
+    independence = Independence(prepared, selection.subsets, rows, surrogates, n_surrogates)
+    is_complete = subsets is None and len(selection.subsets) == comb(n_variables, selection.width)
+    with progress("analyze_interactions"):
+        evidence = examine(independence, is_complete, np.random.default_rng(seed))
+    return Interactions(
+        **{quantity: evidence.estimate(quantity, confidence) for quantity in INTERACTIONS},
+        subsets=selection.subsets,
+        names=names,
+        n_variables=n_variables,
+        n_samples=rows.n_samples,
+        binning=prepared.description,
+        rows=rows.description,
+        surrogates=evidence.chance.name,
+        n_surrogates=n_surrogates,
+        confidence=confidence,
+        seed=seed,
+        _corrected=evidence.corrected,
+        _plugin=evidence.plugin,
+        _independence=independence,
+    )

@@ -1,0 +1,144 @@
+"""The first half of `search`: setting rows aside, and choosing a group on the others."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from infoatoms.errors import InputError
+from infoatoms.information.data.copula import normal_scores
+from infoatoms.information.data.preparation import BinOptions, as_given, bin_sources, bin_target
+from infoatoms.information.data.sparsity import require_repeats
+from infoatoms.information.data.subsets import Selection
+from infoatoms.information.data.symbols import Symbols
+from infoatoms.information.data.tables import require_same_length
+from infoatoms.information.inference.annealing import Found, Objective, best_group
+from infoatoms.information.inference.dependence import Rows, find_rows
+from infoatoms.information.inference.holdout import split_rows
+from infoatoms.information.inference.independence import rows_without_target
+from infoatoms.information.inference.objectives import COUNTED, of_copula, of_counts, of_interactions
+from infoatoms.information.measures.catalogue import GAUSSIAN
+from infoatoms.information.measures.gaussian_setup import gaussian_problem
+from infoatoms.information.measures.interactions import (
+    GaussianVariables,
+    as_variables,
+    is_gaussian,
+    side_by_side,
+)
+from infoatoms.progress import steps
+
+_SAMPLES_PER_CELL = 2  # with which two bins of real values are worth a search
+
+
+class Choice(NamedTuple):
+    """What was found, and with which `sources` and `options` the held-out rows are to be analysed."""
+
+    found: Found
+    rows: Rows
+    is_held: np.ndarray
+    sources: list[np.ndarray]
+    options: dict[str, Any]
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `search`, with data as checked blocks. `selection` has a few groups of the size."""
+
+    sources: list[np.ndarray]
+    target: list[np.ndarray] | None
+    selection: Selection
+    by: str
+    measure: str | None
+    binning: BinOptions
+    target_binning: BinOptions
+    discrete: bool
+    episodes: Any
+    surrogates: str | None
+
+    def __post_init__(self) -> None:
+        if self.by not in ("synergy", "redundancy"):
+            raise InputError(f"by is 'synergy' or 'redundancy', not {self.by!r}.")
+        if self.target is None:
+            if not self.target_binning._replace(method=None).are_default:
+                raise InputError("target_edges and target_bins need a target.")
+            return
+        require_same_length(sources=len(self.sources[0]), target=len(self.target[0]))
+        if self.measure not in (None, GAUSSIAN, *COUNTED):
+            raise InputError(
+                f"search takes the measure 'imin', 'mmi' or 'gaussian', not {self.measure!r}. For another, "
+                "pass the group's held_out rows to analyze()."
+            )
+        if (self.discrete or self.measure == GAUSSIAN) and not self.target_binning.are_default:
+            raise InputError(
+                "Nothing is binned with discrete=True or the measure 'gaussian'; drop the binning options."
+            )
+
+    def choose(self, rng: np.random.Generator) -> Choice:
+        return self._without_target(rng) if self.target is None else self._with_target(self.target, rng)
+
+    def _without_target(self, rng: np.random.Generator) -> Choice:
+        """The very symbols or scores are judged, as the members alone might be taken for the other kind."""
+        variables = as_variables(self.sources, self.selection, self.measure, self.binning, self.discrete)
+        rows = rows_without_target(variables.values, self.episodes, self.surrogates)
+        is_searched, is_held = split_rows(rows, np.zeros(rows.n_samples, np.int64), rng)
+        found = self._best(of_interactions(variables, is_searched, self.by, rng), rng)
+        options = {"measure": GAUSSIAN} if isinstance(variables, GaussianVariables) else {"discrete": True}
+        return Choice(found, rows, is_held, [variables.values.T], options, variables.description)
+
+    def _with_target(self, target: list[np.ndarray], rng: np.random.Generator) -> Choice:
+        """Where both the copula and bins apply, the one whose group stands further above its noise wins."""
+        size, options = self.selection.width, self.target_binning
+        is_real = (
+            is_gaussian(self.sources, size, self.measure, self.binning, self.discrete) and options.are_default
+        )
+        effects = as_given(target, "target") if self.discrete else bin_target(target, options)
+        states, n_states = effects.symbols.joint()
+        # A single column keeps the order of its bins, which shows a slow quantity better.
+        classes = effects.symbols.codes[:, 0].astype(np.int64) if len(effects.symbols.sizes) == 1 else states
+        values = (
+            normal_scores(side_by_side(self.sources)).T if is_real else self._symbols(self.sources, 1).codes
+        )
+        rows = find_rows(values, classes, effects.has_bins, self.episodes, self.surrogates)
+        is_searched, is_held = split_rows(rows, classes, rng)
+
+        own, objectives = [block[is_searched] for block in self.sources], {}
+        if is_real:
+            problem = gaussian_problem(side_by_side(own), table_of(target, is_searched), self.selection)
+            objectives[GAUSSIAN] = of_copula(problem, self.by)
+        can_bin = _SAMPLES_PER_CELL * 2**size * n_states <= len(own[0])
+        if self.measure != GAUSSIAN and (can_bin or not is_real):
+            symbols, name = self._symbols(own, n_states), self.measure or "imin"
+            require_repeats(symbols, states[is_searched], self.selection)
+            objectives[name] = of_counts(symbols, states[is_searched], name, self.by, size, rng)
+        found = {name: self._best(objectives[name], rng) for name in steps(objectives, len(objectives))}
+        best = max(found, key=lambda name: found[name].score - objectives[name].score_by_chance)
+        return Choice(found[best], rows, is_held, self.sources, self._options(best, found[best].members))
+
+    def _best(self, objective: Objective, rng: np.random.Generator) -> Found:
+        return best_group(objective, self.selection.n_sources, self.selection.width, rng)
+
+    def _symbols(self, blocks: list[np.ndarray], n_classes: int) -> Symbols:
+        if self.discrete:
+            return as_given(blocks, "sources").symbols
+        return bin_sources(blocks, self.binning, self.selection.width, n_classes).symbols
+
+    def _options(self, measure: str, members: np.ndarray) -> dict[str, Any]:
+        """For `analyze`, of these members alone."""
+        edges, target = self.binning.edges, self.target_binning
+        if edges is not None and np.ndim(edges[0]) and len(edges) > 1:
+            edges = [edges[member] for member in members]
+        binning = self.binning._replace(edges=edges)._asdict()
+        return binning | {
+            "measure": measure,
+            "discrete": self.discrete,
+            "target_edges": target.edges,
+            "target_bins": target.bins,
+        }
+
+
+def table_of(blocks: list[np.ndarray], rows: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
+    """Some rows and columns of blocks as one array, in which each column keeps its kind."""
+    if len(blocks) == 1:
+        return blocks[0][:, columns][rows]
+    return np.hstack([block[rows].astype(object) for block in blocks])[:, columns]
