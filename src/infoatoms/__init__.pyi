@@ -8,6 +8,8 @@ from .information import TooFewSamplesError as TooFewSamplesError
 from .information import analyze as analyze
 from .information import analyze_interactions as analyze_interactions
 from .information import analyze_measures as analyze_measures
+from .information import analyze_over_time as analyze_over_time
+from .information import compare as compare
 from .information import conditional_entropy as conditional_entropy
 from .information import decompose as decompose
 from .information import decompose_measures as decompose_measures

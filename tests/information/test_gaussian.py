@@ -154,7 +154,7 @@ def test_a_relu_target_has_the_information_of_a_censored_normal():
 
 def test_strata_match_plain_covariances():
     sources, total = summed(600, 2)
-    problem = gaussian_problem(np.maximum(sources, 0), total > 0, select(2, None, 2))
+    problem = gaussian_problem(np.maximum(sources, 0), [total[:, None] > 0], select(2, None, 2))
     strata, classes, expected = (sources > 0) @ [1, 2], total > 0, 0.0
     for stratum, active in ((1, [0]), (2, [1]), (3, [0, 1])):
         for weight, rows in zip(

@@ -6,12 +6,16 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from scipy import stats
 
-NEGLIGIBLE = 1e-9
+from infoatoms.information.inference.multiplicity import adjusted
+from infoatoms.information.inference.seeds import NEGLIGIBLE as NEGLIGIBLE
+from infoatoms.information.inference.seeds import over_seeds
+
 RESAMPLES = 5000
 MIN_SEEDS = 5
 EXCEPTIONS = 0.1  # the share of seeds that may depart from a tie, for the sign test to apply
@@ -53,11 +57,7 @@ class Effect:
 def contrast(
     values: np.ndarray, signs: Sequence[int], hypothesis: Hypothesis, level: float, resamples: int = RESAMPLES
 ) -> Effect:
-    """The signed sum of the column means of `values`, which is (seeds, terms), NaN for an absent seed.
-
-    The variance is summed over seeds, so the test is the paired t-test if the terms share all their seeds,
-    Welch's (with the smaller group's degrees of freedom) if they share none, and in between otherwise.
-    """
+    """The effect of `over_seeds`, where `values` is (seeds, terms), NaN for an absent seed."""
     value, error, n, p_values = _test_of_means(values, signs, hypothesis)
     by_seed = tuple((_filled(values, np.nanmean) @ signs).tolist())
     if error < NEGLIGIBLE:
@@ -76,24 +76,14 @@ def _test_of_means(
     values: np.ndarray, signs: Sequence[int], hypothesis: Hypothesis
 ) -> tuple[float, float, int, tuple[float, float]]:
     """The contrast, its standard error, its seeds, and the p-values for and against."""
-    present = ~np.isnan(values)
-    counts, means = present.sum(axis=0), np.nanmean(values, axis=0)
-    n, value = int(counts.min()), float(means @ signs)
-    shares = np.where(present, values - means, 0) / np.sqrt(counts * (counts - 1)) @ signs
-    error = float(np.linalg.norm(shares))
+    means = over_seeds(values, signs)
+    value, error, n = means.value, means.error, means.n_seeds
     if error < NEGLIGIBLE:  # every seed gives the same number
         p_value = _sign_test(0, n)
         return value, error, n, (p_value, 1.0) if hypothesis.admits(value) else (1.0, p_value)
     # At the edge of a margin no symmetry protects the t-test from skew, as it does at zero difference.
-    skew = float(np.sum((shares / error) ** 3)) if hypothesis.expect == "same" else 0.0
-
-    def tails(null: float) -> tuple[float, float]:
-        t = (value - null) / error
-        # Hall (1992), J. R. Stat. Soc. B 54:221. The more cautious of the two statistics is used.
-        adjusted = t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6
-        return stats.t.sf(min(t, adjusted), n - 1), stats.t.cdf(max(t, adjusted), n - 1)
-
-    return value, error, n, _p_values(tails, hypothesis)
+    skew = float(np.sum((means.shares / error) ** 3)) if hypothesis.expect == "same" else 0.0
+    return value, error, n, _p_values(partial(means.tails, skew=skew), hypothesis)
 
 
 def _with_ties(effect: Effect, values: np.ndarray, signs: Sequence[int], hypothesis: Hypothesis) -> Effect:
@@ -168,10 +158,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     >>> holm([0.01, 0.04, 0.03])
     [0.03, 0.06, 0.06]
     """
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
-    return adjusted.clip(max=1).tolist()
+    return adjusted(np.array(p_values, float), "fwer").tolist()
 
 
 def _p_values(tails: Callable[[float], tuple[float, float]], hypothesis: Hypothesis) -> tuple[float, float]:

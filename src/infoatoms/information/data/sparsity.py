@@ -29,7 +29,9 @@ def require_samples(n_samples: int) -> None:
         )
 
 
-def require_repeats(sources: Symbols, classes: np.ndarray, selection: Selection) -> None:
+def require_repeats(
+    sources: Symbols, classes: np.ndarray, selection: Selection, strata: np.ndarray | None = None
+) -> None:
     """Refuse a sample in which most rows have a state of the target, or of a subset, to themselves."""
     n_samples = len(classes)
     if (once := seen_once(classes)) > MOST_SEEN_ONCE * n_samples:
@@ -39,14 +41,16 @@ def require_repeats(sources: Symbols, classes: np.ndarray, selection: Selection)
             "record more samples, or use the measure 'gaussian' on real values."
         )
     subsets = spot_checks(selection.subsets)
-    if np.log2(sources.sizes[subsets]).sum(axis=1).max() <= np.log2(MOST_SEEN_ONCE * n_samples):
+    within, n_strata = (0, 1) if strata is None else (strata, strata.max() + 1)
+    if np.log2(sources.sizes[subsets]).sum(axis=1).max() <= np.log2(MOST_SEEN_ONCE * n_samples / n_strata):
         return
-    once = round(np.mean([seen_once(sources.joint(subset)[0]) for subset in subsets]))
+    once = round(np.mean([seen_once(sources.joint(subset)[0] * n_strata + within) for subset in subsets]))
     if once > MOST_SEEN_ONCE * n_samples:
         raise TooFewSamplesError(
             f"In a subset of {subsets.shape[1]} sources, {once:,} of the {n_samples:,} samples have a joint "
-            "state that is seen only once, so it would seem to predict any target. Lower the order, use "
-            "fewer bins or smaller groups, record more samples, or use the measure 'gaussian' on real values."
+            f"state that is seen only once{' in its stratum of `given`' if n_strata > 1 else ''}, so it "
+            "would seem to predict any target. Lower the order, use fewer bins or smaller groups, record "
+            "more samples, or use the measure 'gaussian' on real values."
         )
 
 

@@ -25,7 +25,7 @@ def as_blocks(data: Any, name: str) -> list[np.ndarray]:
 
 def as_matrix(data: Any, name: str) -> np.ndarray:
     """`data` as a non-empty (samples, columns) array of finite numbers or labels; a vector is one column."""
-    array = data if type(data) is np.ndarray else _as_array(data, name)
+    array = data if type(data) is np.ndarray else as_array(data, name)
     if array.ndim not in (1, 2):
         raise InputError(
             f"{name} has shape {array.shape}; pass (samples, variables), or a vector for one variable."
@@ -94,13 +94,14 @@ def require_count(value: Any, name: str, least: int, most: float = np.inf) -> in
     return int(value)
 
 
-def _as_array(data: Any, name: str) -> np.ndarray:
+def as_array(data: Any, name: str) -> np.ndarray:
+    """Any kind of array, list or tensor as a NumPy array of the same shape."""
     if isinstance(data, Mapping):
         raise InputError(f"{name} is a {type(data).__name__}; pass one of its arrays, or a data frame.")
     if hasattr(data, "toarray"):
         return data.toarray()
     if isinstance(data, list | tuple) and data and hasattr(data[0], "detach"):
-        data = [_as_array(row, name) for row in data]
+        data = [as_array(row, name) for row in data]
     if hasattr(data, "detach"):
         data = data.detach().cpu().to_dense()
         return (data.float() if data.is_floating_point() and data.element_size() < 4 else data).numpy()

@@ -1,16 +1,19 @@
 """The result of `analyze`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from infoatoms.errors import InputError
 from infoatoms.information.inference.dependence import Rows
 from infoatoms.information.inference.estimates import Estimate, Estimates
-from infoatoms.information.inference.estimation import estimate
+from infoatoms.information.inference.estimation import Estimation, estimate
 from infoatoms.information.inference.multiplicity import Tests
+from infoatoms.information.inference.rebinning import Recipe, common_resolution
 from infoatoms.information.inference.samples import Sample
 from infoatoms.information.inference.subset_tests import ALL_UNIQUE
-from infoatoms.information.inference.surrogates import Surrogates
+from infoatoms.information.inference.surrogates import Surrogates, choose_surrogates
 from infoatoms.information.kernels.counting import REDUNDANCY, SYNERGY, UNIQUE
 from infoatoms.information.measures.decomposition import QUANTITIES, Decomposition, quantity_of
 
@@ -36,6 +39,7 @@ class Analysis(Estimates):
     n_surrogates: int
     confidence: float | None
     _scores: np.ndarray
+    _recipe: Recipe | None
 
     @property
     def measure(self) -> str:
@@ -79,10 +83,15 @@ class Analysis(Estimates):
 
 
 def analyses(
-    sample: Sample, rows: Rows, surrogates: Surrogates, confidence: float | None, seed: int
+    found: Estimation,
+    sample: Sample,
+    rows: Rows,
+    surrogates: Surrogates,
+    confidence: float | None,
+    recipe: Recipe | None = None,
 ) -> dict[str, Analysis]:
     """An analysis for each measure."""
-    found, problem = estimate(sample, rows, surrogates, seed, confidence is not None), sample.problem
+    problem, given = sample.problem, "" if sample.given is None else f"; {sample.given.description}"
     corrected, plugin, results = (
         problem.decompositions(found.corrected),
         problem.decompositions(found.plugin),
@@ -98,14 +107,34 @@ def analyses(
             corrected=corrected[measure],
             plugin=plugin[measure],
             n_samples=problem.n_samples,
-            binning=sample.description,
+            binning=sample.description + given,
             rows=rows.description,
             surrogates=surrogates.name,
             n_surrogates=surrogates.n_draws,
             confidence=confidence,
             _scores=found.scores[:, row],
+            _recipe=recipe,
         )
     return results
+
+
+def binned_alike(results: Sequence[Analysis]) -> list[Analysis]:
+    """The analyses, with those made again that have more bins than another."""
+    recipes = [result._recipe for result in results if result._recipe is not None]
+    if not recipes:
+        return list(results)
+    if len(recipes) < len(results):
+        raise InputError(
+            "Bins hold less than real values do. Compare results that are all binned, or all not."
+        )
+    resolution, alike = common_resolution(recipes), []
+    for result, recipe in zip(results, recipes, strict=True):
+        if (sample := recipe.sample(resolution, result.measure)) is not None:
+            kind, count, rows = recipe.surrogates, result.n_surrogates, recipe.rows
+            null = choose_surrogates(kind, count, rows, sample.classes, recipe.block_length, sample.given)
+            (result,) = analyses(estimate(sample, rows, null, recipe.seed), sample, rows, null, None).values()
+        alike.append(result)
+    return alike
 
 
 def _p_values(scores: np.ndarray) -> np.ndarray:

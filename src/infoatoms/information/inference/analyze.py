@@ -3,24 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
-from infoatoms.errors import InputError
+from infoatoms.information.data.given import as_condition
 from infoatoms.information.data.preparation import BinOptions
 from infoatoms.information.data.sparsity import require_samples
 from infoatoms.information.data.subsets import Groups, select
 from infoatoms.information.data.tables import (
-    as_blocks,
-    as_numbers,
-    categories_as_text,
     column_names,
     require_same_index,
     require_same_length,
 )
 from infoatoms.information.inference.analysis import Analysis, analyses
-from infoatoms.information.inference.dependence import find_rows
-from infoatoms.information.inference.samples import binned_sample, gaussian_sample
+from infoatoms.information.inference.estimation import estimate
+from infoatoms.information.inference.inputs import Method, lagged_rows, read, rows_of
+from infoatoms.information.inference.rebinning import keep_recipe
+from infoatoms.information.inference.samples import BinnedSample
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import choose_surrogates
-from infoatoms.information.measures.catalogue import GAUSSIAN, Measure, check_measures
+from infoatoms.information.measures.catalogue import Measure, check_measures
 from infoatoms.progress import progress
 
 
@@ -30,6 +29,8 @@ def analyze(
     order: int | None = 2,
     measure: str | Measure = "imin",
     *,
+    given: Any = None,
+    lag: int = 0,
     groups: Groups | None = None,
     subsets: Any = None,
     sample_subsets: int | None = None,
@@ -55,6 +56,9 @@ def analyze(
         sources: (samples, variables) values.
         target: labels or values, with a row for each sample; several columns are one joint variable.
         order, measure, groups, subsets, sample_subsets: as for `decompose`.
+        given: a possible confound, as labels or values. The decomposition is then the mean of those within
+            its values, and the surrogates keep its tie to the target.
+        lag: take the target this many rows after the sources, within an episode; before them, if negative.
         edges, bins, method: the sources' binning, as for `discretize`. By default text, categories and
             numbers with few values stay as they are, and other columns get two or four quantile bins.
         target_edges, target_bins: the target's binning. By default labels stay as they are.
@@ -86,6 +90,8 @@ def analyze(
         target,
         order,
         (measure,),
+        given=given,
+        lag=lag,
         groups=groups,
         subsets=subsets,
         sample_subsets=sample_subsets,
@@ -110,6 +116,8 @@ def analyze_measures(
     order: int | None = 2,
     measures: Sequence[str | Measure] = ("imin", "mmi"),
     *,
+    given: Any = None,
+    lag: int = 0,
     groups: Groups | None = None,
     subsets: Any = None,
     sample_subsets: int | None = None,
@@ -127,29 +135,27 @@ def analyze_measures(
     seed: int = 0,
 ) -> dict[str, Analysis]:
     """`analyze` under several measures at once, on the same bins and surrogates."""
-    names, confidence = check_measures(measures), check_confidence(interval)
     binning = BinOptions(edges, bins, method), BinOptions(target_edges, target_bins, method)
-    if (discrete or GAUSSIAN in names) and not all(options.are_default for options in binning):
-        raise InputError(
-            "Nothing is binned with discrete=True or the measure 'gaussian'; drop the binning options."
-        )
-    require_same_index(sources=sources, target=target, episodes=episodes)
-    causes = (
-        [as_numbers(sources, "sources")]
-        if GAUSSIAN in names
-        else as_blocks(categories_as_text(sources), "sources")
+    how, confidence = (
+        Method(check_measures(measures), binning, discrete).checked(),
+        check_confidence(interval),
     )
-    effects = as_blocks(categories_as_text(target), "target")
+    require_same_index(sources=sources, target=target, given=given, episodes=episodes)
+    causes, effects = how.read_sources(sources), read(target, "target")
+    conditions = [] if given is None else read(given, "given")
     require_same_length(sources=len(causes[0]), target=len(effects[0]))
+    require_same_length(sources=len(causes[0]), given=len((conditions or causes)[0]))
     choice: dict[str, Any] = {"groups": groups, "subsets": subsets, "sample_subsets": sample_subsets}
     n_columns = sum(block.shape[1] for block in causes)
     selection = select(n_columns, column_names(sources), order, seed=seed, allow_single=True, **choice)
     require_samples(len(effects[0]))
-    if GAUSSIAN in names:
-        sample = gaussian_sample(causes[0], target, selection)
-    else:
-        sample = binned_sample(causes, effects, selection, names, None if discrete else binning)
-    rows = find_rows(sample.sources, sample.classes, sample.is_quantity, episodes, surrogates)
-    null = choose_surrogates(surrogates, n_surrogates, rows, sample.classes, block_length)
+    now, later, episodes = lagged_rows(lag, episodes, len(effects[0]))
     with progress("analyze"):
-        return analyses(sample, rows, null, confidence, seed)
+        condition = as_condition([block[now] for block in conditions]) if conditions else None
+        causes, effects = [block[now] for block in causes], [block[later] for block in effects]
+        sample = how.sample(causes, effects, selection, condition)
+        rows = rows_of(sample, episodes, surrogates)
+        null = choose_surrogates(surrogates, n_surrogates, rows, sample.classes, block_length, condition)
+        found, kind = estimate(sample, rows, null, seed), surrogates if isinstance(surrogates, str) else None
+    recipe = keep_recipe(sample, rows, kind, block_length, seed) if isinstance(sample, BinnedSample) else None
+    return analyses(found, sample, rows, null, confidence, recipe)

@@ -1,6 +1,5 @@
 """From a sample and its surrogates to corrected values, and to the evidence that judges their means."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -47,9 +46,7 @@ class Estimation(NamedTuple):
     evidence: Evidence
 
 
-def estimate(
-    sample: Sample, rows: Rows, surrogates: Surrogates, seed: int, wants_intervals: bool
-) -> Estimation:
+def estimate(sample: Sample, rows: Rows, surrogates: Surrogates, seed: int) -> Estimation:
     """Correct and test each subset, and gather what is known of their mean."""
     problem, rng = sample.problem, np.random.default_rng(seed)
     subsets, blocks = problem.selection.subsets, rows.blocks(rng)
@@ -63,31 +60,38 @@ def estimate(
     run = _Run(sample, rows, blocks, gains, null, parts, surrogates.name == "permutation")
     with step(0.95 - share):
         found = run.correct_all(probe, surrogates.draw(rng))
-    noisy = (subsets, None) if probe is None else with_standouts(probe, subsets, found.noise)
-    refits = probe is None or problem.selection.n_sources <= _MOST_REFITTED
+    if probe is not None:
+        noisy, weights = with_standouts(probe, subsets, found.variance)
+        found.noise = run.halve_fully(noisy, np.zeros_like(null.plugin[:1]), len(weights) * weights)
     evidence = Evidence(
         found.mean,
-        found.halves if probe is None else run.halves_of_mean(*noisy, refits),
+        *found.noise,
         gains,
         null.means + found.offset,
         _n_independent(rows, null),
-        run.edge_noise(*noisy, refits) if wants_intervals else np.zeros_like(found.mean.plugin),
         rows.least_p_value,
     )
     return Estimation(found.plugin, found.corrected, found.scores, evidence)
 
 
+class _Noise(NamedTuple):
+    """The halves, and how much of each atom's standard error comes from fitting the bins' edges."""
+
+    halves: Halves
+    of_edges: np.ndarray
+
+
 @dataclass
 class _Found:
-    """Each subset's results and `noise`, their `mean`, and how far its chance level is from the probe's."""
+    """Each subset's results, their `mean`, and the `offset` of its chance level from the probe's."""
 
     plugin: np.ndarray
     corrected: np.ndarray
     scores: np.ndarray
-    noise: np.ndarray
+    variance: np.ndarray
     offset: np.ndarray | float = 0.0
     mean: Corrected = field(init=False)
-    halves: Halves = field(init=False)
+    noise: _Noise = field(init=False)
 
 
 @dataclass
@@ -114,15 +118,13 @@ class _Run:
         for batch in steps(batches, len(batches)):
             subsets = problem.selection.subsets[batch]
             null = self.null if spread is None else spread.of(subsets)
-            corrected, found.halves = self._correct(batch, null, None if probe is None else _FEW_SPLITS)
+            corrected, found.noise = self._correct(batch, null, is_fully=probe is None)
             found.plugin[batch] = corrected.plugin[:, :-1]
             restored = 0 if self.sample.has_own_bins else corrected.restoration.clear
             found.corrected[batch] = corrected.atoms + restored
-            found.noise[batch] = np.einsum("smc->s", found.halves.variance)
+            found.variance[batch] = np.einsum("smc->s", found.noise.halves.variance)
             for row, measure in enumerate(measures):
-                scores[batch, row] = subset_scores(
-                    corrected, null, scales, measure, row, self.sample.n_classes
-                )
+                scores[batch, row] = subset_scores(corrected, null, scales, measure, row, self.sample.n_cases)
             means.append((len(subsets), corrected.mean()))
             if probe is not None:
                 found.offset += problem.of(subsets).atoms(False, pairing).sum(axis=0) / n_subsets
@@ -131,47 +133,48 @@ class _Run:
         found.mean = mean_of_batches(means)
         return found
 
-    def _correct(self, batch: slice, null: Null, splits: tuple[int, ...] | None) -> tuple[Corrected, Halves]:
+    def _correct(self, batch: slice, null: Null, is_fully: bool) -> tuple[Corrected, _Noise]:
         problem = self.sample.problem
-        subsets = problem.selection.subsets[batch]
-        own, is_last = problem.of(subsets), batch.stop >= len(problem.selection.subsets)
-
-        def of_half(keep: np.ndarray) -> np.ndarray:
-            half = self._halves.pop(keep.tobytes(), None) or self.sample.half(keep)
-            if not is_last:
-                self._halves[keep.tobytes()] = half
-            return half.atoms(subsets)
-
+        own = problem.of(problem.selection.subsets[batch])
         with step(0.3):
             plugin, unbiased = own.atoms(), own.atoms(True)
         with step(0.55):
-            halves = halve(of_half, unbiased, self.blocks, splits)
+            noise = (self.halve_fully if is_fully else self._halve_briefly)(own.selection.subsets, unbiased)
         residue = remaining_bias(plugin, unbiased, null, self.null, self.are_permutations)
-        atoms = (unbiased + self.gains.extrapolation(halves.step))[:, :-1] - residue
+        atoms = (unbiased + self.gains.extrapolation(noise.halves.step))[:, :-1] - residue
         restoration = no_restoration(atoms)
         if self.parts is not None:
             restoration = self.parts.restoration(problem.parts[1][batch], atoms, mean_part(null.plugin))
         doubt = beyond_chance(plugin, null) if self.are_permutations else 1.0
-        return Corrected(plugin, unbiased, atoms, doubt * residue, doubt * halves.step, restoration), halves
+        return Corrected(
+            plugin, unbiased, atoms, doubt * residue, doubt * noise.halves.step, restoration
+        ), noise
 
-    def halves_of_mean(self, subsets: np.ndarray, weights: np.ndarray | None, refits: bool) -> Halves:
-        return self._halve(lambda keep: self.sample.half(keep, refits).atoms(subsets), weights)
+    def halve_fully(
+        self, subsets: np.ndarray, whole: np.ndarray, weights: np.ndarray | None = None
+    ) -> _Noise:
+        """With `weights` the subsets stand for others, and only the noise of their mean is of use."""
+        sample, factors = self.sample, 1.0 if weights is None else weights[:, None, None]
+        refits = weights is None or sample.problem.selection.n_sources <= _MOST_REFITTED
+        fixed = sample.problem.of(subsets)
 
-    def edge_noise(self, subsets: np.ndarray, weights: np.ndarray | None, refits: bool) -> np.ndarray:
-        """How much of each atom's noise comes from fitting the bins' edges."""
+        def with_and_for_edges(keep: np.ndarray) -> np.ndarray:
+            atoms = factors * sample.half(keep, refits).atoms(subsets)
+            unfitted = factors * fixed.atoms(True, None, keep) if sample.has_fitted_edges else atoms
+            return np.concatenate((atoms, atoms - unfitted), axis=1)
 
-        def refitting(keep: np.ndarray) -> np.ndarray:
-            fixed = Half(self.sample.problem, keep)
-            return self.sample.half(keep, refits).atoms(subsets) - fixed.atoms(subsets)
+        both, n_rows = halve(with_and_for_edges, np.tile(whole, (1, 2, 1)), self.blocks), whole.shape[1]
+        return _Noise(Halves(*(each[:, :n_rows] for each in both)), np.sqrt(both.variance[:, n_rows:]))
 
-        if not self.sample.has_fitted_edges:
-            return np.zeros_like(self.null.plugin[:1])
-        return np.sqrt(self._halve(refitting, weights).variance)
+    def _halve_briefly(self, subsets: np.ndarray, whole: np.ndarray) -> _Noise:
+        """The halves' bins are fitted once for all batches."""
 
-    def _halve(self, statistic: Callable[[np.ndarray], np.ndarray], weights: np.ndarray | None) -> Halves:
-        """For the noise alone, of a mean over subsets that may have weights."""
-        factors = 1.0 if weights is None else len(weights) * weights[:, None, None]
-        return halve(lambda keep: factors * statistic(keep), np.zeros(1), self.blocks)
+        def of_half(keep: np.ndarray) -> np.ndarray:
+            if keep.tobytes() not in self._halves:
+                self._halves[keep.tobytes()] = self.sample.half(keep)
+            return self._halves[keep.tobytes()].atoms(subsets)
+
+        return _Noise(halve(of_half, whole, self.blocks, _FEW_SPLITS), np.zeros(0))
 
 
 def _n_independent(rows: Rows, null: Null) -> float:

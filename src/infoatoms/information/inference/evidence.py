@@ -26,10 +26,10 @@ class Evidence:
 
     mean: Corrected
     halves: Halves
+    edge_noise: np.ndarray
     gains: Gains
     chance: np.ndarray
     n_independent: float
-    edge_noise: np.ndarray
     least_p_value: float
 
     @property

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 
 if TYPE_CHECKING:
     import pandas as pd
 
 CONTROLS = ("fdr", "fwer")
+_LEAST_BITS = 1e-12
 
 
 class Tests(NamedTuple):
@@ -84,8 +84,8 @@ def gamma_scores(excess: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> 
     Information that is due to chance has about that shape, which reaches further than any number of
     surrogates. Wilson and Hilferty's cube root errs on the side of larger p-values far out.
     """
-    mean = np.maximum(mean, NEGLIGIBLE_BITS)
-    spread = np.sqrt(np.maximum(variance, NEGLIGIBLE_BITS**2)) / (3 * mean)
+    mean = np.maximum(mean, _LEAST_BITS)
+    spread = np.sqrt(np.maximum(variance, _LEAST_BITS**2)) / (3 * mean)
     # Below one degree of freedom the cube root fails, so there the mean is taken as larger.
     widened = np.maximum(spread * 3 / np.sqrt(2), 1)
     mean, spread = mean * widened, spread / widened

@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from infoatoms.information.data.binning import discretize
+from infoatoms.information.data.given import Given
 from infoatoms.information.data.labels import FEW_VALUES
 from infoatoms.information.data.preparation import Binned, BinOptions, as_given, bin_sources, bin_target
 from infoatoms.information.data.sparsity import require_repeats
 from infoatoms.information.data.subsets import Selection
-from infoatoms.information.measures.gaussian_setup import gaussian_problem
+from infoatoms.information.data.symbols import Symbols
+from infoatoms.information.measures.conditional import ConditionalProblem, within_strata
+from infoatoms.information.measures.gaussian import GaussianProblem
+from infoatoms.information.measures.gaussian_setup import gaussian_problem, gaussian_strata
 from infoatoms.information.measures.problems import DiscreteProblem, Problem
 
 _SAMPLES_PER_FINER_CELL = 50
@@ -43,14 +47,16 @@ class Sample:
     is_quantity: bool
     finer: Problem | None
     has_own_bins: bool
+    given: Given | None
 
     @property
     def has_fitted_edges(self) -> bool:
         return False
 
     @cached_property
-    def n_classes(self) -> int:
-        return int(self.classes.max()) + 1
+    def n_cases(self) -> int:
+        """The states of the target, in each stratum apart."""
+        return _count_cases(self.classes, self.given)
 
     def half(self, keep: np.ndarray, refits_sources: bool = True) -> Half:
         return Half(self.problem, keep)
@@ -58,29 +64,31 @@ class Sample:
 
 @dataclass
 class BinnedSample(Sample):
-    problem: DiscreteProblem
+    """`counted` is the problem without what is given, and `fine` the symbols behind `finer`, if any."""
+
+    counted: DiscreteProblem
     causes: Binned
     effects: Binned
+    fine: Symbols | None
 
     @property
     def has_fitted_edges(self) -> bool:
         return self.causes.has_fitted_edges or self.effects.has_fitted_edges
 
-    @cached_property
-    def n_classes(self) -> int:
-        return self.problem.n_classes
-
     def half(self, keep: np.ndarray, refits_sources: bool = True) -> Half:
         """Fitted edges are part of a sample's noise, so each half fits its own."""
-        half = self.problem
+        if not self.has_fitted_edges:
+            return super().half(keep)
+        half, strata = self.counted, None if self.given is None else self.given.strata
         if self.effects.has_fitted_edges:
             classes = np.zeros_like(half.classes)
             classes[keep], n_classes = self.effects.refitted(keep).joint()
             half = replace(half, classes=classes, n_classes=n_classes)
         if not (refits_sources and self.causes.has_fitted_edges):
-            return Half(half, keep)
+            return Half(within_strata(half, strata), keep)
         sources = self.causes.refitted(keep).grouped(half.selection.groups)
-        return Half(replace(half, sources=sources, classes=half.classes[keep]))
+        half = replace(half, sources=sources, classes=half.classes[keep])
+        return Half(within_strata(half, None if strata is None else strata[keep]))
 
 
 def binned_sample(
@@ -89,50 +97,88 @@ def binned_sample(
     selection: Selection,
     measures: tuple[str, ...],
     options: tuple[BinOptions, BinOptions] | None,
+    given: Given | None = None,
 ) -> BinnedSample:
     """From checked blocks, with options for the sources and the target. Without any, all are symbols."""
-    effects = as_given(target, "target") if options is None else bin_target(target, options[1])
-    classes, n_classes = effects.symbols.joint()
     if options is None:
-        causes = as_given(sources, "sources")
+        causes, effects = as_given(sources, "sources"), as_given(target, "target")
     else:
-        causes = bin_sources(sources, options[0], selection.width, n_classes)
+        ranking = None if given is None else given.ranked
+        effects = bin_target(target, options[1], ranking)
+        n_cases = _count_cases(effects.symbols.joint()[0], given)
+        causes = bin_sources(sources, options[0], selection.width, n_cases, ranking)
+    has_own_bins = options is not None and not options[0].are_default
+    return sample_of_bins(causes, effects, selection, measures, has_own_bins, given)
+
+
+def sample_of_bins(
+    causes: Binned,
+    effects: Binned,
+    selection: Selection,
+    measures: tuple[str, ...],
+    has_own_bins: bool,
+    given: Given | None,
+) -> BinnedSample:
+    (classes, n_classes), strata = effects.symbols.joint(), None if given is None else given.strata
     symbols = causes.symbols.grouped(selection.groups)
-    require_repeats(symbols, classes, selection)
-    problem = DiscreteProblem(measures, selection, len(classes), symbols, classes, n_classes)
-    factor = _refinement(problem, int(causes.symbols.sizes.max()), n_classes) if causes.has_bins else None
+    require_repeats(symbols, classes, selection, strata)
+    counted = DiscreteProblem(measures, selection, len(classes), symbols, classes, n_classes)
+    factor = _refinement(counted, int(causes.symbols.sizes.max()), _count_cases(classes, given))
+    fine = causes.refined(factor) if factor and causes.has_bins else None
     return BinnedSample(
-        problem,
+        within_strata(counted, strata),
         description=f"sources: {causes.description}; target: {effects.description} ({n_classes:,} states)",
         sources=causes.symbols.codes,
         classes=effects.symbols.codes[:, 0].astype(np.int64) if len(effects.symbols.sizes) == 1 else classes,
         is_quantity=effects.has_bins,
-        finer=replace(problem, sources=causes.refined(factor).grouped(selection.groups)) if factor else None,
-        has_own_bins=options is not None and not options[0].are_default,
+        finer=fine and within_strata(replace(counted, sources=fine.grouped(selection.groups)), strata),
+        has_own_bins=has_own_bins,
+        given=given,
+        counted=counted,
         causes=causes,
         effects=effects,
+        fine=fine,
     )
 
 
-def gaussian_sample(sources: np.ndarray, target: Any, selection: Selection) -> Sample:
-    """From checked numbers, and a target as the user gave it."""
-    problem = gaussian_problem(sources, target, selection)
-    is_quantity, n_levels = len(problem.target) > 0, int(problem.levels.max()) + problem.n_pieces
-    is_cut = problem.n_pieces > 1 if is_quantity else n_levels > 1
-    factor = _refinement(problem, n_levels, problem.classes.max() + 1) if is_cut else None
-    ranked = problem.by_rank or problem
-    pieces = f" in {problem.n_pieces} pieces" if problem.n_pieces > 1 else ""
-    masses = ", point masses apart" if problem.levels.any() else ""
+def gaussian_sample(
+    sources: np.ndarray, target: list[np.ndarray], selection: Selection, given: Given | None = None
+) -> Sample:
+    """From checked numbers, and checked blocks of the target."""
+    whole = gaussian_problem(sources, target, selection)
+    is_quantity, ranked = len(whole.target) > 0, whole.by_rank or whole
+    problem: Problem = whole
+    finer: Problem | None = _finer(whole)
+    if given is not None:
+        strata = gaussian_strata(sources, ranked, given)
+        problem = conditional = ConditionalProblem(whole.measures, selection, whole.n_samples, [*strata])
+        finer = replace(conditional, strata=[(rows, _finer(each) or each) for rows, each in strata])
+    pieces = f" in {whole.n_pieces} pieces" if whole.n_pieces > 1 and given is None else ""
+    masses = ", point masses apart" if whole.levels.any() else ""
     kind = "Gaussian copula" if is_quantity else "classes"
     return Sample(
         problem,
         description=f"sources: Gaussian copula{pieces}{masses}; target: {kind}",
         sources=ranked.scores.T,
-        classes=discretize(ranked.target.sum(axis=0)).astype(np.int64) if is_quantity else problem.classes,
+        classes=discretize(ranked.target.sum(axis=0)).astype(np.int64) if is_quantity else whole.classes,
         is_quantity=is_quantity,
-        finer=replace(problem, n_pieces=factor * problem.n_pieces) if factor else None,
+        finer=finer if selection.subsets.shape[1] > 1 else None,
         has_own_bins=False,
+        given=given,
     )
+
+
+def _finer(problem: GaussianProblem) -> GaussianProblem | None:
+    n_levels = int(problem.levels.max()) + problem.n_pieces
+    is_cut = problem.n_pieces > 1 if len(problem.target) else n_levels > 1
+    factor = _refinement(problem, n_levels, problem.classes.max() + 1) if is_cut else None
+    return replace(problem, n_pieces=factor * problem.n_pieces) if factor else None
+
+
+def _count_cases(classes: np.ndarray, given: Given | None) -> int:
+    if given is None:
+        return int(classes.max()) + 1
+    return len(np.unique(classes * len(classes) + given.strata))
 
 
 def _refinement(problem: Problem, n_symbols: int, n_classes: int) -> int | None:

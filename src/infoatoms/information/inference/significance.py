@@ -24,15 +24,17 @@ class Bracket(NamedTuple):
     def standard_error(self) -> float:
         return float(np.sqrt(np.mean(self.differences**2)))
 
+    def score(self, unseen: float, is_signed: bool) -> float:
+        """Its distance from zero in standard errors. Only a signed quantity can be below zero."""
+        distance = max(self.low, -self.high) if is_signed else self.low
+        error = max(np.hypot(self.standard_error, unseen), NEGLIGIBLE_BITS)
+        return distance / error if distance > NEGLIGIBLE_BITS else 0.0
+
     def p_value(self, unseen: float, is_signed: bool) -> float:
-        """The level at which `interval` would reach zero. Only a signed quantity can be below it."""
+        """The level at which `interval` would reach zero."""
         from scipy.special import stdtr
 
-        distance = max(self.low, -self.high) if is_signed else self.low
-        if distance <= NEGLIGIBLE_BITS:
-            return 1.0
-        error = max(np.hypot(self.standard_error, unseen), NEGLIGIBLE_BITS)
-        return 2 * float(stdtr(len(self.differences), -distance / error))
+        return 2 * float(stdtr(len(self.differences), -self.score(unseen, is_signed)))
 
     def interval(self, unseen: float, confidence: float) -> tuple[float, float]:
         """Student's interval."""

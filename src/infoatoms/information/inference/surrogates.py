@@ -8,14 +8,18 @@ import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.data.episodes import Episodes
+from infoatoms.information.data.given import Given
 from infoatoms.information.data.tables import require_count
 from infoatoms.information.inference.dependence import N_BLOCKS, Rows
+from infoatoms.information.inference.stratified import permuting_within, snapping_to
 from infoatoms.information.kernels.states import kernel
 
 SURROGATES = ("permutation", "episode", "shift", "circular", "blocks")
 MAX_SURROGATES = 1_000_000
 _BLOCKS_PER_EPISODE = 5
 _MEMORIES_PER_STRETCH = 60
+# Of a given quantity, so many neighbours are alike, and a row seldom meets itself.
+_NEIGHBOURS = 8
 
 Draw = Callable[[np.random.Generator], np.ndarray]
 
@@ -30,35 +34,68 @@ class Surrogates(NamedTuple):
 
 
 def choose_surrogates(
-    kind: Any, count: int, rows: Rows, classes: np.ndarray, block_length: int | None
+    kind: Any,
+    count: int,
+    rows: Rows,
+    classes: np.ndarray,
+    block_length: int | None,
+    given: Given | None = None,
 ) -> Surrogates:
-    """The surrogates asked for, or those that suit the rows."""
+    """The surrogates asked for, or those that suit the rows. They keep each row within its stratum."""
+    strata = None if given is None else given.strata
     n_samples, episodes = rows.n_samples, rows.episodes
     count = require_count(count, "n_surrogates", 1, MAX_SURROGATES)
     if block_length is not None and not (isinstance(kind, str) and kind == "blocks"):
         raise InputError("block_length applies only with surrogates='blocks'.")
     if callable(kind):
-        return Surrogates("custom", count, lambda rng: _checked(kind(rng), n_samples))
+        return Surrogates("custom", count, lambda rng: _checked(kind(rng), n_samples, strata))
     if kind is not None and not isinstance(kind, str):
         if not hasattr(kind, "__len__") or not len(kind):
             raise InputError("surrogates takes a name, function or row orders; n_surrogates is their number.")
-        given = cycle(kind)
-        return Surrogates("custom", len(kind), lambda rng: _checked(next(given), n_samples))
+        orders = cycle(kind)
+        return Surrogates("custom", len(kind), lambda rng: _checked(next(orders), n_samples, strata))
     if kind is not None and kind not in SURROGATES:
         raise InputError(
             f"Unknown surrogates {kind!r}; choose from {', '.join(SURROGATES)}, or pass your own."
         )
-    if episodes is None:
-        return Surrogates("permutation", count, lambda rng: rng.permutation(n_samples), True)
+    if episodes is not None:
+        return _for_series(kind, count, rows, episodes, classes, block_length, given)
+    if given is not None:
+        return Surrogates("permutation", count, permuting_within(given.neighbourhoods(_NEIGHBOURS)))
+    return Surrogates("permutation", count, lambda rng: rng.permutation(n_samples), True)
+
+
+def _for_series(
+    kind: str | None,
+    count: int,
+    rows: Rows,
+    episodes: Episodes,
+    classes: np.ndarray,
+    block_length: int | None,
+    given: Given | None,
+) -> Surrogates:
     # Nothing that moves the target within an episode would change it, if it is constant there.
     if len(episodes.lengths) > 1 and (kind is None or _constant_within(episodes, classes)):
         kind = "episode"
+    groups, snap = np.zeros(len(episodes.lengths), np.int64), None
+    if given is not None and all(_constant_within(episodes, each) for each in (given.strata, *given.scores)):
+        firsts = episodes.rows[episodes.starts]
+        groups = Given(given.strata[firsts], given.scores[:, firsts]).neighbourhoods(_NEIGHBOURS)
+    elif given is not None:
+        snap, classes = snapping_to(given.strata, episodes), classes * len(classes) + given.strata
+    stretch = max(_MEMORIES_PER_STRETCH * max(rows.memory, rows.source_memory), rows.n_samples / N_BLOCKS)
     if kind == "blocks":
-        return Surrogates("blocks", count, _shuffling_blocks(episodes, block_length))
-    stretch = max(_MEMORIES_PER_STRETCH * max(rows.memory, rows.source_memory), n_samples / N_BLOCKS)
-    shift = _shifting(episodes, kind or "shift", np.inf if kind == "circular" else stretch)
+        move = _shuffling_blocks(episodes, block_length)
+    else:
+        exchange = permuting_within(groups) if kind == "episode" else None
+        move = _shifting(episodes, kind or "shift", np.inf if kind == "circular" else stretch, exchange)
     held = _run_starts(episodes, classes) if rows.has_unmarked_trials else slice(None)
-    return Surrogates(kind or "shift", count, lambda rng: episodes.pairing(shift(rng)[held]))
+
+    def draw(rng: np.random.Generator) -> np.ndarray:
+        places = move(rng)
+        return episodes.pairing((places if snap is None else snap(places, rng))[held])
+
+    return Surrogates(kind or "shift", count, draw)
 
 
 def _run_starts(episodes: Episodes, classes: np.ndarray) -> np.ndarray:
@@ -72,8 +109,8 @@ def _constant_within(episodes: Episodes, classes: np.ndarray) -> bool:
     return np.array_equal(classes[episodes.rows], classes[first_rows])
 
 
-def _shifting(episodes: Episodes, kind: str, stretch: float = np.inf) -> Draw:
-    """Places after each episode reads the target from a random step: its own or, for "episode", another's.
+def _shifting(episodes: Episodes, kind: str, stretch: float = np.inf, exchange: Draw | None = None) -> Draw:
+    """Places after each episode reads the target from a random step: its own or, in `exchange`, another's.
 
     What runs off the end comes round from the start, across a seam that lacks the series' autocorrelation. On
     short episodes that doubles the false alarms. Running back from the end instead errs as much the other
@@ -85,7 +122,7 @@ def _shifting(episodes: Episodes, kind: str, stretch: float = np.inf) -> Draw:
     owners, sizes = episodes.stretches(stretch)
 
     def draw(rng: np.random.Generator) -> np.ndarray:
-        read = rng.permutation(len(lengths))[owners] if kind == "episode" else owners
+        read = owners if exchange is None else exchange(rng)[owners]
         reflect = (kind != "circular") & (rng.random(len(read)) < 0.5)
         return _read(sizes, starts[read], lengths[read], rng.integers(2 * lengths[read]), reflect)
 
@@ -109,7 +146,7 @@ def _read(
 
 
 def _shuffling_blocks(episodes: Episodes, block_length: int | None) -> Draw:
-    """Turn each episode, cut it into blocks, and shuffle those."""
+    """Places after each episode is turned, cut into blocks, and those are shuffled."""
     if block_length is None:
         spans = (-(-episodes.lengths // _BLOCKS_PER_EPISODE)).repeat(episodes.lengths)
     else:
@@ -121,12 +158,12 @@ def _shuffling_blocks(episodes: Episodes, block_length: int | None) -> Draw:
     def draw(rng: np.random.Generator) -> np.ndarray:
         order = np.lexsort((rng.random(len(firsts)), owners))
         moves = firsts[order] - (np.cumsum(sizes[order]) - sizes[order])
-        return episodes.pairing(shift(rng)[np.arange(len(episodes.rows)) + moves.repeat(sizes[order])])
+        return shift(rng)[np.arange(len(episodes.rows)) + moves.repeat(sizes[order])]
 
     return draw
 
 
-def _checked(order: Any, n_samples: int) -> np.ndarray:
+def _checked(order: Any, n_samples: int, strata: np.ndarray | None) -> np.ndarray:
     order = np.asarray(order)
     if (
         order.shape != (n_samples,)
@@ -136,5 +173,9 @@ def _checked(order: Any, n_samples: int) -> np.ndarray:
         raise InputError(
             f"Each of your surrogates must be an order of the target's rows, holding each of 0 to "
             f"{n_samples - 1} once, as rng.permutation({n_samples}) does. Pass row numbers, not values."
+        )
+    if strata is not None and (strata[order] != strata).any():
+        raise InputError(
+            "With `given`, your surrogates may only exchange rows that have the same value of it."
         )
     return order

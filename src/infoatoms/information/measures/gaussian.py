@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -38,6 +38,11 @@ class GaussianProblem(Problem):
     target: np.ndarray
     n_pieces: int = 1
     by_rank: "GaussianProblem | None" = None
+
+    def of(self, subsets: np.ndarray) -> Self:
+        other = super().of(subsets)
+        other._strata = self._strata
+        return other
 
     def atoms(self, unbiased: bool = False, pairing: Any = None, keep: Any = None) -> np.ndarray:
         model, subsets = self.model(unbiased, pairing, keep), self.selection.subsets

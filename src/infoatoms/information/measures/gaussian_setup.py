@@ -1,12 +1,13 @@
 """From users' data to a Gaussian problem: labels or a quantity, and as many strata as the sample can fill."""
 
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.data.copula import normal_scores
+from infoatoms.information.data.given import Given
 from infoatoms.information.data.labels import (
     FEW_VALUES,
     MOST_SEEN_ONCE,
@@ -18,7 +19,7 @@ from infoatoms.information.data.preparation import as_given
 from infoatoms.information.data.sparsity import TooFewSamplesError
 from infoatoms.information.data.subsets import Selection
 from infoatoms.information.data.symbols import as_symbols
-from infoatoms.information.data.tables import as_blocks, as_numbers, categories_as_text, require_same_length
+from infoatoms.information.data.tables import as_numbers, require_same_length
 from infoatoms.information.data.ties import cut_into_pieces, point_masses, spread_ties
 from infoatoms.information.measures.catalogue import GAUSSIAN
 from infoatoms.information.measures.gaussian import GaussianProblem
@@ -29,21 +30,49 @@ _MOST_STRATIFIED_COLUMNS = 12
 _SAMPLES_PER_VARIABLE = 2
 _PIECES = (4, 2)
 _SAMPLES_PER_PIECE = 25
+_LEAST_SHARE_IN_STRATA = 0.9
 
 
-def gaussian_problem(values: np.ndarray, target: Any, selection: Selection) -> GaussianProblem:
-    """Check and transform users' data. A target of labels gives classes, any other a Gaussian variable."""
-    blocks = as_blocks(categories_as_text(target), "target")
+def gaussian_problem(values: np.ndarray, blocks: list[np.ndarray], selection: Selection) -> GaussianProblem:
+    """From checked numbers, and the target's blocks. Labels give classes, and others a Gaussian variable."""
     require_same_length(sources=len(values), target=len(blocks[0]))
     scores, n_samples = normal_scores(values), len(values)
     if all(_holds_labels(column, scores) for block in blocks for column in block.T):
         classes, effects = as_given(blocks, "target").symbols.joint()[0], np.empty((0, n_samples))
     else:
         classes = np.zeros(n_samples, np.int64)
-        effects = normal_scores(as_numbers(target, "A target with real-valued columns"))
+        name = "A target with real-valued columns"
+        effects = np.vstack([normal_scores(as_numbers(block, name)) for block in blocks])
+    return _from_scores(scores, classes, effects, selection)
+
+
+def gaussian_strata(
+    values: np.ndarray, whole: GaussianProblem, given: Given
+) -> list[tuple[np.ndarray, GaussianProblem]]:
+    """The rows and problem of each stratum that has enough, with the target taken as in the `whole`."""
+    scores, effects = given.detrended(normal_scores(values)), whole.target
+    effects, strata = given.detrended(effects) if len(effects) else effects, []
+    for rows in given.members:
+        classes = np.unique(whole.classes[rows], return_inverse=True)[1]
+        target = normal_scores(effects[:, rows].T) if len(effects) else effects[:, rows]
+        with suppress(TooFewSamplesError):
+            strata.append(
+                (rows, _from_scores(normal_scores(scores[:, rows].T), classes, target, whole.selection))
+            )
+    if sum(len(rows) for rows, _ in strata) < _LEAST_SHARE_IN_STRATA * len(values):
+        raise TooFewSamplesError(
+            "Too many strata of `given` have too few samples for a covariance in each class of the target. "
+            "Add samples, lower the order, or merge values of `given`."
+        )
+    return strata
+
+
+def _from_scores(
+    scores: np.ndarray, classes: np.ndarray, effects: np.ndarray, selection: Selection
+) -> GaussianProblem:
     _require_room(selection, len(scores), classes, len(effects))
     no_masses = np.zeros(scores.shape, np.uint8)
-    problem = GaussianProblem((GAUSSIAN,), selection, n_samples, scores, no_masses, classes, effects)
+    problem = GaussianProblem((GAUSSIAN,), selection, len(classes), scores, no_masses, classes, effects)
     return _about_quantity(problem) if len(effects) else _about_labels(problem)
 
 

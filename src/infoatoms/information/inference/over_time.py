@@ -1,0 +1,128 @@
+"""When in a trial the units tell about a target."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from infoatoms.errors import InputError
+from infoatoms.information.data.given import as_condition
+from infoatoms.information.data.preparation import BinOptions
+from infoatoms.information.data.sparsity import require_samples
+from infoatoms.information.data.subsets import Groups, select
+from infoatoms.information.data.tables import as_matrix, require_same_index, require_same_length
+from infoatoms.information.data.trials import as_trials, per_trial
+from infoatoms.information.inference.across_time import CORRECTIONS, corrected_p_values
+from infoatoms.information.inference.analysis import analyses
+from infoatoms.information.inference.estimation import estimate
+from infoatoms.information.inference.inputs import Method, read, rows_of
+from infoatoms.information.inference.samples import Sample
+from infoatoms.information.inference.significance import check_confidence
+from infoatoms.information.inference.surrogates import choose_surrogates
+from infoatoms.information.inference.time_course import TimeCourse
+from infoatoms.information.measures.catalogue import Measure, check_measures, is_pointwise
+from infoatoms.information.measures.decomposition import QUANTITIES
+from infoatoms.progress import progress, steps
+
+_TIMES_NOTICED = 16
+
+
+def analyze_over_time(
+    trials: Any,
+    target: Any,
+    order: int | None = 2,
+    measure: str | Measure = "imin",
+    *,
+    times: Any = None,
+    correction: str = "maximum",
+    given: Any = None,
+    groups: Groups | None = None,
+    subsets: Any = None,
+    sample_subsets: int | None = None,
+    edges: Any = None,
+    bins: int | None = None,
+    method: str | None = None,
+    target_edges: Any = None,
+    target_bins: int | None = None,
+    discrete: bool = False,
+    episodes: Any = None,
+    surrogates: Any = None,
+    n_surrogates: int = 200,
+    interval: float | None = None,
+    seed: int = 0,
+) -> TimeCourse:
+    """`analyze` at each time, with the trials as samples, and p-values that allow for the number of times.
+
+    Args:
+        trials: (trial, unit, time) values. An xarray or MNE's `Epochs` keeps its names and times.
+        target: a row for each trial, or (trial, column, time) if it changes within one. It may name a
+            coordinate of the xarray or a column of the `Epochs`' metadata, as `given` and `episodes` may.
+        times: a label for each time, such as seconds.
+        correction: "maximum" tests each time against the greatest score that chance gives at any.
+            "cluster" finds weaker effects that last, but does not say exactly when they begin and end.
+        episodes: a session or block id for each trial, if trials of one session resemble each other.
+        interval: a confidence level, which holds for each time by itself.
+
+    The other options are those of `analyze`.
+
+    Returns:
+        A `TimeCourse`, whose `to_frame()` has the columns time, quantity, value and p_value.
+
+    >>> trials = np.random.default_rng(0).integers(2, size=(300, 2, 5))
+    >>> course = analyze_over_time(trials, trials[:, 0, 3] ^ trials[:, 1, 3])
+    >>> course.significant("synergy")["time"].tolist()
+    [3]
+    """
+    if correction not in CORRECTIONS:
+        raise InputError(f"correction is 'maximum' or 'cluster', not {correction!r}.")
+    binning = BinOptions(edges, bins, method), BinOptions(target_edges, target_bins, method)
+    how, confidence = Method(check_measures(measure), binning, discrete).checked(), check_confidence(interval)
+    values, names, times = as_trials(trials, times)
+    target, given = per_trial(trials, target, "target"), per_trial(trials, given, "given")
+    episodes = per_trial(trials, episodes, "episodes")
+    require_same_index(target=target, given=given, episodes=episodes)
+    targets = _target_at_each_time(target, len(values), len(times))
+    condition = None if given is None else as_condition(read(given, "given"))
+    require_same_length(trials=len(values), given=len(values if condition is None else condition.strata))
+    require_samples(len(values))
+    choice: dict[str, Any] = {"groups": groups, "subsets": subsets, "sample_subsets": sample_subsets}
+    selection = select(values.shape[1], names, order, seed=seed, allow_single=True, **choice)
+
+    def sample_at(time: int) -> Sample:
+        sources = how.read_sources(as_matrix(values[:, :, time], f"trials at time {times[time]}"))
+        return how.sample(sources, targets[time], selection, condition)
+
+    overall = _over_all_times(
+        [sample_at(time) for time in range(0, len(times), -(-len(times) // _TIMES_NOTICED))]
+    )
+    rows, results, course = rows_of(overall, episodes, surrogates), [], []
+    with progress("analyze_over_time"):
+        for time in steps(range(len(times)), len(times)):
+            null = choose_surrogates(surrogates, n_surrogates, rows, overall.classes, None, condition)
+            sample = sample_at(time)
+            found = estimate(sample, rows, null._replace(are_any_permutations=False), seed)
+            results.append(analyses(found, sample, rows, null, confidence)[how.measures[0]])
+            course.append(found.evidence)
+    rng, is_signed = np.random.default_rng(seed), is_pointwise(how.measures[0])
+    p_values = {name: corrected_p_values(course, name, is_signed, correction, rng) for name in QUANTITIES}
+    return TimeCourse(times, results, p_values, correction)
+
+
+def _target_at_each_time(target: Any, n_trials: int, n_times: int) -> list[list[np.ndarray]]:
+    if len(shape := getattr(target, "shape", ())) == 3:
+        changing = as_trials(target, range(n_times)).values
+        targets = [read(changing[:, :, time], "target") for time in range(n_times)]
+    else:
+        targets = [read(target, "target")] * n_times
+    if shape == (n_trials, n_times) and n_times > 1 and not hasattr(target, "columns"):
+        raise InputError(
+            f"target has shape {shape}, which may be one value for each time or {n_times} columns. For the "
+            "first pass target[:, None, :], and for the second a data frame."
+        )
+    require_same_length(trials=n_trials, target=len(targets[0][0]))
+    return targets
+
+
+def _over_all_times(samples: list[Sample]) -> Sample:
+    """For noticing drift from trial to trial, which shows best in each unit's mean over time."""
+    return replace(samples[len(samples) // 2], sources=np.mean([each.sources for each in samples], axis=0))
