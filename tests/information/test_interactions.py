@@ -84,6 +84,20 @@ def test_a_sum_is_synergistic_and_copies_are_redundant():
     assert max(summed.p_value, copies.o_information.p_value) < 0.01
 
 
+@pytest.mark.parametrize(
+    "repeated", [lambda rows: np.tile(rows, (50, 1)), lambda rows: np.repeat(rows, 50, 0)]
+)
+def test_a_repeated_truth_table_is_no_time_series(repeated):
+    result = analyze_interactions(repeated([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]]))
+    assert (result.rows, result.o_information.plugin) == ("independent", pytest.approx(-1))
+    assert result.o_information.p_value < 0.01
+
+
+def test_many_labels_are_no_trend_in_time():
+    labels = np.random.default_rng(0).integers(300, size=(3000, 1)).repeat(3, axis=1).astype(str)
+    assert analyze_interactions(labels, n_surrogates=1).rows == "independent"
+
+
 def test_the_interval_of_a_tight_dependence_allows_for_the_noise_of_ranks():
     x = noise(500, 3)
     x[:, 2] = x[:, 0] + x[:, 1] + x[:, 2] / 5

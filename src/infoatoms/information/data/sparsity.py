@@ -75,7 +75,7 @@ def require_distribution(
     shuffled = np.hstack([symbols.codes[rng.permutation(n_rows), part] for part in parts])
     chance = statistic(Symbols(shuffled, symbols.sizes))
     is_negligible = abs(chance) <= _MOST_BITS_BY_CHANCE or abs(chance) <= abs(statistic(symbols)) / 4
-    if not is_negligible and not _lists_every_case(symbols, n_states):
+    if not is_negligible and not lists_every_case(symbols, n_states):
         raise TooFewSamplesError(
             f"These {n_rows:,} rows show {n_states:,} different states, so thinly that shuffled columns "
             f"would give {chance:.2f} bits. {remedy} If the rows are the whole distribution and no "
@@ -83,7 +83,7 @@ def require_distribution(
         )
 
 
-def _lists_every_case(symbols: Symbols, n_states: int) -> bool:
+def lists_every_case(symbols: Symbols, n_states: int) -> bool:
     """Whether two or more columns are exactly independent, as no sample's are, and settle the whole row."""
     n_rows, n_columns = symbols.codes.shape
     for columns in (range(n_columns), reversed(range(n_columns))):  # the inputs may come first or last

@@ -7,11 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
+from infoatoms.information.data.sparsity import lists_every_case
+from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.inference.dependence import FEWEST_BLOCKS, Rows, find_rows
 from infoatoms.information.inference.multiplicity import gamma_scores
 from infoatoms.information.inference.noticing import is_series
 from infoatoms.information.inference.surrogates import Surrogates, choose_surrogates
-from infoatoms.information.measures.interactions import PLUGIN, UNBIASED, GaussianVariables, Variables
+from infoatoms.information.measures.interactions import (
+    PLUGIN,
+    UNBIASED,
+    GaussianVariables,
+    SymbolVariables,
+    Variables,
+)
 from infoatoms.progress import steps
 
 SURROGATES = ("permutation", "episode", "shift", "circular")
@@ -29,13 +37,23 @@ def check_surrogates(kind: Any) -> str | None:
     return kind
 
 
-def rows_without_target(values: np.ndarray, episodes: Any, surrogates: str | None) -> Rows:
-    """`find_rows` for (variables, samples) values, whose own memory is then the only one."""
-    no_classes = np.zeros(values.shape[1], np.int64)
-    if episodes is None and surrogates is None and not is_series(_suspects(values).T, no_classes, False):
+def rows_without_target(variables: Variables, episodes: Any, surrogates: str | None) -> Rows:
+    """`find_rows`, where the variables' own memory is the only one."""
+    no_classes = np.zeros(variables.n_samples, np.int64)
+    is_open = episodes is None and surrogates is None
+    if is_open and (not is_series(_suspects(variables.values).T, no_classes, False) or _is_table(variables)):
         surrogates = "permutation"
-    rows = find_rows(values.T, no_classes, False, episodes, surrogates)
+    rows = find_rows(variables.values.T, no_classes, False, episodes, surrogates)
     return rows._replace(memory=rows.source_memory)
+
+
+def _is_table(variables: Variables) -> bool:
+    """Whether the rows repeat a truth table, whose order looks like time and is none."""
+    if not isinstance(variables, SymbolVariables):
+        return False
+    symbols = Symbols(np.ascontiguousarray(variables.values.T), variables.sizes)
+    n_states = symbols.joint()[1]
+    return 2 * n_states <= variables.n_samples and lists_every_case(symbols, n_states)
 
 
 def _suspects(values: np.ndarray) -> np.ndarray:

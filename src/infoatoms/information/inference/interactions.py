@@ -87,7 +87,7 @@ def analyze_interactions(
     selection = select(n_variables, names, order, subsets=subsets, sample_subsets=sample_subsets, seed=seed)
     require_samples(len(blocks[0]))
     prepared = as_variables(blocks, selection, measure, BinOptions(edges, bins, method), discrete)
-    rows = rows_without_target(prepared.values, episodes, surrogates)
+    rows = rows_without_target(prepared, episodes, surrogates)
     independence = Independence(prepared, selection.subsets, rows, surrogates, n_surrogates)
     is_complete = subsets is None and len(selection.subsets) == comb(n_variables, selection.width)
     with progress("analyze_interactions"):

@@ -36,9 +36,9 @@ class InteractionEvidence(NamedTuple):
         of_dependence = max(surrogate_p_value(means[0], surrogates), self.independence.rows.least_p_value)
         is_signed = quantity == O_INFORMATION
         of_sign = bracket.p_value(float(unseen(means[0])), is_signed) if is_signed else 0.0
-        p_value, interval = max(of_dependence, of_sign), None
+        p_value, interval = float(max(of_dependence, of_sign)), None
         if confidence is not None:
-            interval, level = bracket.interval(float(unseen()), confidence), round(1 - confidence, 12)
+            interval, level = bracket.interval(bracket.unseen, confidence), round(1 - confidence, 12)
             # Too few surrogates reject nothing at this level, whatever the data.
             if not of_sign <= level < of_dependence == 1 / (1 + len(surrogates)):
                 interval = agreeing(interval, p_value <= level, is_signed and value < 0)
@@ -56,7 +56,8 @@ class InteractionEvidence(NamedTuple):
         beyond = (TIE_GAIN - SMOOTH_GAIN) * by_halves
         doubts = -residue / 2, residue / 2, residue + SMOOTH_GAIN * by_halves, beyond
         low, high = value + min(doubts) + min(blurred, 0), value + max(doubts) + max(blurred, 0)
-        return Bracket(low, high, interaction_of(self.halves.differences.T, quantity))
+        differences = interaction_of(self.halves.differences.T, quantity)
+        return Bracket(low, high, differences, float(self.independence.unseen_error()))
 
 
 def examine(independence: Independence, is_complete: bool, rng: np.random.Generator) -> InteractionEvidence:

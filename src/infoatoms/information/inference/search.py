@@ -20,7 +20,7 @@ from infoatoms.information.inference.analyze import analyze
 from infoatoms.information.inference.estimates import Estimates
 from infoatoms.information.inference.independence import check_surrogates
 from infoatoms.information.inference.interactions import analyze_interactions
-from infoatoms.information.inference.search_choice import Choice, Request, table_of
+from infoatoms.information.inference.search_choice import Choice, Request
 from infoatoms.information.inference.search_result import Group
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import MAX_SURROGATES
@@ -28,6 +28,7 @@ from infoatoms.information.measures.interactions import O_INFORMATION
 from infoatoms.progress import progress, step
 
 MAX_SIZE = 64
+MAX_SOURCES = 8_192  # every pair is tried
 _GROUPS_CHECKED = 16
 
 
@@ -109,9 +110,9 @@ def search(
 def _some_groups(blocks: list[np.ndarray], size: int, smallest: int, seed: int) -> Selection:
     """A few groups, which stand for all where the sample must be large enough."""
     n_sources = sum(block.shape[1] for block in blocks)
-    if n_sources < smallest:
+    if not smallest <= n_sources <= MAX_SOURCES:
         raise InputError(
-            f"This search needs {smallest} sources or more, as (samples, variables), not {n_sources}."
+            f"This search takes {smallest} to {MAX_SOURCES:,} sources as columns, not {n_sources:,}."
         )
     size = require_count(size, "size", smallest, min(n_sources, MAX_SIZE))
     if len(blocks[0]) < 3 * FEWEST_SAMPLES:
@@ -129,7 +130,14 @@ def _judge(request: Request, choice: Choice, inference: dict[str, Any]) -> Estim
     else:
         is_held, numbers = choice.is_held[episodes.rows], np.arange(len(episodes.lengths))
         held, options["episodes"] = episodes.rows[is_held], numbers.repeat(episodes.lengths)[is_held]
-    group = table_of(choice.sources, held, choice.found.members)
+    group = _table_of(choice.sources, held, choice.found.members)
     if request.target is None:
         return replace(analyze_interactions(group, None, **options), binning=choice.description)
-    return analyze(group, table_of(request.target, held), None, **options)
+    return analyze(group, _table_of(request.target, held), None, **options)
+
+
+def _table_of(blocks: list[np.ndarray], rows: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
+    """Some rows and columns of blocks as one array, in which each column keeps its kind."""
+    if len(blocks) == 1:
+        return blocks[0][:, columns][rows]
+    return np.hstack([block[rows].astype(object) for block in blocks])[:, columns]

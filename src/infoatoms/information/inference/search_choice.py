@@ -80,7 +80,7 @@ class Request:
     def _without_target(self, rng: np.random.Generator) -> Choice:
         """The very symbols or scores are judged, as the members alone might be taken for the other kind."""
         variables = as_variables(self.sources, self.selection, self.measure, self.binning, self.discrete)
-        rows = rows_without_target(variables.values, self.episodes, self.surrogates)
+        rows = rows_without_target(variables, self.episodes, self.surrogates)
         is_searched, is_held = split_rows(rows, np.zeros(rows.n_samples, np.int64), rng)
         found = self._best(of_interactions(variables, is_searched, self.by, rng), rng)
         options = {"measure": GAUSSIAN} if isinstance(variables, GaussianVariables) else {"discrete": True}
@@ -104,7 +104,9 @@ class Request:
 
         own, objectives = [block[is_searched] for block in self.sources], {}
         if is_real:
-            problem = gaussian_problem(side_by_side(own), table_of(target, is_searched), self.selection)
+            problem = gaussian_problem(
+                side_by_side(own), [block[is_searched] for block in target], self.selection
+            )
             objectives[GAUSSIAN] = of_copula(problem, self.by)
         can_bin = _SAMPLES_PER_CELL * 2**size * n_states <= len(own[0])
         if self.measure != GAUSSIAN and (can_bin or not is_real):
@@ -135,10 +137,3 @@ class Request:
             "target_edges": target.edges,
             "target_bins": target.bins,
         }
-
-
-def table_of(blocks: list[np.ndarray], rows: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
-    """Some rows and columns of blocks as one array, in which each column keeps its kind."""
-    if len(blocks) == 1:
-        return blocks[0][:, columns][rows]
-    return np.hstack([block[rows].astype(object) for block in blocks])[:, columns]

@@ -13,7 +13,7 @@ import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.data.copula import normal_scores
-from infoatoms.information.data.labels import holds_symbols, is_text
+from infoatoms.information.data.labels import FEW_VALUES, holds_symbols, is_text
 from infoatoms.information.data.preparation import BinOptions, as_given, bin_sources
 from infoatoms.information.data.sparsity import TooFewSamplesError, require_repeats
 from infoatoms.information.data.subsets import Selection
@@ -36,6 +36,7 @@ PLUGIN, UNBIASED = range(2)
 # Times 1 / n: twice the variance of a normal score's error, as further noise takes less than the first did.
 _RANK_NOISE = 3
 _COLUMNS_JUDGED = 48
+_MEMBERS_PER_BATCH = 1 << 20
 _MOST_BLOCK_ENTRIES = 1 << 24
 
 # From rows of variable numbers to bits, as (PLUGIN | UNBIASED, total | dual total correlation, group).
@@ -151,12 +152,16 @@ class SymbolVariables(Variables):
         logs = np.array([count_logs(self.n_samples, unbiased) for unbiased in (False, True)])
         singles = counted_entropies(columns, self.sizes, np.arange(len(columns))[:, None], logs)
 
-        def dependence(groups: np.ndarray) -> np.ndarray:
+        def of_batch(groups: np.ndarray) -> np.ndarray:
             parts, rest = Selection(None, None, len(columns), groups).parts()
             joint, without = (counted_entropies(columns, self.sizes, each, logs) for each in (groups, parts))
             total = sum(singles[:, member] for member in groups.T) - joint
             dual = sum(without[:, part] for part in rest.T) - (groups.shape[1] - 1) * joint
             return np.stack((total, dual), axis=1)
+
+        def dependence(groups: np.ndarray) -> np.ndarray:
+            batches = np.array_split(groups, -(-groups.size // _MEMBERS_PER_BATCH))
+            return np.concatenate([of_batch(batch) for batch in batches], axis=2)
 
         return dependence
 
@@ -176,7 +181,16 @@ def as_variables(
     binned = as_given(blocks, "variables") if discrete else bin_sources(blocks, options, selection.width, 1)
     symbols = binned.symbols
     require_repeats(symbols, np.zeros(len(symbols.codes), np.int64), selection)
-    return SymbolVariables(symbols.codes.T.copy(), binned.description, symbols.sizes)
+    columns = symbols.codes.T.copy()
+    for many in np.flatnonzero(symbols.sizes > FEW_VALUES):
+        columns[many] = _by_frequency(columns[many])
+    return SymbolVariables(columns, binned.description, symbols.sizes)
+
+
+def _by_frequency(codes: np.ndarray) -> np.ndarray:
+    """Renumbered. Many symbols come numbered as they first appear, which would look like a trend in time."""
+    counts = np.bincount(codes)
+    return np.argsort(np.lexsort((np.random.default_rng(0).random(len(counts)), counts)))[codes]
 
 
 def is_gaussian(
