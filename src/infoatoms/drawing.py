@@ -21,7 +21,7 @@ def as_text(name: object) -> str:
 
 
 def title_of(quantity: str) -> str:
-    return quantity.replace("_", " ").capitalize()
+    return quantity if "->" in quantity else quantity.replace("_", " ").capitalize()
 
 
 def make_panels(axes: Any, count: int, size: tuple[float, float] = (4.4, 3.4)) -> tuple[Any, list[Axes]]:

@@ -1,0 +1,58 @@
+"""ΦID of all pairs of 1,024 units against omegaid, warm and on one thread.
+
+omegaid takes a pair at a time, so its time is extrapolated from a few. It declares Python 3.12, and installs
+on 3.11 with `pip install --no-deps --ignore-requires-python omegaid`.
+"""
+
+import numba
+import numpy as np
+from scipy.signal import lfilter
+
+from benchmarks.timing import best_seconds, print_ratios
+from infoatoms import analyze_dynamics, phi_id
+from infoatoms.information.measures.integrated import ATOMS
+
+N_UNITS, N_STEPS, PEER_PAIRS = 1024, 1000, 200
+
+
+def omegaid_seconds(states: np.ndarray, kind: str, measure: str) -> dict[str, float]:
+    """Its time for all pairs, once its atoms are seen to be ours; nothing if it is not installed."""
+    try:
+        from omegaid.core import calc_phiid_multivariate
+    except ImportError:
+        print("\nomegaid is not installed.")
+        return {}
+    pairs = [(0, other) for other in range(1, PEER_PAIRS + 1)]
+    series = [np.ascontiguousarray(states[:, pair].T, float) for pair in pairs]
+
+    def theirs() -> list[list[float]]:
+        local = (calc_phiid_multivariate(each, each, 1, kind)[0] for each in series)
+        return [[atoms[name.replace("->", "t")].mean() for name in ATOMS] for atoms in local]
+
+    in_bits = np.array(theirs()) / (np.log(2) if kind == "gaussian" else 1)  # its Gaussian atoms are in nats
+    difference = np.abs(phi_id(states, measure=measure, subsets=pairs).per_pair - in_bits).max()
+    print(f"\nThe largest difference from omegaid's {kind} atoms is {difference:.1e} bits.")
+    if not difference < 1e-6:
+        raise SystemExit("The atoms differ, so the times cannot be compared.")
+    seconds = best_seconds({"omegaid": theirs}, rounds=3)["omegaid"]
+    return {"omegaid, values alone": seconds * N_UNITS * (N_UNITS - 1) / 2 / PEER_PAIRS}
+
+
+def main() -> None:
+    numba.set_num_threads(1)
+    states = lfilter([1], [1, -0.9], np.random.default_rng(0).normal(size=(N_STEPS, N_UNITS)), axis=0)
+    bits, size = states > 0, f"all pairs of {N_UNITS:,} units, {N_STEPS:,} steps"
+    peer = omegaid_seconds(states, "gaussian", "plain_gaussian")
+    values = {
+        "infoatoms": lambda: phi_id(states, measure="gaussian"),
+        "infoatoms, plain": lambda: phi_id(states, measure="plain_gaussian"),
+    }
+    print_ratios(f"phi_id, Gaussian, {size}", best_seconds(values, rounds=3) | peer)
+    tested = best_seconds({"infoatoms": lambda: analyze_dynamics(states)}, rounds=1)
+    print_ratios(f"analyze_dynamics with its null, {size}", tested | peer)
+    peer = omegaid_seconds(bits, "discrete", "mmi")
+    print_ratios(f"phi_id, bits, {size}", best_seconds({"infoatoms": lambda: phi_id(bits)}, rounds=3) | peer)
+
+
+if __name__ == "__main__":
+    main()
