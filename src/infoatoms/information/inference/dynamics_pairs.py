@@ -57,7 +57,7 @@ class PairEvidence(NamedTuple):
 
         of_chance = _survival(self.pool[atom])[self.levels[atom]].clip(self.least_p_value)
         candidates = adjusted(of_chance[of_chance <= _SELECTION_LEVEL], "fdr", len(of_chance))
-        share = max(np.count_nonzero(candidates <= _SELECTION_LEVEL), 1) / len(of_chance)
+        share = max(int(np.count_nonzero(candidates <= _SELECTION_LEVEL)), 1) / len(of_chance)
         return np.maximum(of_chance, share * 2 * stdtr(self.degrees, -self.scores[atom].astype(float)))
 
 

@@ -1,6 +1,6 @@
 """Units' steps paired with those a lag later, and worked through in tiles of pairs, which bounds memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -132,7 +132,9 @@ def as_transitions(
             f"Only {len(later)} steps have another {lag} step(s) later in the same episode, and {fewest} are "
             "needed; lower the lag, or record longer episodes."
         )
-    prepare = {SYMBOLS: np.transpose, COPULA: normal_scores, PLAIN: _standard_scores}[measure]
+    prepare: Callable[[np.ndarray], np.ndarray] = np.transpose
+    if measure != SYMBOLS:
+        prepare = normal_scores if measure == COPULA else _standard_scores
     both = np.stack([prepare(values[episodes.rows[steps]]) for steps in (later - lag, later)], axis=1)
     return Transitions(measure, np.ascontiguousarray(both), episodes.lengths[episodes.lengths > lag] - lag)
 
