@@ -64,7 +64,7 @@ def test_mlflow_has_a_parent_for_the_study_and_a_child_for_each_network(first_ru
     assert child.data.tags["dataset_hash"] == recording["digest"]
     assert {"dropout": "0.5", "seed": "1", "train.epochs": "40"}.items() <= child.data.params.items()
     stored = metrics_of(folder).query("condition == 'xor-p0.5' and seed == 1 and quantity == 'synergy'")
-    logged = client.get_metric_history(child.info.run_id, "synergy/imin_order_2/input_to_layer1")
+    logged = client.get_metric_history(child.info.run_id, "synergy/input_to_layer1 imin_order_2")
     assert {point.step: point.value for point in logged} == dict(
         stored.query("target == 'layer1'")[["training_step", "value"]].to_numpy()
     )

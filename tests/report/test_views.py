@@ -1,7 +1,6 @@
 """Every view of a study shows what its metrics table holds, with each seed counted once."""
 
 import json
-import logging
 
 import pytest
 
@@ -9,7 +8,7 @@ from infoatoms.cli.printing import print_publication
 from infoatoms.experiment.results import collect
 from infoatoms.experiment.summary import summary_table, write_summary
 from infoatoms.experiment.units import Workspace, complete, units_of
-from infoatoms.pipeline import flows
+from infoatoms.pipeline.artifact import Page
 from infoatoms.pipeline.publish import Publication
 from infoatoms.studies.agents.figures import exhibits
 from infoatoms.studies.agents.settings import AgentStudy
@@ -67,12 +66,11 @@ def test_the_summary_file_holds_the_mean_over_seeds(workspace, results, synergy)
     assert summary["pole"]["synergy/imin/input/layer1"] == round(synergy.mean(), 6)
 
 
-def test_prefect_gets_the_mean_over_seeds(results, synergy, monkeypatch):
-    shown = []
-    monkeypatch.setattr(flows, "create_table_artifact", lambda rows, **_: shown.extend(rows))
-    monkeypatch.setattr(flows, "get_run_logger", logging.getLogger)
-    flows.show_in_prefect(Publication([results], "report.html"))
-    assert [(row["seeds"], row["synergy"]) for row in shown] == [(3, round(synergy.mean(), 3))]
+def test_prefect_gets_the_mean_over_seeds(workspace, results, synergy):
+    (workspace.results / "claims.json").write_text("[]")
+    page = Page(workspace.root, ["pole"])
+    page.add_studies(Publication([results], workspace.results / "report.html"))
+    assert f"| pole | 3 | imin | input | layer1 | {synergy.mean():.3f} |" in page.markdown
 
 
 def test_the_figure_shows_the_mean_over_seeds(results, synergy):
@@ -84,11 +82,12 @@ def test_the_figure_shows_the_mean_over_seeds(results, synergy):
 def test_mlflow_has_one_point_for_each_seed_and_step(workspace, results, synergy, empty_store):
     empty_store(workspace.root)
     logger = StudyLogger(workspace.root, "agents")
-    logger.log(results)
+    parent = logger.client.get_run(logger.log(results).info.run_id)
+    assert parent.data.metrics["synergy/input_to_layer1 imin_order_2"] == pytest.approx(synergy.mean())
     runs = logger.find(level="run")
     assert len(runs) == 3
     for run in runs:
-        points = logger.client.get_metric_history(run.info.run_id, "synergy/imin_order_2/input_to_layer1")
+        points = logger.client.get_metric_history(run.info.run_id, "synergy/input_to_layer1 imin_order_2")
         assert [each.value for each in points if each.step == 64] == [synergy[int(run.data.params["seed"])]]
 
 

@@ -15,6 +15,7 @@ from infoatoms.pipeline.compute import compute, failure_error
 from infoatoms.pipeline.luggage import pack_luggage, unpacked
 from infoatoms.report.figures import draw_study
 from infoatoms.report.page import write_report
+from infoatoms.tracking.points import metric_points
 from infoatoms.tracking.studies import systems
 from tests.studies import tiny_model
 from tests.studies.own import folders, judged, planned, run
@@ -116,9 +117,9 @@ def test_the_report_and_mlflow_show_the_users_study_and_nothing_of_the_papers(re
     for name in ("profiles", "conditions", "information", "training", "lesions"):
         assert f'id="mine/{name}"' in page
     assert not [word for word in ("Proca", "Sajid", "thesis", "paper") if word in page]
-    *_, system = systems(results, root)
+    *_, system = systems(results, root, metric_points(results))
     assert (system.name, system.parameters["rate"]) == ("rate=0.5 seed 1", 0.5)
-    assert {"loss -train-", "synergy/imin_order_2/hidden_to_target"} <= set(system.points["name"])
+    assert {"loss -train-", "synergy/hidden_to_target imin_order_2"} <= set(system.points["name"])
     assert all(path.is_file() for path in system.files)
 
 

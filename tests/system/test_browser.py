@@ -18,7 +18,7 @@ from tests.support import (
 )
 
 pytestmark = pytest.mark.system
-METRIC = "synergy/imin_order_2/layer1_to_output"
+METRIC = "synergy/layer1_to_output imin_order_2"
 CHARTS = "[...document.querySelectorAll('.js-plotly-plot')].map(chart => chart.data ?? [])"
 
 

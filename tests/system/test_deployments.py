@@ -62,9 +62,18 @@ def test_the_readmes_deployment_run_ends_with_results_in_mlflow(tmp_path, serve)
 
     seeds = int(re.search(r"seeds=(\d+)", line.group()).group(1))
     assert [status for _, status, *_ in mlflow_contents(lab)] == ["FINISHED"] * (1 + 2 * seeds)
-    artifacts = {each["type"]: each["data"] for each in httpx.post(f"{api}/artifacts/filter").json()}
-    assert "xor-p0.5" in artifacts["table"]
-    assert "/#/experiments/1/runs/" in artifacts["markdown"]
+    (artifact,) = httpx.post(f"{api}/artifacts/filter").json()
+    assert "xor-p0.5" in artifact["data"]
+    assert "/#/experiments/1/runs/" in artifact["data"]
+
+    write_params(lab, {"endless": tiny(train={"epochs": 1_000_000})})
+    deployment = httpx.get(f"{api}/deployments/name/reproduce/local").json()
+    assert all(each["description"] for each in deployment["parameter_openapi_schema"]["properties"].values())
+    run = httpx.post(f"{api}/deployments/{deployment['id']}/create_flow_run", json={}).json()["id"]
+    wait_until(lambda: list(lab.glob("data/units/checkpoints/endless/.partial-*")))
+    httpx.post(f"{api}/flow_runs/{run}/set_state", json={"state": {"type": "CANCELLING"}})
+    wait_until(lambda: httpx.get(f"{api}/flow_runs/{run}").json()["state_type"] == "CANCELLED")
+    assert b"Traceback" not in serving.log.read_bytes()
     press_ctrl_c(serving)
 
 

@@ -10,7 +10,9 @@ from mlflow.store.db.utils import _get_alembic_config
 from mlflow.store.tracking.dbmodels.initial_models import Base
 
 from infoatoms.tracking import database
+from infoatoms.tracking import store as store_module
 from infoatoms.tracking.store import HTTP_LIMITS, TrackingError, open_tracker, reporting_failure
+from tests.support import free_port
 
 RUN = "0" * 32
 
@@ -73,3 +75,14 @@ def test_a_silent_server_is_given_up_on_without_shortening_the_users_own_calls(t
         with pytest.raises(TrackingError, match="ReadTimeout"), reporting_failure():
             open_tracker(tmp_path).experiment_id("gates")
     assert not HTTP_LIMITS.keys() & os.environ.keys()
+
+
+def test_links_keep_to_a_free_port_until_the_ui_runs_on_another(tmp_path, empty_store, monkeypatch):
+    empty_store(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        free = free_port()
+        monkeypatch.setattr(store_module, "UI_PORTS", [taken.getsockname()[1], free])
+        assert open_tracker(tmp_path).ui_port == free
+    assert open_tracker(tmp_path).ui_port == free
+    open_tracker(tmp_path).keep_ui_port(6123)
+    assert open_tracker(tmp_path).ui_address == "http://127.0.0.1:6123"

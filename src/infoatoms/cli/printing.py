@@ -36,6 +36,6 @@ def print_publication(publication: Publication) -> None:
         print(f"Claims: {publication.verdicts}.")
     if publication.tracking_problem:
         print(f"Warning: {publication.tracking_problem}")
-    elif publication.run_links:
+    elif publication.run_ids:
         print("MLflow: infoatoms ui")
     print(f"Report: {publication.report}")

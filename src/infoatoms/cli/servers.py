@@ -10,18 +10,19 @@ import typer
 from infoatoms.cli.options import OutOption
 from infoatoms.errors import InfoatomsError
 
-PortOption = Annotated[int, typer.Option(min=1, max=65535)]
-
 
 def ui(
     out: OutOption = Path(),
-    port: PortOption = 5000,
+    port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65535, help="Default: this folder's last, or the first free one from 5000."),
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Open the MLflow UI on this folder's runs."""
     import webbrowser
 
-    from infoatoms.pipeline.servers import HOST, mlflow_ui
+    from infoatoms.pipeline.servers import mlflow_ui
     from infoatoms.tracking.store import UI_VIEW, open_tracker, reporting_failure
 
     if not (out / "mlruns" / "mlflow.db").exists() and "MLFLOW_TRACKING_URI" not in os.environ:
@@ -48,15 +49,17 @@ def ui(
         if browser:
             webbrowser.open(address + next(iter(pages.values()), ""))
 
-    if tracker.client.tracking_uri.startswith("http"):
+    if tracker.is_server:
         announce(tracker.ui_address)
         return
+    port = port or tracker.ui_port
     with suppress(KeyboardInterrupt), mlflow_ui(tracker.client.tracking_uri, port) as process:
-        announce(f"http://{HOST}:{port}")
+        tracker.keep_ui_port(port)  # for the links in the artifacts of flows
+        announce(tracker.ui_address)
         raise typer.Exit(process.wait())
 
 
-def serve(port: PortOption = 4200) -> None:
+def serve(port: Annotated[int, typer.Option(min=1, max=65535)] = 4200) -> None:
     """Serve the deployments of flows/deployments.py, on a local Prefect server or on PREFECT_API_URL."""
     from infoatoms.experiment.params import TEMPLATE, load_params
     from infoatoms.pipeline.servers import deployments

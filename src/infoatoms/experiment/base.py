@@ -53,6 +53,8 @@ class Study(Section):
     # Words and controls, with the meanings that the report gives where they first appear.
     terms: ClassVar[dict[str, str]] = {}
     units: ClassVar[str] = "bits"
+    # Regular expressions, and their replacements, that turn its metrics' names into those of MLflow.
+    metric_renames: ClassVar[dict[str, str]] = {}
     # Claims that come with the kind: a YAML file of families, each with claims as in params.yaml.
     claims_file: ClassVar[Path | None] = None
     # A folder with the params.yaml and code of a first lab, for `infoatoms init --template KIND`.

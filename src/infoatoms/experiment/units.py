@@ -13,6 +13,7 @@ from infoatoms.experiment.base import MAX_SEEDS, STEPS, Job, Step, Study
 from infoatoms.experiment.conditions import NO_CONDITION, Batch, Condition, Options
 from infoatoms.experiment.sealed import fingerprint, read_seal, scratch_beside, sealed_folder, verified_seal
 from infoatoms.experiment.steps import inputs_of, run_step
+from infoatoms.experiment.timing import timed
 from infoatoms.experiment.user_files import Checksums, Files, UserInputs, checksums_of, unchanged
 
 STEP_FOLDERS = {"train": "checkpoints", "record": "activations", "measure": "measures"}
@@ -149,6 +150,7 @@ def complete(workspace: Workspace, unit: Unit, last: Step = "measure") -> None:
                         inputs_of(unit.study, step), unit.user_files.get(step, ()), unit.located.get(step)
                     ),
                     unchanged(unit.own_inputs, unit.own_files),
+                    timed(folder),
                 ):
                     inputs = workspace.folder(unit, "train"), workspace.folder(unit, "record")
                     run_step(Job(unit.study, unit.seeds, *inputs, out, unit.condition), step)

@@ -22,12 +22,13 @@ from infoatoms import __version__
 from infoatoms.errors import InfoatomsError
 from infoatoms.experiment.base import Step
 from infoatoms.experiment.sealed import read_seal, scratch_beside, sealed_folder
+from infoatoms.experiment.timing import Timing, save_timing, timing_of
 from infoatoms.experiment.units import Unit, Workspace, finished_steps
 from infoatoms.pipeline.compute import OnEnd, attempt, console
 from infoatoms.pipeline.luggage import Luggage, pack_luggage, unpacked
 
-# For each step, its manifest and the bytes of its files.
-Parcel = dict[Step, tuple[dict, dict[str, bytes]]]
+# For each step, its manifest, the bytes of its files and its time.
+Parcel = dict[Step, tuple[dict, dict[str, bytes], Timing | None]]
 
 CONNECT_SECONDS = 10
 # Training seeds torch's global generator, so a worker with several threads takes units in turn.
@@ -41,17 +42,19 @@ def pack(workspace: Workspace, unit: Unit, steps: Sequence[Step]) -> Parcel:
     for step in steps:
         folder = workspace.folder(unit, step)
         seal = read_seal(folder)
-        parcel[step] = seal, {name: (folder / name).read_bytes() for name in seal["files"]}
+        parcel[step] = seal, {name: (folder / name).read_bytes() for name in seal["files"]}, timing_of(folder)
     return parcel
 
 
 def unpack(workspace: Workspace, unit: Unit, parcel: Parcel) -> None:
-    for step, (seal, files) in parcel.items():
+    for step, (seal, files, timing) in parcel.items():
         folder = workspace.folder(unit, step)
         with workspace.lock_for(folder), sealed_folder(folder, scratch_beside(folder), seal) as out:
             for name, content in files.items():
                 (out / name).parent.mkdir(parents=True, exist_ok=True)
                 (out / name).write_bytes(content)
+            if timing:
+                save_timing(folder, timing)
 
 
 def work_remotely(

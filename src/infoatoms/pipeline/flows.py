@@ -5,77 +5,100 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from threading import Event
+from typing import Annotated, Any
 
-import pandas as pd
 from prefect import flow, get_run_logger, task
-from prefect.artifacts import create_link_artifact, create_table_artifact
+from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.futures import PrefectFuture, as_completed
+from prefect.futures import as_completed
+from prefect.states import Cancelled, State
 from prefect.task_runners import ThreadPoolTaskRunner
+from pydantic import Field
 
 from infoatoms.errors import InfoatomsError
 from infoatoms.experiment.base import Step
-from infoatoms.experiment.summary import summary_table
 from infoatoms.experiment.units import Unit, Workspace
+from infoatoms.pipeline.artifact import Page
 from infoatoms.pipeline.compute import OnEnd, attempt
 from infoatoms.pipeline.publish import Publication
 from infoatoms.pipeline.run import Run, open_run
 from infoatoms.pipeline.sweep import run_sweep
 from infoatoms.pipeline.workers import stop, worker_count
 
+# Prefect's forms show these descriptions.
+Studies = Annotated[
+    list[str] | None,
+    Field(description="The studies to run, by their names in the settings. Default: all under `studies`."),
+]
+Quick = Annotated[bool, Field(description="Real training on fewer seeds and studies, as set under `quick`.")]
+Seeds = Annotated[int | None, Field(description="Seeds per study. Default: as in the settings.")]
+Groups = Annotated[
+    list[str] | None, Field(description="The groups to sweep, of those under `sweep.groups`. Default: all.")
+]
+Against = Annotated[
+    list[str] | None, Field(description="Claims, by name, for which to seek a setting that overturns them.")
+]
+ParamsFile = Annotated[
+    str | None,
+    Field(description="The settings file. Default: params.yaml here or in `out`, or else the two papers'."),
+]
+Out = Annotated[
+    str,
+    Field(description="The folder for data/, results/ and mlruns/, relative to where the flows are served."),
+]
+
 
 @flow(name="train")
 def train(
-    studies: list[str] | None = None,
-    quick: bool = False,
-    seeds: int | None = None,
-    params: str | None = None,
-    out: str = ".",
+    studies: Studies = None,
+    quick: Quick = False,
+    seeds: Seeds = None,
+    params: ParamsFile = None,
+    out: Out = ".",
 ) -> None:
     """Train the studies' networks and agents, and record their activations."""
-    with flow_run(params, out) as run:
-        run.compute(run.units(studies or (), quick, seeds), "record")
+    with flow_run(params, out) as run, _artifact("training", run) as page:
+        page.add_units(units := run.units(studies or (), quick, seeds))
+        run.compute(units, "record")
+        page.blocks.append("All are trained and recorded. The `evaluate` flow measures and judges them.")
 
 
 @flow(name="evaluate")
 def evaluate(
-    studies: list[str] | None = None,
-    quick: bool = False,
-    seeds: int | None = None,
-    params: str | None = None,
-    out: str = ".",
+    studies: Studies = None,
+    quick: Quick = False,
+    seeds: Seeds = None,
+    params: ParamsFile = None,
+    out: Out = ".",
 ) -> None:
     """Decompose the recorded activations, then update MLflow and the report. It trains nothing."""
-    with flow_run(params, out) as run:
-        run.evaluate(run.units(studies or (), quick, seeds), quick, show_in_prefect)
+    with flow_run(params, out) as run, _artifact("summary", run) as page:
+        page.add_units(units := run.units(studies or (), quick, seeds))
+        run.evaluate(units, quick, partial(_show, page))
 
 
 @flow(name="reproduce")
 def reproduce(
-    studies: list[str] | None = None,
-    quick: bool = False,
-    seeds: int | None = None,
-    params: str | None = None,
-    out: str = ".",
+    studies: Studies = None,
+    quick: Quick = False,
+    seeds: Seeds = None,
+    params: ParamsFile = None,
+    out: Out = ".",
 ) -> None:
     """Train and evaluate. With no study named: those under `studies`."""
-    with flow_run(params, out) as run:
-        run.reproduce(run.units(studies or (), quick, seeds), quick, show_in_prefect)
+    with flow_run(params, out) as run, _artifact("summary", run) as page:
+        page.add_units(units := run.units(studies or (), quick, seeds))
+        run.reproduce(units, quick, partial(_show, page))
 
 
 @flow(name="sweep")
-def sweep(
-    groups: list[str] | None = None,
-    against: list[str] | None = None,
-    params: str | None = None,
-    out: str = ".",
-) -> None:
+def sweep(groups: Groups = None, against: Against = None, params: ParamsFile = None, out: Out = ".") -> None:
     """Test the claims across architectures and analyses, and try to overturn those in `against`."""
-    with flow_run(params, out) as run:
+    with flow_run(params, out) as run, _artifact("sweep", run) as page:
         publication = run_sweep(run, groups or (), against or ())
-    overview = pd.concat(group.overview() for group in publication.sweeps).round(3)
-    create_table_artifact(overview.to_dict("records"), key="sweep", description="Share of settings")
-    show_in_prefect(replace(publication, results=[]))
+        page.add_sweeps(publication, groups or ())
+        _log(publication)
 
 
 @contextmanager
@@ -87,45 +110,77 @@ def flow_run(params: str | None, out: str) -> Iterator[Run]:
             return
         # The tasks only wait on the worker processes, which so never pay for importing Prefect.
         threads: ThreadPoolTaskRunner = ThreadPoolTaskRunner(worker_count(run.params.execution.workers))
+        stopping = Event()
         with threads:
             try:
-                yield replace(run, runner=partial(_run_as_tasks, threads, run.pool))
+                yield replace(run, runner=partial(_run_as_tasks, threads, run.pool, stopping))
             finally:
-                stop(run.pool)  # or, after Ctrl-C, the threads would wait for their units to end
+                stopping.set()
+                stop(run.pool)  # or, once cancelled, the threads would wait for their units to end
 
 
 def _run_as_tasks(
     threads: ThreadPoolTaskRunner,
     pool: Executor,
+    stopping: Event,
     workspace: Workspace,
     units: Sequence[Unit],
     last: Step,
     on_end: OnEnd,
 ) -> None:
     @task(name="unit", task_run_name="{label}", cache_policy=NO_CACHE, persist_result=False)
-    def carry_out(index: int, label: str) -> None:
-        if failure := pool.submit(attempt, workspace, units[index], last).result():
+    def carry_out(index: int, label: str) -> State | None:
+        try:
+            failure = pool.submit(attempt, workspace, units[index], last).result()
+        except Exception:
+            if stopping.is_set():
+                return Cancelled(message="The run was stopped. Finished steps are kept.")
+            raise
+        if failure:
             raise InfoatomsError(failure)
+        return None
 
-    futures: dict[PrefectFuture[None], Unit] = {
+    futures: dict[Any, Unit] = {
         threads.submit(carry_out, {"index": index, "label": str(unit)}): unit
         for index, unit in enumerate(units)
     }
-    for future in as_completed(list(futures)):
-        try:
-            future.result()
-        except InfoatomsError as error:
-            on_end(futures[future], str(error))
-        else:
-            on_end(futures[future], None)
+    try:
+        for future in as_completed(list(futures)):
+            try:
+                future.result()
+            except InfoatomsError as error:
+                on_end(futures[future], str(error))
+            else:
+                on_end(futures[future], None)
+    finally:
+        for waiting in futures:  # or each would start, only to report that it was cancelled
+            waiting.wrapped_future.cancel()
 
 
-def show_in_prefect(publication: Publication) -> None:
-    if publication.results:
-        rows = summary_table(publication.results).round(3).astype(object).fillna("").to_dict("records")
-        create_table_artifact(rows, key="summary", description="Means at the last checkpoint")
-    for name, link in publication.run_links.items():
-        create_link_artifact(link, link_text=f"{name} in MLflow", description=f"MLflow run of {name}")
+@contextmanager
+def _artifact(key: str, run: Run) -> Iterator[Page]:
+    """The page is left even if some units failed, but not by a run that was refused or cancelled."""
+    page = Page(run.workspace.root)
+
+    def leave() -> None:
+        if page.subjects:
+            create_markdown_artifact(page.markdown, key, description=page.title)
+
+    try:
+        yield page
+    except InfoatomsError as error:
+        page.add_failure(error)
+        leave()
+        raise
+    leave()
+
+
+def _show(page: Page, publication: Publication) -> None:
+    page.add_studies(publication)
+    _log(publication)
+
+
+def _log(publication: Publication) -> None:
     get_run_logger().info("Report: %s", publication.report)
     if publication.tracking_problem:
         get_run_logger().warning("%s", publication.tracking_problem)

@@ -25,7 +25,7 @@ from infoatoms.report.page import write_report
 class Publication:
     results: list[StudyResults]
     report: Path
-    run_links: dict[str, str] = field(default_factory=dict)  # each study's page in the MLflow UI
+    run_ids: dict[str, str] = field(default_factory=dict)  # each study's run in MLflow
     tracking_problem: str | None = None
     sweeps: list[GroupResults] = field(default_factory=list)
     verdicts: str = ""
@@ -86,8 +86,8 @@ def publish(workspace: Workspace, params: Params, pool: Executor, track: bool = 
     aside = ThreadPoolExecutor(1)
     report = aside.submit(_report_when_drawn, workspace, params, results, drawings)
     aside.shutdown(wait=False)
-    links, problem = _track(workspace, results, sweeps, drawings) if track else ({}, None)
-    return Publication(results, report.result(), links, problem, sweeps, tally(workspace))
+    run_ids, problem = _track(workspace, results, sweeps, drawings) if track else ({}, None)
+    return Publication(results, report.result(), run_ids, problem, sweeps, tally(workspace))
 
 
 def _report_when_drawn(
@@ -118,11 +118,10 @@ def _track(
                     list(zip(loggers, results, strict=True)), description="MLflow"
                 )
             ]
-            sweep_links = log_sweeps(workspace, sweeps)
+            sweep_runs = log_sweeps(workspace, sweeps)
             wait(drawings)
             for logger, parent, each in logged:
                 logger.attach_figures(parent, each)
     except TrackingError as error:
         return {}, str(error)
-    links = {each.name: logger.link(parent) for logger, parent, each in logged}
-    return links | sweep_links, None
+    return {each.name: parent.info.run_id for _, parent, each in logged} | sweep_runs, None

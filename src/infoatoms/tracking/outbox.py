@@ -12,10 +12,11 @@ from pathlib import Path
 import mlflow
 from mlflow.entities import Metric, Param
 
-from infoatoms.tracking.store import open_tracker, without_credentials
+from infoatoms.tracking.store import DESCRIPTION_TAG, open_tracker, without_credentials
 
 # How long training waits for a store that has been working. A local one may have to be created first.
 SERVER_SECONDS, LOCAL_SECONDS = 5.0, 60.0
+DESCRIPTION = "Layer profiles in bits, taken by infoatoms during training. The `analysis` parameters say how."
 
 
 @dataclass
@@ -113,11 +114,13 @@ class Outbox:
 
     def _start_own_run(self) -> str:
         tracker = open_tracker(self._root)
-        experiment_id = tracker.experiment_id(self._experiment)
+        # An experiment by another name may hold the user's other work.
+        description = DESCRIPTION if self._experiment == "monitors" else ""
+        experiment_id = tracker.experiment_id(self._experiment, description)
         with self._starting:
             if self._own.run_id is None:
                 self._own.uri = tracker.client.tracking_uri
                 self._own.run_id = tracker.client.create_run(
-                    experiment_id, run_name=self._run_name
+                    experiment_id, tags={DESCRIPTION_TAG: DESCRIPTION}, run_name=self._run_name
                 ).info.run_id
             return self._own.run_id

@@ -12,18 +12,23 @@ from typing import Any
 from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 
 from infoatoms import __version__
-from infoatoms.tracking.store import UI_VIEW, open_tracker
+from infoatoms.experiment.sealed import fingerprint
+from infoatoms.tracking.store import DESCRIPTION_TAG, open_tracker
 
 KEY_TAG = "infoatoms.key"
 PARENT_TAG = "mlflow.parentRunId"
+LONGEST_KEY = 250
 
 
 class RunLog:
     """The runs of one experiment, each known by a key that stands for its whole content."""
 
+    about = ""  # the experiment's description
+
     def __init__(self, root: Path, experiment: str) -> None:
         self.root, self.tracker = root, open_tracker(root)
-        self.client, self.experiment_id = self.tracker.client, self.tracker.experiment_id(experiment)
+        self.client = self.tracker.client
+        self.experiment_id = self.tracker.experiment_id(experiment, self.about)
 
     def find(self, **tags: str) -> list[Run]:
         """Our runs with these tags, deleted ones last. The values must hold no quotation mark."""
@@ -39,20 +44,30 @@ class RunLog:
     def children(self, parent: Run) -> list[Run]:
         return self.find(**{PARENT_TAG: parent.info.run_id})
 
-    def resume(self, run: Run | None, key: str, name: str, tags: Mapping[str, str]) -> Run:
-        """`run`, restored if it was deleted and with these tags; or else a new one."""
+    def resume(
+        self,
+        run: Run | None,
+        key: str,
+        name: str,
+        tags: Mapping[str, str],
+        description: str,
+        start_time: int | None = None,
+    ) -> Run:
+        """`run`, restored if it was deleted and with these tags; or else a new one.
+
+        A description that it has is kept, as it may be the user's.
+        """
+        if run is None or DESCRIPTION_TAG not in run.data.tags:
+            tags = {**tags, DESCRIPTION_TAG: description[:5000]}
         if run is None:
-            return self.start(key, name, tags)
+            common = {KEY_TAG: key, "infoatoms.version": __version__, "mlflow.source.name": "infoatoms"}
+            labels = {**common, **self._git_tags, **tags}
+            return self.client.create_run(self.experiment_id, start_time, labels, name)
         if is_deleted(run):
             self.client.restore_run(run.info.run_id)
         if changes := [RunTag(tag, value) for tag, value in tags.items() if run.data.tags.get(tag) != value]:
             self.client.log_batch(run.info.run_id, tags=changes)
         return run
-
-    def start(self, key: str, name: str, tags: Mapping[str, object]) -> Run:
-        common = {KEY_TAG: key, "infoatoms.version": __version__, "mlflow.source.name": "infoatoms"}
-        labels = {**common, **self._git_tags, **{name: str(value) for name, value in tags.items()}}
-        return self.client.create_run(self.experiment_id, tags=labels, run_name=name)
 
     def fill(
         self,
@@ -70,18 +85,15 @@ class RunLog:
         for path in files:
             self.client.log_artifact(run.info.run_id, str(path), folder)
 
-    def finish(self, run: Run, status: str = "FINISHED") -> None:
-        self.client.set_terminated(run.info.run_id, status)
+    def finish(self, run: Run, status: str = "FINISHED", seconds: float = 0) -> None:
+        """The UI shows `seconds` as its duration. How long its logging took would only mislead."""
+        self.client.set_terminated(run.info.run_id, status, run.info.start_time + round(1000 * seconds))
 
     def close_abandoned(self, parents: Iterable[Run]) -> None:
         """If their logging was interrupted, it will not be resumed: the settings have changed since."""
         for parent in filter(_is_running, parents):
             for run in filter(_is_running, [*self.children(parent), parent]):
                 self.finish(run, "KILLED")
-
-    def link(self, run: Run) -> str:
-        page = f"experiments/{self.experiment_id}/runs/{run.info.run_id}"
-        return f"{self.tracker.ui_address}/#/{page}?{UI_VIEW}"
 
     @cached_property
     def _git_tags(self) -> dict[str, str]:
@@ -130,4 +142,5 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
 
 def metric_key(name: str) -> str:
     """MLflow takes letters, digits, spaces and `_-./` on every system."""
-    return re.sub(r"[^\w\-./ ]", "-", name.replace("#", "-call-").replace("+", "-lag-"))
+    key = re.sub(r"[^\w\-./ ]", "-", name.replace("#", "-call-").replace("+", "-lag-"))
+    return key if len(key) <= LONGEST_KEY else f"{key[: LONGEST_KEY - 17]}-{fingerprint(key)}"

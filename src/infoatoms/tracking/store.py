@@ -6,9 +6,10 @@ import errno
 import logging
 import os
 import re
+import socket
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,11 +17,13 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from infoatoms.errors import InfoatomsError
+from infoatoms.files import atomic_path
 from infoatoms.tracking.database import local_store_uri
 
 # MLflow's own, of seven retries and two minutes for each, would hold a run for twenty minutes.
 HTTP_LIMITS = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "10"}
-UI_PORT = 5000
+UI_HOST, UI_PORTS = "127.0.0.1", range(5000, 5100)
+DESCRIPTION_TAG = "mlflow.note.content"
 UI_VIEW = "workflowType=machine_learning"
 # Without this tag, and that view in its address, the UI opens on its pages for language models.
 EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
@@ -67,26 +70,59 @@ def without_credentials(text: str) -> str:
 @dataclass(frozen=True)
 class Tracker:
     client: MlflowClient
-    folder: Path | None  # mlruns/, unless the user named another store
+    folder: Path  # mlruns/
+    is_ours: bool  # whether the store is there, or is another that the user named
 
-    def experiment_id(self, name: str) -> str:
-        """Find the experiment, or create it."""
+    def experiment_id(self, name: str, description: str = "") -> str:
+        """Find the experiment, or create it. A description that it has is kept, as it may be the user's."""
         if experiment := self.client.get_experiment_by_name(name):
             if experiment.lifecycle_stage == "deleted":
                 self.client.restore_experiment(experiment.experiment_id)
+            if description and DESCRIPTION_TAG not in experiment.tags:
+                self.client.set_experiment_tag(experiment.experiment_id, DESCRIPTION_TAG, description)
             return experiment.experiment_id
-        artifacts = (self.folder / "artifacts").as_uri() if self.folder else None
+        artifacts = (self.folder / "artifacts").as_uri() if self.is_ours else None
         try:
-            return self.client.create_experiment(name, artifacts, EXPERIMENT_TAGS)
+            self.client.create_experiment(name, artifacts, EXPERIMENT_TAGS)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another process was first
                 raise
-            return self.experiment_id(name)
+        return self.experiment_id(name, description)
+
+    @property
+    def is_server(self) -> bool:
+        return self.client.tracking_uri.startswith("http")
+
+    @property
+    def ui_port(self) -> int:
+        """Where this folder's UI last ran, or else a free port. It is kept, so that links stay true."""
+        with suppress(FileNotFoundError, ValueError):
+            if 0 < (port := int((self.folder / "ui-port").read_bytes())) < 2**16:
+                return port
+        self.keep_ui_port(port := next(filter(_is_free, UI_PORTS), UI_PORTS[0]))
+        return port
+
+    def keep_ui_port(self, port: int) -> None:
+        with atomic_path(self.folder / "ui-port") as scratch:
+            scratch.write_text(f"{port}\n", encoding="utf-8")
 
     @property
     def ui_address(self) -> str:
-        uri = without_credentials(self.client.tracking_uri)
-        return uri.rstrip("/") if uri.startswith("http") else f"http://127.0.0.1:{UI_PORT}"
+        if self.is_server:
+            return without_credentials(self.client.tracking_uri).rstrip("/")
+        return f"http://{UI_HOST}:{self.ui_port}"
+
+    def link(self, run_id: str, artifact: str = "") -> str:
+        """The address of a run's page in the UI, or of one of its files."""
+        page = f"experiments/{self.client.get_run(run_id).info.experiment_id}/runs/{run_id}"
+        return f"{self.ui_address}/#/{page}{f'/artifacts/{artifact}' if artifact else ''}?{UI_VIEW}"
+
+
+def _is_free(port: int) -> bool:
+    with suppress(OSError), socket.socket() as probe:
+        probe.bind((UI_HOST, port))
+        return True
+    return False
 
 
 def open_tracker(root: Path) -> Tracker:
@@ -94,6 +130,5 @@ def open_tracker(root: Path) -> Tracker:
     logging.getLogger("mlflow").setLevel(logging.WARNING)
     logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # it raises what it logs, too
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-    if uri := os.environ.get("MLFLOW_TRACKING_URI"):
-        return Tracker(MlflowClient(uri), None)
-    return Tracker(MlflowClient(local_store_uri(root)), root.resolve() / "mlruns")
+    uri = os.environ.get("MLFLOW_TRACKING_URI")
+    return Tracker(MlflowClient(uri or local_store_uri(root)), root.resolve() / "mlruns", is_ours=not uri)

@@ -1,12 +1,13 @@
-"""A study in MLflow: a parent run with its figures, and a child run for each trained system."""
+"""A study in MLflow: a parent run with its means and figures, and a child run for each trained system."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -15,7 +16,9 @@ from mlflow.entities import Run
 from infoatoms.experiment.base import STEPS
 from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.sealed import fingerprint, verified_seal
-from infoatoms.experiment.summary import main_method
+from infoatoms.experiment.timing import Timing, timing_of
+from infoatoms.tracking.descriptions import STUDIES, describe_study, describe_system
+from infoatoms.tracking.points import POINT, mean_curves, metric_points, study_means
 from infoatoms.tracking.runs import (
     KEY_TAG,
     PARENT_TAG,
@@ -24,40 +27,12 @@ from infoatoms.tracking.runs import (
     by_key,
     is_deleted,
     is_finished,
-    metric_key,
 )
 
 FIGURES_TAG = "infoatoms.figures"
 CODE_TAG = "infoatoms.code"
-POINT = ["name", "value", "training_step"]
-
-
-def metric_points(results: StudyResults) -> pd.DataFrame:
-    """What MLflow shows, as rows of seed, condition, name, value and training_step.
-
-    Normalised values, chance levels, p-values and other binnings stay in metrics.parquet: they would
-    multiply the time that logging takes, and bury the charts that people compare.
-    """
-    metrics, main = results.metrics, main_method(results)
-    shown = metrics[
-        metrics["binning"].isin([main["binning"], ""])
-        & ~metrics["estimator"].isin(["chance", "p_value"])
-        & ~metrics["quantity"].str.startswith(("normalised", "mutual_information"))
-    ]
-    parts = ["quantity", "source", "target", "measure", "order", "sample", "estimator"]
-    names = shown[parts].drop_duplicates()
-    names["name"] = [_metric_name(row, main) for row in names.itertuples()]
-    curves = [results.table("curves")] if results.has_table("curves") else []
-    points = pd.concat([*curves, shown.merge(names, on=parts)], ignore_index=True)
-    points["name"] = points["name"].map({name: metric_key(name) for name in points["name"].unique()})
-    return points[["seed", "condition", *POINT]].dropna()
-
-
-def _metric_name(row: Any, main: dict[str, str]) -> str:
-    link = "_to_".join(filter(None, [row.source, row.target]))
-    method = f"{row.measure}_order_{row.order}" if row.order else row.measure
-    departures = [getattr(row, part) for part in ("sample", "estimator") if getattr(row, part) != main[part]]
-    return "/".join(filter(None, [row.quantity, method, link, *departures]))
+MEANS_TAG = "infoatoms.means"
+TRAINING_SECONDS = "time/train_seconds"
 
 
 @dataclass(frozen=True)
@@ -69,6 +44,8 @@ class System:
     points: pd.DataFrame
     files: list[Path]
     tags: dict[str, str]
+    description: str
+    timing: Timing | None = None
 
     @cached_property
     def last_values(self) -> dict[str, float]:
@@ -81,31 +58,49 @@ class System:
 
     def is_logged_as(self, run: Run) -> bool:
         """By content, since the same network is stored anew when it is trained beside other seeds."""
-        content = run.data.params, run.data.metrics
+        values = {name: value for name, value in run.data.metrics.items() if name != TRAINING_SECONDS}
+        content = run.data.params, values
         is_copy = is_finished(run) and content == (as_params(self.parameters), self.last_values)
         return is_copy or run.data.tags[KEY_TAG] == self.key
 
 
-def systems(results: StudyResults, root: Path) -> Iterator[System]:
+def systems(results: StudyResults, root: Path, points: pd.DataFrame) -> Iterator[System]:
+    """From the study's `metric_points`."""
     unit_of = {
         (unit.get("condition"), seed): unit for unit in results.description["units"] for seed in unit["seeds"]
     }
     settings = {step: results.description["settings"][step] for step in STEPS}
-    points = metric_points(results)
     by_system = points.groupby(["condition", "seed"]).indices
-    for row in _listed_systems(results).to_dict("records"):
+    rows = _listed_systems(results).to_dict("records")
+    units = [
+        None if pd.isna(seed) else unit_of.get((condition, seed)) or unit_of[None, seed]
+        for condition, seed in ((row["condition"], row["seed"]) for row in rows)
+    ]
+    n_together = Counter(unit["checkpoints"] for unit in units if unit)
+    for row, unit in zip(rows, units, strict=True):
         condition, seed, files = row["condition"], row["seed"], row.pop("files")
-        parameters = {key: value for key, value in row.items() if pd.notna(value) and value != ""} | settings
-        if pd.isna(seed):
-            own = points[points["condition"] == condition]
-            means = own.groupby(["name", "training_step"], as_index=False)["value"].mean()
-            yield System(condition, parameters, means, [], {})
-        else:
-            name = f"{condition or results.name} seed {seed}"
-            unit = unit_of.get((condition, seed)) or unit_of[None, seed]
-            paths = [root / unit["checkpoints"] / file for file in files]
-            own = points.iloc[by_system.get((condition, seed), [])]
-            yield System(name, parameters, own, paths, {"dataset_hash": unit["record"]})
+        filled = {key: value for key, value in row.items() if pd.notna(value) and value != ""}
+        if unit is None:
+            means = mean_curves(points[points["condition"] == condition])
+            yield System(condition, filled | settings, means, [], {}, describe_system(results, filled, 0))
+            continue
+        folder = root / unit["checkpoints"]
+        timing = timing_of(folder)
+        yield System(
+            name=f"{condition or results.name} seed {seed}",
+            parameters=filled | settings,
+            points=points.iloc[by_system.get((condition, seed), [])].dropna(subset="value"),
+            files=[folder / file for file in files],
+            tags={"dataset_hash": unit["record"]},
+            description=describe_system(results, filled, n_together[unit["checkpoints"]] if timing else 0),
+            timing=timing,
+        )
+
+
+def _training_seconds(results: StudyResults, root: Path) -> float | None:
+    """Of all the study's units, if each one's is known."""
+    timings = [timing_of(root / unit["checkpoints"]) for unit in results.description["units"]]
+    return sum(each.seconds for each in timings if each) if all(timings) else None
 
 
 def _listed_systems(results: StudyResults) -> pd.DataFrame:
@@ -119,56 +114,80 @@ class StudyLogger(RunLog):
     parent takes over the runs that it shares with earlier ones, and what it replaces is marked as deleted.
     """
 
+    about = STUDIES
+
     def log(self, results: StudyResults) -> Run:
         """Log or restore whatever MLflow lacks of these results, and return their parent run."""
-        key, settings = fingerprint([results.name, results.digest]), results.description["settings"]
+        key, seconds = fingerprint([results.name, results.digest]), _training_seconds(results, self.root)
         tags = {
             "study": results.name,
             "scale": "quick" if results.quick else "full",
             "dataset_hash": fingerprint([unit["record"] for unit in results.description["units"]]),
         }
         parents = self.find(study=results.name, level="study")
-        name = results.name + " (quick)" * results.quick
+        # It starts now, and its children when they were trained: so the UI's first page has the parents.
         parent = self.resume(
-            by_key(parents).get(key), key, name, {**tags, **_code_tag(results), "level": "study"}
+            by_key(parents).get(key),
+            key,
+            results.name + " (quick)" * results.quick,
+            {**tags, **_code_tag(results), "level": "study"},
+            describe_study(results, len(_listed_systems(results)), is_timed=seconds is not None),
         )
         others = [run for run in parents if run.info.run_id != parent.info.run_id]
         self.close_abandoned(others)
         earlier = [run for run in others if _differs_in_seeds_alone(run, results)]
-        children = self.children(parent)
-        if self._is_complete(parent, children, results) and all(map(is_deleted, earlier)):
-            return parent
-        self.fill(parent, settings)  # first, since they tell a later run that these children are its own too
-        children += [child for run in earlier for child in self.children(run)]
-        self._log_children(results, children, {**tags, PARENT_TAG: parent.info.run_id, "level": "run"})
-        for run in earlier:
-            if not is_deleted(run) and all(map(is_deleted, self.children(run))):
-                self.client.delete_run(run.info.run_id)
+        points = cache(partial(metric_points, results))  # not needed if MLflow is up to date
+        self._gather_children(results, points, parent, earlier, tags)
+        if MEANS_TAG not in parent.data.tags:
+            self.fill(parent, {}, _rows(study_means(points()), seconds))
+            self.client.set_tag(parent.info.run_id, MEANS_TAG, "logged")
         if not is_finished(parent):
             tables = [path for path in results.folder.iterdir() if path.suffix in (".csv", ".parquet")]
             self.fill(parent, {}, files=tables)
-            self.finish(parent)
+            self.finish(parent, seconds=seconds or 0)
         return parent
+
+    def _gather_children(
+        self,
+        results: StudyResults,
+        points: Callable[[], pd.DataFrame],
+        parent: Run,
+        earlier: Sequence[Run],
+        tags: dict[str, str],
+    ) -> None:
+        children = self.children(parent)
+        if self._is_complete(parent, children, results) and all(map(is_deleted, earlier)):
+            return
+        # First, since they tell a later run that these children are its own too.
+        self.fill(parent, results.description["settings"])
+        children += [child for run in earlier for child in self.children(run)]
+        tags = {**tags, PARENT_TAG: parent.info.run_id, "level": "run"}
+        self._log_children(systems(results, self.root, points()), children, tags)
+        for run in earlier:
+            if not is_deleted(run) and all(map(is_deleted, self.children(run))):
+                self.client.delete_run(run.info.run_id)
 
     @staticmethod
     def _is_complete(parent: Run, children: Sequence[Run], results: StudyResults) -> bool:
         shown = [run for run in children if is_finished(run) and not is_deleted(run)]
         return is_finished(parent) and len(shown) == len(_listed_systems(results))
 
-    def _log_children(self, results: StudyResults, logged: Sequence[Run], tags: dict[str, str]) -> None:
+    def _log_children(self, wanted: Iterable[System], logged: Sequence[Run], tags: dict[str, str]) -> None:
         by_name = defaultdict(list)
         for run in sorted(logged, key=is_deleted):
             by_name[run.info.run_name].append(run)
-        for system in systems(results, self.root):
-            namesakes = by_name[system.name]
+        for position, system in enumerate(wanted):
+            namesakes, timing = by_name[system.name], system.timing
             found = next(filter(system.is_logged_as, namesakes), None)
-            run = self.resume(found, system.key, system.name, tags | system.tags)
+            # Milliseconds apart, so that runs which were trained together are listed in order.
+            start = round(1000 * timing.started) + position if timing else None
+            run = self.resume(found, system.key, system.name, tags | system.tags, system.description, start)
             if not is_finished(run):
                 # After a partial `dvc pull` the tables can be here without the weights.
                 present = [path for path in system.files if path.exists()]
-                points = system.points[POINT].itertuples(index=False)
-                self.fill(run, system.parameters, points, present, "checkpoints")
-                self.finish(run)
+                seconds = timing.seconds if timing else None
+                self.fill(run, system.parameters, _rows(system.points, seconds), present, "checkpoints")
+                self.finish(run, seconds=seconds or 0)
             for other in namesakes:
                 if other is not found and not is_deleted(other):
                     self.client.delete_run(other.info.run_id)
@@ -176,9 +195,20 @@ class StudyLogger(RunLog):
     def attach_figures(self, parent: Run, results: StudyResults) -> None:
         folder = results.folder / "figures"
         seal = verified_seal(folder)
-        if seal and parent.data.tags.get(FIGURES_TAG) != seal["digest"]:
-            self.fill(parent, {}, files=sorted(folder.glob("*.png")), folder="figures")
-            self.client.set_tag(parent.info.run_id, FIGURES_TAG, seal["digest"])
+        # Not the digest alone, which marks the untitled figures in older stores.
+        if seal and parent.data.tags.get(FIGURES_TAG) != (content := fingerprint([seal["digest"], "titled"])):
+            from infoatoms.tracking.figures import save_titled_figures  # it loads matplotlib
+
+            with TemporaryDirectory() as out:
+                self.fill(parent, {}, files=save_titled_figures(folder, Path(out)), folder="figures")
+            self.client.set_tag(parent.info.run_id, FIGURES_TAG, content)
+
+
+def _rows(points: pd.DataFrame, seconds: float | None) -> list[tuple[str, float, int]]:
+    """Last steps first, which spares MLflow from replacing each metric's latest value at every point."""
+    ordered = points[POINT].sort_values("training_step", ascending=False, kind="stable")
+    rows = list(ordered.itertuples(index=False))
+    return rows if seconds is None else [*rows, (TRAINING_SECONDS, seconds, 0)]
 
 
 def _code_tag(results: StudyResults) -> dict[str, str]:

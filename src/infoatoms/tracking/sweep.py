@@ -10,25 +10,34 @@ from mlflow.entities import Run
 from infoatoms.experiment.robustness.stored import IMPORTANCE, SHARES, TRIALS, GroupResults
 from infoatoms.experiment.sealed import fingerprint
 from infoatoms.experiment.units import Workspace
+from infoatoms.tracking.markdown import as_text
 from infoatoms.tracking.runs import PARENT_TAG, RunLog, by_key, is_finished
 
 EXPERIMENT = "infoatoms-sweep"
 
 
 def log_sweeps(workspace: Workspace, groups: Sequence[GroupResults]) -> dict[str, str]:
-    """Returns each group's page in the MLflow UI."""
+    """Returns each group's run."""
     if not groups:
         return {}
     logger = SweepLogger(workspace.root, EXPERIMENT)
-    return {f"sweep of {group.name}": logger.link(logger.log(group)) for group in groups}
+    return {f"sweep of {group.name}": logger.log(group).info.run_id for group in groups}
 
 
 class SweepLogger(RunLog):
+    about = (
+        "Robustness sweeps, logged by infoatoms. A top-level run is a group, and each run under it a trial: "
+        "one architecture and one analysis, with each claim's effect as `effect/CLAIM`."
+    )
+
     def log(self, group: GroupResults) -> Run:
         """Log whatever MLflow lacks of the group's trials, and return their parent run."""
         key = fingerprint([group.name, group.description["trials_digest"]])
         parents = by_key(self.find(group=group.name, level="sweep"))
-        parent = self.resume(parents.pop(key, None), key, group.name, {"group": group.name, "level": "sweep"})
+        studies = ", ".join(group.description["studies"])
+        about = as_text(f"The sweep of {group.name}: {len(group.settings)} trials on {studies}.")
+        tags = {"group": group.name, "level": "sweep"}
+        parent = self.resume(parents.pop(key, None), key, group.name, tags, about)
         self.close_abandoned(parents.values())
         self._log_trials(group, parent, key)
         if is_finished(parent):
@@ -43,7 +52,9 @@ class SweepLogger(RunLog):
         tags = {PARENT_TAG: parent.info.run_id, "group": group.name, "level": "trial"}
         for number, rows in group.trials.groupby("trial"):
             key = fingerprint([parent_key, int(number)])
-            run = self.resume(existing.get(key), key, f"{group.name} trial {number}", tags)
+            choices = ", ".join(f"{name} {level}" for name, level in group.settings[number].items())
+            about = as_text(f"The claims of {group.name}, judged with {choices}.")
+            run = self.resume(existing.get(key), key, f"{group.name} trial {number}", tags, about)
             if is_finished(run):
                 continue
             points = [

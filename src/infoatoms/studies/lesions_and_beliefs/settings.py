@@ -72,6 +72,7 @@ class LesionsAndBeliefsStudy(Study):
         "PID": "Partial information decomposition: into redundancy, unique information and synergy.",
         "free-energy redundancy": wording.TERMS["redundancy (in active inference)"],
     }
+    metric_renames: ClassVar[dict[str, str]] = words.WordRepetitionStudy.metric_renames
 
     kind: Literal["two-papers"] = "two-papers"
     seeds: int = Field(50, ge=1, le=MAX_SEEDS)

@@ -82,6 +82,7 @@ class RecurrentStudy(Study):
         "cue": "One of the bits, as the agent sees it.",
         "go signal": "The last step of an episode, whose action is the answer.",
     }
+    metric_renames: ClassVar[dict[str, str]] = {"memory": "mem"}  # or the target misses a chart's title
 
     kind: Literal["recurrent"] = "recurrent"
     seeds: int = Field(5, ge=1, le=10_000)

@@ -72,6 +72,11 @@ class WordRepetitionStudy(Study):
     about: ClassVar[str] = ABOUT
     terms: ClassVar[dict[str, str]] = TERMS
     units: ClassVar[str] = "free-energy terms in nats"
+    metric_renames: ClassVar[dict[str, str]] = {
+        r"^(\w+)/(default|published|behaviour)( all)?$": r"\1/mean \2",
+        r"^(\w+)/(default|published|behaviour) (first|last)$": r"\1/mean_\3 \2",
+        r"^(default|published|behaviour)/(\w+)$": r"\2/by_trial \1",
+    }
 
     kind: Literal["word-repetition"] = "word-repetition"
     seeds: int = Field(default=50, ge=1, le=MAX_SEEDS)
