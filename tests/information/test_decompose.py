@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
-from infoatoms.information import decompose, decompose_measures, lattice
-from infoatoms.information.kernels import dispatch, threads
+from infoatoms.information import Measure, decompose, decompose_measures, lattice
+from infoatoms.information.kernels import counters, dispatch, threads
+from infoatoms.information.kernels.couplings import largest_conditional_entropy
+from infoatoms.information.measures import broja, outcomes, problems
 from tests.information import plain
 
 BITS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
@@ -57,16 +59,52 @@ def test_histograms_match_the_definitions(n_rows, n_sources, n_symbols, n_classe
     assert_matches_the_definitions(*dependent_sample(n_rows, n_sources, n_symbols, n_classes), order)
 
 
+@pytest.mark.parametrize("n_classes", [3, 1000], ids=["large classes", "small classes and a few large"])
 @pytest.mark.parametrize("n_symbols", [2, 3, 4, 6])
-def test_packed_bits_give_what_histograms_give(n_symbols, monkeypatch):
-    sources, target = dependent_sample(30_011, 9, n_symbols, 3)
+def test_packed_bits_give_what_histograms_give(n_symbols, n_classes, monkeypatch):
+    sources, target = dependent_sample(30_011, 9, n_symbols, n_classes)
+    target[-9000:] = np.repeat([0, 700, 701, 702, 703], [8486, 63, 64, 65, 322])
     sources[:, 3], sources[:, 4], sources[:, 5], target[7] = 0, 1, 1, 9  # dead, saturated, and a class of one
-    monkeypatch.setattr(dispatch, "_CACHED_BYTES", 20_000)
+    monkeypatch.setattr(counters, "_CACHED_BYTES", 20_000)
     found = {}
     for packing in (True, False):
         monkeypatch.setattr(dispatch, "_packing_pays", lambda *_, packing=packing: packing)
         found[packing] = decompose(sources, target).atoms
     np.testing.assert_allclose(found[True], found[False], rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("order", "measure"),
+    [(2, "imin"), (3, "imin"), (4, "mmi"), (2, "broja"), (2, "ccs"), (3, "ccs"), (2, "sx"), (3, "sx")],
+)
+def test_blocks_of_tables_give_what_each_subsets_own_rows_give(order, measure, monkeypatch):
+    sources, target = dependent_sample(900, 5, 3, 4)
+    sources[:, 2] = 2 * (sources[:, 0] > 1)  # empty cells, and a symbol that never occurs
+    monkeypatch.setattr(counters, "_CELLS_PER_BLOCK", 150)
+    monkeypatch.setattr(problems, "_OUTCOMES_PER_STACK", 300)
+    monkeypatch.setattr(outcomes, "_OUTCOMES_PER_CHUNK", 50)
+    from_tables = decompose(sources, target, order, measure).atoms
+    monkeypatch.setattr(dispatch, "_LARGEST_TABLE", 0)
+    np.testing.assert_allclose(from_tables, decompose(sources, target, order, measure).atoms, atol=1e-8)
+
+
+def test_an_own_measure_sees_one_distribution_at_a_time():
+    sources, target = dependent_sample(300, 4, 3, 4)
+    least = Measure(lambda seen: seen.nodes.lowest(seen.local_information @ seen.probabilities))
+    expected = decompose(sources, target, measure="mmi").atoms
+    np.testing.assert_allclose(decompose(sources, target, measure=least).atoms, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("evenness", [0.1, 1, 1000])
+@pytest.mark.parametrize("shape", [(2, 2, 2), (4, 3, 6)])
+def test_brojas_interior_point_method_agrees_with_the_cone_solver(shape, evenness):
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        table = rng.multinomial(500, rng.dirichlet(np.full(np.prod(shape), evenness))).reshape(shape) / 500
+        table = table.compress(table.any(axis=(0, 1)), axis=2)
+        margins = table.sum(axis=1), table.sum(axis=0)
+        bits = largest_conditional_entropy(*margins) / np.log(2)
+        assert bits == pytest.approx(broja._solve_cone_program(*margins), abs=1e-6)
 
 
 def test_joint_codes_of_wide_layers_do_not_overflow():

@@ -59,14 +59,14 @@ def test_a_target_that_is_constant_within_episodes_is_swapped_between_them():
     assert all(len(set(zip(ids, swapped, strict=True))) == len(set(swapped)) == 5 for swapped in ids[orders])
 
 
-def test_dealing_packed_words_gives_the_null_distribution_of_permutations():
+def test_dealing_packed_words_gives_the_null_distribution_of_permutations(monkeypatch):
+    monkeypatch.setattr(dispatch, "_WORTH_PACKING", 0)
     # Sorted rows would cluster in words if they were not shuffled before packing.
     rng = np.random.default_rng(0)
     sources = np.sort(rng.integers(4, size=(5000, 4)), axis=0)
     classes, pairs = np.repeat([0, 1, 2], [1100, 1500, 2400]), decompose(sources, sources[:, 0]).subsets
-    deals = dispatch.permuted_pair_atoms(
-        as_symbols(sources, "sources"), classes, pairs, count_logs(5000), rng
-    )
+    counters = dispatch.permuted_counters(as_symbols(sources, "sources"), classes, pairs, rng)
+    deals = (dispatch.counted_atoms(counter, pairs, count_logs(5000)) for counter in counters)
     dealt = np.array([next(deals)[:, IMIN, MUTUAL].mean() for _ in range(1000)])
     permuted = np.array(
         [decompose(sources, rng.permutation(classes)).mutual_information for _ in range(1000)]

@@ -10,7 +10,7 @@ from infoatoms.information.data.subsets import Selection, choose_subsets
 from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.inference.annealing import Objective
 from infoatoms.information.kernels.counting import IMIN, MMI, MUTUAL, REDUNDANCY, SYNERGY
-from infoatoms.information.kernels.dispatch import counted_atoms
+from infoatoms.information.kernels.dispatch import choose_counter, counted_atoms
 from infoatoms.information.kernels.gaussian import covariance_of
 from infoatoms.information.kernels.logarithms import count_logs
 from infoatoms.information.measures.gaussian import GaussianProblem
@@ -60,7 +60,8 @@ def of_counts(
 
     def among(rows: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         def evaluate(groups: np.ndarray) -> np.ndarray:
-            atoms = counted_atoms(sources, np.where(rows, classes, -1), n_classes, groups, logs)
+            counter = choose_counter(sources, np.where(rows, classes, -1), n_classes, groups)
+            atoms = counted_atoms(counter, groups, logs)
             atom = atoms[:, COUNTED[measure], SYNERGY if by == "synergy" else REDUNDANCY]
             return _preferring_informative(atom, atoms[:, IMIN, MUTUAL], noise)
 

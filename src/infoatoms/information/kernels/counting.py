@@ -1,12 +1,14 @@
-"""Kernels that turn counts into specific information, and that into I_min and MMI atoms.
+"""Kernels that turn tables of counts into specific information, and that into I_min and MMI atoms.
 
 Samples are sorted by target class, and class t occupies `starts[t]:starts[t + 1]`. A group of sources A is
 summarised by its *shares*, N p(t) I(t; A) for each class t, which sum to N I(A; T).
+
+Tables are (groups, states, classes), and a group's state has its members' symbols as digits.
 """
 
 import numpy as np
 
-from infoatoms.information.kernels.states import LARGEST_CODE, kernel, renumber
+from infoatoms.information.kernels.states import loop, summing_loop
 
 # The columns of a subset's row of results. Each member's unique information follows from UNIQUE on.
 MUTUAL, SYNERGY, REDUNDANCY, UNIQUE = range(4)
@@ -15,180 +17,96 @@ MUTUAL, SYNERGY, REDUNDANCY, UNIQUE = range(4)
 IMIN, MMI, AVERAGE = range(3)
 
 
-@kernel
-def gather_columns(codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`codes[rows].T`, contiguous."""
-    columns = np.empty((codes.shape[1], len(rows)), codes.dtype)
-    for first in range(0, len(rows), 64):
-        for j in range(codes.shape[1]):
-            for i in range(np.uint64(first), np.uint64(min(first + 64, len(rows)))):
-                columns[j, i] = codes[np.uint64(rows[i]), j]
-    return columns
+@loop
+def table_shares(tables: np.ndarray, starts: np.ndarray, logs: np.ndarray, shares: np.ndarray) -> None:
+    """Write the (groups, classes) shares of some tables. `logs[n]` is log2(n)."""
+    n_groups, n_states, n_classes = tables.shape
+    for group in range(n_groups):
+        for t in range(n_classes):
+            size = np.uint64(starts[t + 1] - starts[t])
+            shares[group, t] = size * (logs[starts[n_classes]] - logs[size])
+        for state in range(n_states):
+            seen = np.uint32(0)
+            for t in range(n_classes):
+                seen += tables[group, state, t]
+            overall = logs[np.uint32(seen)]
+            for t in range(n_classes):
+                count = tables[group, state, t]
+                shares[group, t] += count * (logs[count] - overall)
 
 
-@kernel
-def table_shares(table: np.ndarray, starts: np.ndarray, logs: np.ndarray, shares: np.ndarray) -> None:
-    """Shares from a (classes, states) table of counts. `logs[n]` is log2(n)."""
-    marginals = np.empty(table.shape[1])
-    for state in range(len(marginals)):
-        seen = np.uint64(0)
-        for t in range(len(shares)):
-            seen += table[t, state]
-        marginals[state] = logs[seen]
-    for t in range(len(shares)):
-        count = starts[t + 1] - starts[t]
-        share = count * (logs[starts[-1]] - logs[count])
-        for state in range(len(marginals)):
-            share += table[t, state] * (logs[table[t, state]] - marginals[state])
-        shares[t] = share
+@loop
+def add_middle_axis(tables: np.ndarray, out: np.ndarray) -> None:
+    """`out += tables.sum(axis=1)`, which NumPy does slowly when the last axis is short."""
+    for i in range(tables.shape[0]):
+        for j in range(tables.shape[1]):
+            for k in range(tables.shape[2]):
+                out[i, k] += tables[i, j, k]
 
 
-@kernel
-def code_shares(
-    codes: np.ndarray, size: int, starts: np.ndarray, logs: np.ndarray, shares: np.ndarray
-) -> None:
-    """Shares of a variable with codes below `size`, which may be renumbered in place."""
-    if size > len(codes):
-        size = renumber(codes)
-    if size * len(shares) <= 2 * len(codes):
-        table = np.zeros((len(shares), size), np.uint32)
-        for t in range(len(shares)):
-            for i in range(np.uint64(starts[t]), np.uint64(starts[t + 1])):
-                table[t, np.uint64(codes[i])] += 1
-        table_shares(table, starts, logs, shares)
-        return
-    # The table would be mostly empty, so only one class's row of it exists at a time.
-    seen, row = np.zeros(size, np.uint32), np.zeros(size, np.uint32)
-    for code in codes:
-        seen[np.uint64(code)] += 1
-    total = logs[len(codes)]
-    for t in range(len(shares)):
-        first, last = np.uint64(starts[t]), np.uint64(starts[t + 1])
-        share = (last - first) * (total - logs[last - first])
-        if last - first == 1:
-            shares[t] = share + logs[1] - logs[seen[np.uint64(codes[first])]]
-            continue
-        for i in range(first, last):
-            row[np.uint64(codes[i])] += 1
-        for i in range(first, last):
-            state = np.uint64(codes[i])
-            share += row[state] * (logs[row[state]] - logs[seen[state]])
-            row[state] = 0
-        shares[t] = share
+def n_parts_needed(subsets: np.ndarray) -> int:
+    """How many groups that lack a member each subset needs counted. Those of a pair are single sources."""
+    return subsets.shape[1] if subsets.shape[1] > 2 else 0
 
 
-@kernel
-def extend(
-    base: np.ndarray, size: int, columns: np.ndarray, sizes: np.ndarray, members: np.ndarray, out: np.ndarray
-) -> int:
-    """Write the joint code of `base` and some sources to `out`, and return its bound."""
-    for i in range(len(out)):
-        out[i] = base[i]
-    for member in members:
-        radix, column = sizes[member], columns[member]
-        if size > LARGEST_CODE // radix:
-            size = renumber(out)
-        for i in range(len(out)):
-            out[i] = out[i] * radix + column[i]
-        size *= radix
-    return size
+def atoms_of_shares(
+    joint: np.ndarray, others: np.ndarray, singles: np.ndarray, subsets: np.ndarray, n_rows: int
+) -> np.ndarray:
+    """Atoms in bits, as (subset, IMIN | MMI | AVERAGE, column).
 
-
-@kernel
-def source_shares(columns: np.ndarray, sizes: np.ndarray, starts: np.ndarray, logs: np.ndarray) -> np.ndarray:
-    """The shares of each source alone, as (sources, classes)."""
-    shares = np.empty((len(columns), len(starts) - 1))
-    codes = np.empty(columns.shape[1], np.int64)
-    for source in range(len(columns)):
-        for i in range(len(codes)):
-            codes[i] = columns[source, i]
-        code_shares(codes, sizes[source], starts, logs, shares[source])
-    return shares
-
-
-@kernel
-def write_atoms(
-    joint: np.ndarray,
-    singles: np.ndarray,
-    members: np.ndarray,
-    others: np.ndarray,
-    rest: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """One subset's atoms, times N, as (measure, column).
-
-    Member m has the shares `singles[members[m]]`, and the subset without it has `others[rest[m]]`.
-    I_min compares groups class by class, MMI after summing over classes.
+    Subset s has the shares `joint[s]`, and without its member m `others[m, s]`; see `n_parts_needed`.
     """
-    mutual = lowest_sum = highest_sum = 0.0
-    for t in range(len(joint)):
-        lowest, highest = np.inf, -np.inf
-        for m in range(len(members)):
-            lowest = min(lowest, singles[np.uint64(members[m]), t])
-            highest = max(highest, others[np.uint64(rest[m]), t])
-        mutual += joint[t]
-        lowest_sum += lowest
-        highest_sum += highest
-    lowest, highest, all_alone, all_without = np.inf, -np.inf, 0.0, 0.0
-    for m in range(len(members)):
-        alone = without = excess = 0.0
-        for t in range(len(joint)):
-            own, other = singles[np.uint64(members[m]), t], others[np.uint64(rest[m]), t]
-            alone += own
-            without += other
-            excess += max(own - other, 0.0)
-        lowest, highest = min(lowest, alone), max(highest, without)
-        out[IMIN, UNIQUE + m], out[MMI, UNIQUE + m] = excess, max(alone - without, 0.0)
-        out[AVERAGE, UNIQUE + m] = 0.0
-        all_alone += alone
-        all_without += without
-    out[IMIN, MUTUAL] = out[MMI, MUTUAL] = out[AVERAGE, MUTUAL] = mutual
-    out[AVERAGE, SYNERGY] = mutual - all_without / len(members)
-    out[AVERAGE, REDUNDANCY] = all_alone / len(members)
-    out[IMIN, SYNERGY], out[MMI, SYNERGY] = mutual - highest_sum, mutual - highest
-    out[IMIN, REDUNDANCY], out[MMI, REDUNDANCY] = lowest_sum, lowest
-    if len(members) == 1:  # all that one source tells is unique to it
-        for row in range(len(out)):
-            out[row, SYNERGY], out[row, REDUNDANCY], out[row, UNIQUE] = 0.0, 0.0, mutual
+    out = empty_atoms(subsets)
+    _write_atoms(joint, others, singles, subsets, n_rows, np.empty((2, joint.shape[1])), out)
+    if subsets.shape[1] == 1:  # all that one source tells is unique to it
+        out[..., [SYNERGY, REDUNDANCY]], out[..., UNIQUE] = 0.0, out[..., MUTUAL]
+    return out
 
 
-@kernel
-def subset_atoms(
-    columns: np.ndarray,
-    sizes: np.ndarray,
-    starts: np.ndarray,
-    logs: np.ndarray,
+def empty_atoms(subsets: np.ndarray) -> np.ndarray:
+    """Room for the atoms of these subsets."""
+    return np.empty((len(subsets), AVERAGE + 1, UNIQUE + subsets.shape[1]))
+
+
+@summing_loop
+def _write_atoms(
+    joint: np.ndarray,
+    others: np.ndarray,
     singles: np.ndarray,
     subsets: np.ndarray,
+    n_rows: int,
+    extremes: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Atoms of subsets of any order.
-
-    The leave-one-out groups are the leaves of a binary tree, in which a node holds the joint code of every
-    member outside it. That takes k log k joins and log k rows of memory for k members.
-    """
-    order = subsets.shape[1]
-    depth = 1
-    while (1 << depth) < order:
-        depth += 1
-    codes, bounds = np.zeros((depth + 2, columns.shape[1]), np.int64), np.ones(depth + 1, np.int64)
-    joint, others = np.empty(singles.shape[1]), np.empty((order, singles.shape[1]))
-    rest = np.empty(order, np.int64)
-    for s in range(len(subsets)):
-        members = subsets[s]
-        size = extend(codes[0], bounds[0], columns, sizes, members, codes[-1])
-        code_shares(codes[-1], size, starts, logs, joint)
+    """I_min compares groups class by class, in the two rows of `extremes`, and MMI after summing."""
+    (n_subsets, order), n_classes, scale = subsets.shape, joint.shape[1], 1 / n_rows
+    for s in range(n_subsets):
+        least, most, all_alone, all_without = np.inf, -np.inf, 0.0, 0.0
         for m in range(order):
-            if order == 2:
-                rest[m] = members[1 - m]
-                continue
-            for level in range(1, depth + 1):
-                width = 1 << (depth - level)
-                if m % width == 0:
-                    sibling = members[m ^ width : (m ^ width) + width]
-                    bounds[level] = extend(
-                        codes[level - 1], bounds[level - 1], columns, sizes, sibling, codes[level]
-                    )
-            code_shares(codes[depth], bounds[depth], starts, logs, others[m])
-            rest[m] = m
-        write_atoms(joint, singles, members, singles if order == 2 else others, rest, out[s])
+            member = singles[subsets[s, m]]
+            rest = others[m, s] if order > 2 else singles[subsets[s, order - 1 - m]]
+            alone = without = excess = 0.0
+            for t in range(n_classes):
+                own, other, lowest, highest = member[t], rest[t], extremes[0, t], extremes[1, t]
+                alone += own
+                without += other
+                excess += own - other if own > other else 0.0
+                extremes[0, t] = own if (m == 0) | (own < lowest) else lowest
+                extremes[1, t] = other if (m == 0) | (other > highest) else highest
+            least, most = alone if alone < least else least, without if without > most else most
+            all_alone += alone
+            all_without += without
+            out[s, IMIN, UNIQUE + m] = scale * excess
+            out[s, MMI, UNIQUE + m] = scale * (alone - without) if alone > without else 0.0
+            out[s, AVERAGE, UNIQUE + m] = 0.0
+        mutual = lowest_sum = highest_sum = 0.0
+        for t in range(n_classes):
+            mutual += joint[s, t]
+            lowest_sum += extremes[0, t]
+            highest_sum += extremes[1, t]
+        redundancies = lowest_sum, least, all_alone / order
+        unions = highest_sum, most, all_without / order
+        for row in range(AVERAGE + 1):
+            out[s, row, MUTUAL] = mutual / n_rows
+            out[s, row, SYNERGY] = (mutual - unions[row]) / n_rows
+            out[s, row, REDUNDANCY] = redundancies[row] / n_rows

@@ -1,66 +1,72 @@
-"""I_min and MMI atoms of many subsets of sources, from one counting pass."""
+"""I_min and MMI atoms of many subsets of sources, from the counter that suits the data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from infoatoms.information.data.symbols import Symbols
-from infoatoms.information.kernels import packed
-from infoatoms.information.kernels.counting import (
-    AVERAGE,
-    IMIN,
-    MUTUAL,
-    UNIQUE,
+from infoatoms.information.kernels.counters import (
+    Counter,
+    Histograms,
+    Planes,
+    SparseCounter,
     gather_columns,
-    source_shares,
-    subset_atoms,
+    planes_per_source,
 )
+from infoatoms.information.kernels.counting import atoms_of_shares, empty_atoms, n_parts_needed
+from infoatoms.information.kernels.packed import lay_out
 from infoatoms.information.kernels.states import sort_by_class
 from infoatoms.information.kernels.threads import run_in_slices
 
-# Below this many pairs times samples a call takes microseconds either way, and is not worth compiling for.
-_WORTH_PACKING = 20_000
-_CACHED_BYTES = 1 << 22
+# Whole tables are filled up to this many cells for each row, and small ones always.
+_CELLS_PER_ROW, _SMALL_TABLE, _LARGEST_TABLE = 4, 1024, 1 << 24
+# Packing works across sources, so a few repay it only with this many pairs times rows.
+_MANY_SOURCES, _WORTH_PACKING = 16, 200_000
 # A class keeps its last, part-filled word through every deal, so that must be a small share of it.
 _FEWEST_TO_DEAL = 1024
 _DEALS_PER_PACKING = 10
 
 
-def counted_atoms(
-    sources: Symbols, classes: np.ndarray, n_classes: int, subsets: np.ndarray, logs: np.ndarray
-) -> np.ndarray:
-    """Atoms in bits, as (subset, IMIN | MMI | AVERAGE, column). Rows of class -1 are left out.
+def choose_counter(sources: Symbols, classes: np.ndarray, n_classes: int, groups: np.ndarray) -> Counter:
+    """The fastest way to count these groups, and single sources. Rows of class -1 are left out."""
+    rows, starts = sort_by_class(classes, n_classes)
+    radix = int(sources.sizes.max())
+    n_cells = radix ** groups.shape[1] * (len(starts) - 1)
+    if n_cells > min(_CELLS_PER_ROW * len(rows) + _SMALL_TABLE, _LARGEST_TABLE):
+        return SparseCounter(starts, gather_columns(sources.codes, rows), sources.sizes)
+    if _packing_pays(sources, starts, groups):
+        return Planes.pack(sources, rows, starts)
+    return Histograms(starts, radix, gather_columns(sources.codes, rows))
+
+
+def counted_atoms(counter: Counter, subsets: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    """Atoms in bits, as (subset, IMIN | MMI | AVERAGE, column).
 
     `logs[n]` stands for log2(n) in every entropy; see `logarithms`.
     """
-    rows, starts = sort_by_class(classes, n_classes)
-    if _packing_pays(sources, starts, subsets):
-        return _pair_atoms(*_pack(sources, rows, starts), starts, logs, subsets)
-    columns, sizes, out = gather_columns(sources.codes, rows), sources.sizes, empty_atoms(subsets)
-    singles = source_shares(columns, sizes, starts, logs)
-    run_in_slices(
-        lambda part: subset_atoms(columns, sizes, starts, logs, singles, subsets[part], out[part]),
-        len(subsets),
-        steps=subsets.size * len(rows),
-    )
-    return np.divide(out, len(rows), out=out)
+    sources = np.arange(subsets.max() + 1)[:, None]
+    singles = np.empty((len(sources), len(counter.starts) - 1))
+    _in_blocks(counter, sources, lambda block: counter.shares(block, logs, 0)[0], singles)
+
+    def atoms_of(block: np.ndarray) -> np.ndarray:
+        joint, others = counter.shares(block, logs, n_parts_needed(block))
+        return atoms_of_shares(joint, others, singles, block, counter.starts[-1])
+
+    return _in_blocks(counter, subsets, atoms_of, empty_atoms(subsets))
 
 
-def counted_information(
-    sources: Symbols, classes: np.ndarray, n_classes: int, subsets: np.ndarray, logs: np.ndarray
-) -> np.ndarray:
-    """The mutual information of each subset alone, which for single sources takes less work."""
-    if subsets.shape[1] > 1:
-        return counted_atoms(sources, classes, n_classes, subsets, logs)[:, IMIN, MUTUAL]
-    rows, starts = sort_by_class(classes, n_classes)
-    shares = source_shares(gather_columns(sources.codes, rows), sources.sizes, starts, logs)
-    return shares.sum(axis=1)[subsets[:, 0]] / len(rows)
+def counted_information(counter: Counter, groups: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    """The mutual information of each group, which takes less work than its atoms."""
+    out = np.empty(len(groups))
+    _in_blocks(counter, groups, lambda block: counter.shares(block, logs, 0)[0].sum(axis=1), out)
+    return out / counter.starts[-1]
 
 
-def permuted_pair_atoms(
-    sources: Symbols, classes: np.ndarray, subsets: np.ndarray, logs: np.ndarray, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """Atoms under random permutations of the target, without end; none at all if the data do not suit.
+def permuted_counters(
+    sources: Symbols, classes: np.ndarray, subsets: np.ndarray, rng: np.random.Generator
+) -> Iterator[Counter]:
+    """Counters under random permutations of the target, without end; none at all if the data do not suit.
 
     Rows are packed in random order, and the full words are then dealt out to the classes several times.
     Each deal is a uniform permutation, and with so many words two deals are as good as independent.
@@ -68,67 +74,41 @@ def permuted_pair_atoms(
     sizes = np.bincount(classes)
     starts = np.append(0, np.cumsum(sizes))
     while sizes.min() >= _FEWEST_TO_DEAL and _packing_pays(sources, starts, subsets):
-        planes, words = _pack(sources, rng.permutation(len(classes)), starts)
+        deck = Planes.pack(sources, rng.permutation(len(classes)), starts)
         full = np.concatenate(
-            [first + np.arange(size // 64) for first, size in zip(words, sizes, strict=False)]
+            [first + np.arange(size // 64) for first, size in zip(deck.words, sizes, strict=False)]
         )
-        order = np.arange(words[-1])
+        order = np.arange(deck.words[-1])
         for _ in range(_DEALS_PER_PACKING):
             order[full] = rng.permutation(full)
-            yield _pair_atoms(planes.take(order, axis=2), words, starts, logs, subsets)
+            yield replace(deck, planes=deck.planes.take(order, axis=2, mode="wrap"))
 
 
-def empty_atoms(subsets: np.ndarray) -> np.ndarray:
-    """Room for the atoms of these subsets."""
-    return np.empty((len(subsets), AVERAGE + 1, UNIQUE + subsets.shape[1]))
-
-
-def _planes_per_source(sources: Symbols) -> int:
-    needed = int(sources.sizes.max()) - 1
-    return 1 if needed <= 1 else -(-needed // packed.BLOCK) * packed.BLOCK
-
-
-def _packing_pays(sources: Symbols, starts: np.ndarray, subsets: np.ndarray) -> bool:
-    n_rows, n_classes = int(starts[-1]), len(starts) - 1
-    if subsets.shape[1] != 2 or len(subsets) * n_rows < _WORTH_PACKING:
-        return False
-    planes = _planes_per_source(sources)
-    # Rough nanoseconds per pair, against about 1.5 a sample for a histogram.
-    return planes**2 * n_rows / 200 + n_classes * (20 + 4 * (planes + 1) ** 2) < 1.5 * n_rows
-
-
-def _pack(sources: Symbols, rows: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The planes, and the word at which each class starts."""
-    words = np.zeros_like(starts)
-    words[1:] = packed.VECTOR * np.cumsum(-((starts[:-1] - starts[1:]) // (64 * packed.VECTOR)))
-    planes = np.empty((len(sources.sizes), _planes_per_source(sources), words[-1]), np.uint64)
-
-    def pack(classes: slice) -> None:
-        bounds = slice(classes.start, classes.stop + 1)
-        packed.pack(sources.codes, rows, starts[bounds], words[bounds], planes)
-
-    run_in_slices(pack, len(starts) - 1, steps=planes.size * 4)
-    return planes, words
-
-
-def _pair_atoms(
-    planes: np.ndarray, words: np.ndarray, starts: np.ndarray, logs: np.ndarray, pairs: np.ndarray
+def _in_blocks(
+    counter: Counter, groups: np.ndarray, evaluate: Callable[[np.ndarray], np.ndarray], out: np.ndarray
 ) -> np.ndarray:
-    counts, singles = packed.count_sources(planes, starts, words, logs)
-    visits, out = _cache_friendly_order(pairs, planes), empty_atoms(pairs)
-    run_in_slices(
-        lambda part: packed.pair_atoms(
-            planes, words, starts, logs, counts, singles, pairs, visits[part], out
-        ),
-        len(pairs),
-        steps=len(pairs) * planes.shape[1] ** 2 * planes.shape[2] / 4,
+    """Fill `out` with a row for each group, from blocks whose tables stay in the cache."""
+    order, visits = groups.shape[1], counter.visits(groups)
+    length = counter.block_length(order)
+
+    def work(part: slice) -> None:
+        for first in range(part.start, part.stop, length):
+            block = slice(first, min(first + length, part.stop))
+            places = block if visits is None else visits[block]
+            out[places] = evaluate(np.ascontiguousarray(groups[places]))
+
+    run_in_slices(work, len(groups), steps=len(groups) * counter.steps(order))
+    return out
+
+
+def _packing_pays(sources: Symbols, starts: np.ndarray, groups: np.ndarray) -> bool:
+    n_rows, order = int(starts[-1]), groups.shape[1]
+    if order > 2 or (
+        len(sources.sizes) < _MANY_SOURCES and (order - 1) * len(groups) * n_rows < _WORTH_PACKING
+    ):
+        return False
+    planes, n_words = planes_per_source(sources), int(lay_out(starts)[-1])
+    # Making a word of a plane costs about as much as two rows of a histogram, and crossing two as half a row.
+    return (
+        2 * planes * n_words < n_rows + _SMALL_TABLE and planes**order * n_words < 2 * n_rows + _SMALL_TABLE
     )
-    return np.divide(out, starts[-1], out=out)
-
-
-def _cache_friendly_order(pairs: np.ndarray, planes: np.ndarray) -> np.ndarray:
-    """An order of pairs in which a band of first sources stays in cache while the second ones stream by."""
-    if planes.nbytes <= 2 * _CACHED_BYTES:
-        return np.arange(len(pairs))
-    band = max(1, _CACHED_BYTES // planes[0].nbytes)
-    return np.lexsort((pairs[:, 1], pairs[:, 0] // band))

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infoatoms.information.kernels.counting import write_atoms
 from infoatoms.information.kernels.states import kernel
 from infoatoms.information.kernels.threads import run_in_slices
 
@@ -134,17 +133,3 @@ def _information(
     factors, kept = np.empty((len(counts), width, width)), np.empty(width, np.uint64)
     for g in range(len(groups)):
         out[g] = explained_bits(covariances, counts, degrees, log_means, groups[g], factors, kept)
-
-
-@kernel
-def write_mmi_atoms(
-    joint: np.ndarray,
-    singles: np.ndarray,
-    subsets: np.ndarray,
-    others: np.ndarray,
-    rest: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """`write_atoms` for each subset, with mutual informations as the shares of a single class."""
-    for s in range(len(subsets)):
-        write_atoms(joint[s], singles, subsets[s], others, rest[s], out[s])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from infoatoms.information.kernels.counting import extend
 from infoatoms.information.kernels.gaussian import SINGULAR
+from infoatoms.information.kernels.sparse import extend
 from infoatoms.information.kernels.states import kernel, renumber
 from infoatoms.information.kernels.threads import run_in_slices
 

@@ -2,6 +2,7 @@
 
 A *plane* has one bit per sample, set where a source shows a given symbol. Symbol 0 needs no plane, as its
 counts follow from the totals. Samples are sorted by class, and class t fills words `words[t]:words[t + 1]`.
+If most classes are small, word t also holds the first 64 samples of class t, so that a vector spans classes.
 """
 
 from itertools import product
@@ -14,8 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from infoatoms.compiled.lanes import call
-from infoatoms.information.kernels.counting import table_shares, write_atoms
-from infoatoms.information.kernels.states import kernel
+from infoatoms.information.kernels.states import loop
 
 # Planes are crossed three by three, which loads each word once for three counts.
 BLOCK = 3
@@ -83,131 +83,150 @@ def _count_run(typing_context: Any, planes: Any, first: Any, second: Any, n_word
     ), generate
 
 
-@kernel
+def lay_out(starts: np.ndarray) -> np.ndarray:
+    """The `words` of classes that start at these rows. The first is 0, or the number of classes."""
+    sizes = starts[1:] - starts[:-1]
+    are_small = 2 * np.count_nonzero(sizes <= 64) > len(sizes)
+    vectors = -((64 * are_small - sizes) // (64 * VECTOR))
+    return np.cumsum(np.append(are_small * len(sizes), VECTOR * vectors))
+
+
+def rows_of_words(starts: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each word, and how many rows it holds."""
+    owners = np.arange(len(starts) - 1).repeat(np.diff(words))
+    places = np.arange(words[0], words[-1]) - words[owners] + (words[0] > 0)
+    firsts = np.append(starts[: words[0]], starts[owners] + 64 * places)
+    ends = np.append(starts[1 : words[0] + 1], starts[owners + 1])
+    return firsts, (ends - firsts).clip(0, 64)
+
+
+@loop
 def pack(
-    codes: np.ndarray, rows: np.ndarray, starts: np.ndarray, words: np.ndarray, planes: np.ndarray
+    codes: np.ndarray,
+    rows: np.ndarray,
+    firsts: np.ndarray,
+    filled: np.ndarray,
+    start: int,
+    block: np.ndarray,
+    tile: np.ndarray,
+    joined: np.ndarray,
+    planes: np.ndarray,
 ) -> None:
-    """Fill `planes` (sources, symbols - 1, words) for the classes whose bounds are given."""
-    n_sources, n_planes = planes.shape[:2]
-    block = np.empty((64, n_sources), np.uint8)
-    tile = np.empty((8, n_sources), np.uint8)
-    joined = np.empty(n_sources, np.uint64)
-    # Every innermost loop runs over sources, which lets it use whole vectors.
-    for t in range(len(starts) - 1):
-        for word in range(words[t], words[t + 1]):
-            first = starts[t] + 64 * (word - words[t])
-            filled = max(0, min(64, starts[t + 1] - first))
-            for i in range(filled):
-                row, coming = uint64(rows[first + i]), rows[min(first + i + 64, len(rows) - 1)]
-                _prefetch(codes.ctypes.data + uint64(coming * n_sources))
-                _prefetch(codes.ctypes.data + uint64((coming + 1) * n_sources - 1))
+    """Fill `planes` (sources, symbols - 1, words) from word `start` on; see `rows_of_words`.
+
+    `block` and `tile` are room for 64 and 8 bytes of each source, and `joined` for a word.
+    """
+    n_sources, n_planes = planes.shape[0], planes.shape[1]
+    for word in range(len(firsts)):
+        for i in range(64):
+            if i >= filled[word]:
                 for j in range(n_sources):
-                    block[i, j] = codes[row, j]
-            block[filled:] = 0
-            for plane in range(n_planes):
-                symbol = uint8(plane + 1)
+                    block[i, j] = 0
+                continue
+            place = firsts[word] + i
+            row, coming = uint64(rows[place]), rows[place + 64 if place + 64 < len(rows) else place]
+            _prefetch(codes.ctypes.data + uint64(coming * n_sources))
+            _prefetch(codes.ctypes.data + uint64((coming + 1) * n_sources - 1))
+            for j in range(n_sources):
+                block[i, j] = codes[row, j]
+        # Every innermost loop runs over sources, which lets it use whole vectors.
+        for plane in range(n_planes):
+            symbol = uint8(plane + 1)
+            for byte in range(8):
+                for j in range(n_sources):
+                    bits = 0
+                    for bit in range(8):
+                        bits |= (block[8 * byte + bit, j] == symbol) << bit
+                    tile[byte, j] = bits
+            for j in range(n_sources):
+                whole = uint64(0)
                 for byte in range(8):
-                    for j in range(n_sources):
-                        bits = 0
-                        for bit in range(8):
-                            bits |= (block[8 * byte + bit, j] == symbol) << bit
-                        tile[byte, j] = bits
-                for j in range(n_sources):
-                    whole = uint64(0)
-                    for byte in range(8):
-                        whole |= uint64(tile[byte, j]) << uint64(8 * byte)
-                    joined[j] = whole
-                for j in range(n_sources):
-                    planes[j, plane, uint64(word)] = joined[j]
+                    whole |= uint64(tile[byte, j]) << uint64(8 * byte)
+                joined[j] = whole
+            for j in range(n_sources):
+                planes[j, plane, uint64(start + word)] = joined[j]
 
 
-@kernel
-def count_sources(
-    planes: np.ndarray, starts: np.ndarray, words: np.ndarray, logs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each source's counts (sources, classes, symbols) and shares (sources, classes)."""
-    counts = np.empty((len(planes), len(starts) - 1, planes.shape[1] + 1), np.uint32)
-    shares = np.empty(counts.shape[:2])
+@loop
+def count_sources(planes: np.ndarray, starts: np.ndarray, words: np.ndarray, counts: np.ndarray) -> None:
+    """Write each source's table to `counts` (sources, symbols, classes)."""
     for source in range(len(planes)):
         for t in range(len(starts) - 1):
-            counts[source, t, 0] = starts[t + 1] - starts[t]
+            left = uint64(starts[t + 1] - starts[t])
             for plane in range(planes.shape[1]):
-                count = uint64(0)
+                count = _popcount(planes[source, plane, t]) if words[0] else uint64(0)
                 for word in range(uint64(words[t]), uint64(words[t + 1])):
                     count += _popcount(planes[source, plane, word])
-                counts[source, t, plane + 1] = count
-                counts[source, t, 0] -= count
-        table_shares(counts[source], starts, logs, shares[source])
-    return counts, shares
+                counts[source, plane + 1, t] = count
+                left -= count
+            counts[source, 0, t] = left
 
 
-@kernel
-def _cross_blocks(planes: np.ndarray, a: int, b: int, words: np.ndarray, table: np.ndarray) -> None:
-    n_planes, n_words = planes.shape[1:]
-    for u in range(0, n_planes, BLOCK):
-        for v in range(0, n_planes, BLOCK):
-            first, second = (a * n_planes + u) * n_words, (b * n_planes + v) * n_words
-            for t in range(len(table)):
-                word = words[t]
-                while word < words[t + 1]:
-                    length = min(_WORDS_PER_RUN, words[t + 1] - word)
-                    counts = _count_run(planes, first + word, second + word, length)
-                    for i in range(BLOCK):
-                        for j in range(BLOCK):
-                            table[t, uint64(u + 1 + i), uint64(v + 1 + j)] += counts[BLOCK * i + j]
-                    word += length
+@loop
+def cross_first_words(planes: np.ndarray, pairs: np.ndarray, tables: np.ndarray) -> None:
+    """Count the word that each class has at the start, in (pairs, symbols, symbols, classes) tables."""
+    for pair in range(len(pairs)):
+        a, b = uint64(pairs[pair, 0]), uint64(pairs[pair, 1])
+        for u in range(planes.shape[1]):
+            for v in range(planes.shape[1]):
+                for t in range(tables.shape[3]):
+                    tables[pair, u + 1, v + 1, t] = _popcount(planes[a, u, t] & planes[b, v, t])
 
 
-@kernel
-def _cross_binary(a: np.ndarray, b: np.ndarray, words: np.ndarray, table: np.ndarray) -> None:
-    for t in range(len(table)):
-        count = uint64(0)
-        for w in range(uint64(words[t]), uint64(words[t + 1])):
-            count += _popcount(a[0, w] & b[0, w])
-        table[t, 1, 1] = count
-
-
-@kernel
-def _fill_zero_symbols(table: np.ndarray, first: np.ndarray, second: np.ndarray) -> None:
-    """Complete a pair's (classes, symbols, symbols) table from each source's own counts."""
-    one, size = uint64(1), uint64(table.shape[1])
-    for t in range(len(table)):
-        neither = second[t, 0]
-        for u in range(one, size):
-            row, column = first[t, u], second[t, u]
-            for v in range(one, size):
-                row -= table[t, u, v]
-                column -= table[t, v, u]
-            table[t, u, 0], table[t, 0, u] = row, column
-            neither -= row
-        table[t, 0, 0] = neither
-
-
-@kernel
-def pair_atoms(
-    planes: np.ndarray,
-    words: np.ndarray,
-    starts: np.ndarray,
-    logs: np.ndarray,
-    counts: np.ndarray,
-    singles: np.ndarray,
-    pairs: np.ndarray,
-    chosen: np.ndarray,
-    out: np.ndarray,
+@loop
+def cross_blocks(
+    planes: np.ndarray, pairs: np.ndarray, words: np.ndarray, classes: np.ndarray, tables: np.ndarray
 ) -> None:
-    """Write the atoms of `pairs[chosen]` to `out[chosen]`."""
-    n_classes, size = counts.shape[1:]
-    table = np.empty((n_classes, size, size), np.uint32)
-    flat = table.reshape((n_classes, size * size))
-    joint, rest = np.empty(n_classes), np.empty(2, np.int64)
-    for pair in chosen:
-        a, b = pairs[pair, 0], pairs[pair, 1]
-        if size == 2:
-            _cross_binary(planes[a], planes[b], words, table)
-        else:
-            flat[:] = 0
-            _cross_blocks(planes, a, b, words, table)
-        _fill_zero_symbols(table, counts[a], counts[b])
-        table_shares(flat, starts, logs, joint)
-        rest[0], rest[1] = b, a
-        write_atoms(joint, singles, pairs[pair], singles, rest, out[pair])
+    """Add the counts of these classes' own `words` to the tables."""
+    n_planes, n_words = planes.shape[1], planes.shape[2]
+    for pair in range(len(pairs)):
+        for u in range(0, n_planes, BLOCK):
+            for v in range(0, n_planes, BLOCK):
+                first = (pairs[pair, 0] * n_planes + u) * n_words
+                second = (pairs[pair, 1] * n_planes + v) * n_words
+                for t in classes:
+                    word, end = words[t], words[t + 1]
+                    while word < end:
+                        length = end - word if end - word < _WORDS_PER_RUN else _WORDS_PER_RUN
+                        counts = _count_run(planes, first + word, second + word, length)
+                        for i in range(BLOCK):
+                            for j in range(BLOCK):
+                                tables[pair, uint64(u + 1 + i), uint64(v + 1 + j), uint64(t)] += counts[
+                                    BLOCK * i + j
+                                ]
+                        word += length
+
+
+@loop
+def cross_binary(
+    planes: np.ndarray, pairs: np.ndarray, words: np.ndarray, classes: np.ndarray, tables: np.ndarray
+) -> None:
+    """`cross_blocks` for one plane."""
+    for pair in range(len(pairs)):
+        a, b = uint64(pairs[pair, 0]), uint64(pairs[pair, 1])
+        for t in classes:
+            count = uint64(0)
+            for word in range(uint64(words[t]), uint64(words[t + 1])):
+                count += _popcount(planes[a, 0, word] & planes[b, 0, word])
+            tables[pair, 1, 1, t] += count
+
+
+@loop
+def fill_zero_symbols(counts: np.ndarray, pairs: np.ndarray, tables: np.ndarray) -> None:
+    """Complete the pairs' tables from each source's own `counts`."""
+    one, size, n_classes = uint64(1), uint64(counts.shape[1]), counts.shape[2]
+    for pair in range(len(pairs)):
+        a, b = uint64(pairs[pair, 0]), uint64(pairs[pair, 1])
+        for t in range(n_classes):
+            tables[pair, 0, 0, t] = counts[a, 0, t]
+        for v in range(one, size):
+            for t in range(n_classes):
+                tables[pair, 0, v, t], tables[pair, v, 0, t] = counts[b, v, t], counts[a, v, t]
+        for u in range(one, size):
+            for v in range(one, size):
+                for t in range(n_classes):
+                    tables[pair, u, 0, t] -= tables[pair, u, v, t]
+                    tables[pair, 0, v, t] -= tables[pair, u, v, t]
+        for v in range(one, size):
+            for t in range(n_classes):
+                tables[pair, 0, 0, t] -= tables[pair, 0, v, t]

@@ -1,17 +1,24 @@
 """Kernels that number the joint states of several variables, in memory that follows the states observed."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numba.extending import register_jitable
 
 from infoatoms.compiled.caching import cached
 
-kernel = cached(Path(__file__).parent, nogil=True, error_model="numpy")
+_compiler = partial(cached, Path(__file__).parent, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+kernel = _compiler()
+# Kernels that allocate nothing compile much faster, so those that every call needs are of this kind.
+loop = _compiler(_nrt=False)
+summing_loop = _compiler(_nrt=False, fastmath={"reassoc"})
 
 LARGEST_CODE = 2**62
+_FOLDED_CELLS = 512
 
 
-@kernel
+@loop
 def narrow(values: np.ndarray, out: np.ndarray) -> bool:
     """Copy integers into bytes, and say whether all of them fitted."""
     bits = 0
@@ -21,7 +28,7 @@ def narrow(values: np.ndarray, out: np.ndarray) -> bool:
     return 0 <= bits < 256
 
 
-@kernel
+@loop
 def count_below(values: np.ndarray, edges: np.ndarray, out: np.ndarray) -> None:
     """Add to `out` how many of its column's (edge, column) edges lie below each value."""
     for i in range(len(values)):
@@ -30,27 +37,26 @@ def count_below(values: np.ndarray, edges: np.ndarray, out: np.ndarray) -> None:
                 out[i, j] += values[i, j] > edges[edge, j]
 
 
-@kernel
 def alphabet_sizes(codes: np.ndarray) -> np.ndarray:
     """One more than the largest code in each column."""
-    largest = np.zeros(codes.shape[1], codes.dtype)
-    for i in range(len(codes)):
-        for j in range(len(largest)):
-            largest[j] = max(largest[j], codes[i, j])
-    sizes = np.empty(len(largest), np.int64)
-    for j in range(len(largest)):
-        sizes[j] = largest[j] + 1
-    return sizes
+    # NumPy is slow down short rows, so many are laid side by side.
+    fold = min(len(codes), _FOLDED_CELLS // codes.shape[1] + 1)
+    whole = len(codes) - len(codes) % fold
+    largest = codes[:whole].reshape(-1, fold * codes.shape[1]).max(axis=0).reshape(fold, -1)
+    return np.concatenate((largest, codes[whole:])).max(axis=0).astype(np.int64) + 1
 
 
-@kernel
+@register_jitable
 def renumber(codes: np.ndarray) -> int:
     """Replace any integers, in place, by 0, 1, ... in order of first appearance; return their number."""
     bits = 2
     while (1 << bits) < 3 * len(codes):
         bits += 1
-    slots = np.zeros(1 << bits, np.uint32)
-    originals = np.empty(len(codes) + 1, np.int64)
+    return _renumber(codes, bits, np.zeros(1 << bits, np.uint32), np.empty(len(codes) + 1, np.int64))
+
+
+@loop
+def _renumber(codes: np.ndarray, bits: int, slots: np.ndarray, originals: np.ndarray) -> int:
     shift, mask, one = np.uint64(64 - bits), np.uint64(len(slots) - 1), np.uint64(1)
     count = 0
     for i in range(len(codes)):
@@ -67,39 +73,31 @@ def renumber(codes: np.ndarray) -> int:
     return count
 
 
-@kernel
 def join_columns(codes: np.ndarray, sizes: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, int]:
     """Number the joint states of some columns from 0, without gaps; also return how many there are."""
-    joint = np.zeros(len(codes), np.int64)
-    size = 1
-    for column in columns:
-        radix = sizes[column]
+    joint, size = np.zeros(len(codes), np.int64), 1
+    for column, radix in zip(columns.tolist(), sizes[columns].tolist(), strict=True):
         if size > LARGEST_CODE // radix:
             size = renumber(joint)
-        for i in range(len(codes)):
-            joint[i] = joint[i] * radix + codes[i, column]
+        joint *= radix
+        joint += codes[:, column]
         size *= radix
     return joint, renumber(joint)
 
 
-@kernel
 def sort_by_class(classes: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     """Row numbers ordered by class, and where each class starts among them. Class -1 leaves a row out."""
-    cursor = np.zeros(n_classes + 1, np.int64)
-    for label in classes:
-        cursor[np.uint64(label + 1)] += 1
-    starts = np.zeros(n_classes + 1, np.int64)
-    present = 0
-    for label in range(1, n_classes + 1):
-        count = cursor[label]
-        cursor[label] = starts[present]
-        if count:
-            starts[present + 1] = starts[present] + count
-            present += 1
-    rows = np.empty(starts[present], np.int64)
-    for i in range(len(classes)):
-        if classes[i] >= 0:
-            slot = np.uint64(classes[i] + 1)
-            rows[np.uint64(cursor[slot])] = i
-            cursor[slot] += 1
-    return rows, starts[: present + 1]
+    slots = classes + 1
+    sizes = np.bincount(slots, minlength=n_classes + 1)
+    ends, rows = sizes.cumsum(), np.empty(len(classes), np.int64)
+    _deal_rows(slots, ends - sizes, rows)
+    sizes[0] = 1  # the rows left out end where the first class starts
+    return rows[ends[0] :], ends[sizes > 0] - ends[0]
+
+
+@loop
+def _deal_rows(slots: np.ndarray, cursors: np.ndarray, rows: np.ndarray) -> None:
+    for i in range(len(slots)):
+        slot = np.uint64(slots[i])
+        rows[np.uint64(cursors[slot])] = i
+        cursors[slot] += 1

@@ -5,20 +5,24 @@ The largest H(T | A, B) among distributions that keep p(a, t) and p(b, t) is fou
     minimise -sum p(a, t) x(a, t) - sum p(b, t) y(b, t)
     subject to sum_t exp(x(a, t) + y(b, t)) <= 1 for all a, b,
 
-an exponential cone program with half the variables of the primal.
+an exponential cone program with half the variables of the primal. Sources with few states first go to
+`kernels.couplings`, which uses the program's structure; the cone solver takes whatever that leaves.
 """
 
 import threading
 from collections.abc import Iterator
 from functools import lru_cache
+from math import isnan, log, prod
 from typing import Any
 
 import numpy as np
 
 from infoatoms.errors import InfoatomsError, InputError
+from infoatoms.information.kernels.couplings import largest_conditional_entropy
 from infoatoms.information.measures.outcomes import Outcomes
 
 MAX_CELLS = 50_000
+_FEW_JOINT_STATES = 100
 _TOLERANCE = 1e-7
 _LARGEST_GAP = 2e-7
 _COST_SCALE = 8  # brings the costs near 1, which saves the solver a tenth of its steps
@@ -31,25 +35,36 @@ Pattern = tuple[bytes, bytes, int]
 
 def broja_redundancy(outcomes: Outcomes) -> np.ndarray:
     """Redundancies of the nodes {0}{1}, {0}, {1} and {0,1}."""
-    _, first, second, joint = outcomes.mutual_information
+    _, first, second, joint = outcomes.mutual_information.reshape(4, -1)
     # The least joint information lies between these bounds, which often meet: then there is nothing to solve.
-    least, most = max(first, second), min(joint, first + second)
-    if most - least > 1e-12:
-        classes = outcomes.states(outcomes.target)
-        tables = [_table(outcomes.states(source), classes, outcomes.probabilities) for source in (1, 2)]
-        prior = tables[0].sum(axis=0)
-        least = min(max(-prior @ np.log2(prior) - _largest_conditional_entropy(*tables), least), most)
-    return np.array([first + second - least, first, second, joint])
+    least, most = np.maximum(first, second), np.minimum(joint, first + second)
+    if len(unsettled := np.flatnonzero(most - least > 1e-12)):
+        firsts, seconds = (_tables(outcomes, source)[unsettled] for source in (0, 1))
+        entropies = np.array(list(map(_largest_conditional_entropy, firsts, seconds)))
+        prior = firsts[0].sum(axis=0)  # a stack has one target
+        least[unsettled] = np.clip(-prior @ np.log2(prior) - entropies, least[unsettled], most[unsettled])
+    return np.array([first + second - least, first, second, joint]).reshape(4, *outcomes.shape)
 
 
-def _table(states: np.ndarray, classes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    shape = int(states.max()) + 1, int(classes.max()) + 1
-    if shape[0] * shape[1] > 100 * MAX_CELLS:
+def _tables(outcomes: Outcomes, source: int) -> np.ndarray:
+    """One source's probabilities, as (distributions, states, classes)."""
+    (states, n_states), (classes, n_classes) = (outcomes.distinct.joint([column]) for column in (source, 2))
+    if n_states * n_classes > 100 * MAX_CELLS:
         _refuse_size()
-    return np.bincount(states * shape[1] + classes, probabilities, shape[0] * shape[1]).reshape(shape)
+    shape = len(outcomes.bounds) - 1, n_states, n_classes
+    cells = (outcomes.owners * n_states + states) * n_classes + classes
+    return np.bincount(cells, outcomes.probabilities, prod(shape)).reshape(shape)
 
 
 def _largest_conditional_entropy(first: np.ndarray, second: np.ndarray) -> float:
+    if first.size * len(second) <= MAX_CELLS and len(first) * len(second) <= _FEW_JOINT_STATES:
+        nats = largest_conditional_entropy(first, second)
+        if not isnan(nats):
+            return nats / log(2)
+    return _solve_cone_program(first, second)
+
+
+def _solve_cone_program(first: np.ndarray, second: np.ndarray) -> float:
     import clarabel
 
     seen = first > 0, second > 0

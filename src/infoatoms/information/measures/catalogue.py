@@ -95,7 +95,12 @@ def is_pointwise(name: str) -> bool:
 
 
 def redundancies(name: str, outcomes: Outcomes) -> np.ndarray:
-    values = np.asarray(measure_named(name).redundancy(outcomes), float)
+    """A row for each node. Built-in measures take a stack of distributions whole, and users' one by one."""
+    if not isinstance(name, _OwnName):
+        return DISCRETE_MEASURES[name].redundancy(outcomes)
+    if outcomes.shape:
+        return np.column_stack([redundancies(name, each) for each in outcomes.unstacked()])
+    values = np.asarray(name.measure.redundancy(outcomes), float)
     if values.shape != (len(outcomes.nodes.names),):
         raise InputError(
             f"The measure {name} gave shape {values.shape}. It must give a redundancy for each of the nodes "

@@ -1,11 +1,13 @@
 """Redundancy as the common change in surprisal (Ince 2017)."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.kernels.states import kernel
 from infoatoms.information.measures.nodes import nodes_of, union_weights
-from infoatoms.information.measures.outcomes import Outcomes, marginal
+from infoatoms.information.measures.outcomes import Outcomes, examples_of, joined, marginal
 
 MAX_CELLS = 1_000_000
 _NO_SIGN = 1e-8
@@ -23,21 +25,23 @@ def ccs_redundancy(outcomes: Outcomes) -> np.ndarray:
     )
 
 
-def _common_change(outcomes: Outcomes, node: tuple[int, ...], weights: np.ndarray) -> float:
+def _common_change(outcomes: Outcomes, node: tuple[int, ...], weights: np.ndarray) -> np.ndarray:
     whole = int(np.bitwise_or.reduce(node))
     examples, classes, q = _maximum_entropy(outcomes, node, whole)
-    prior = marginal(classes, q)
+    owners = outcomes.owners[examples]
+    prior = marginal(owners * (classes.max() + 1) + classes, q)
 
     def local(group: int) -> np.ndarray:
         states = outcomes.states(group)[examples]
-        pairs = np.unique(states * (classes.max() + 1) + classes, return_inverse=True)[1]
+        pairs = joined(states, classes, classes.max() + 1)
         return np.log2(marginal(pairs, q) / (marginal(states, q) * prior))
 
     terms = {group: local(group) for group in {whole, *np.flatnonzero(weights).tolist()}}
     co_information = sum(weights[group] * term for group, term in terms.items())
     compared = np.array([co_information, *(terms[group] for group in (*node, whole))])
     signs = np.sign(compared) * (np.abs(compared) >= _NO_SIGN)
-    return float(q @ (co_information * (signs == signs[0]).all(axis=0)))
+    common = co_information * (signs == signs[0]).all(axis=0)
+    return np.bincount(owners, q * common).reshape(outcomes.shape)
 
 
 def _maximum_entropy(outcomes: Outcomes, node: tuple[int, ...], whole: int) -> tuple[np.ndarray, ...]:
@@ -45,8 +49,8 @@ def _maximum_entropy(outcomes: Outcomes, node: tuple[int, ...], whole: int) -> t
 
     Each of its cells is given as an outcome with the same source states, a class, and a probability.
     """
-    states, classes = outcomes.states(whole), outcomes.states(outcomes.target)
-    examples, n_classes = np.unique(states, return_index=True)[1], int(classes.max()) + 1
+    states, (classes, n_classes) = outcomes.states(whole), outcomes.distinct.joint([outcomes.n_sources])
+    examples = examples_of(states)
     if len(examples) * n_classes > MAX_CELLS:
         raise InputError(
             f"CCS is limited to {MAX_CELLS:,} combinations of source and target states; use fewer bins."
@@ -58,11 +62,24 @@ def _maximum_entropy(outcomes: Outcomes, node: tuple[int, ...], whole: int) -> t
         + [cell_states]
     )
     cells = np.flatnonzero(np.all([marginal(margin, p) > 0 for margin in margins], axis=0))
-    q, converged = _fit_margins(margins.take(cells, axis=1), p[cells], 300)
+    bounds = np.searchsorted(outcomes.owners[examples][cell_states[cells]], np.arange(len(outcomes.bounds)))
+    margins, p = margins.take(cells, axis=1), p[cells]
+    q = np.concatenate(
+        [_fit(margins[:, first:last], p[first:last]) for first, last in pairwise(bounds.tolist())]
+    )
+    cells = cells[q > 0]
+    return examples[cell_states[cells]], cell_classes[cells], q[q > 0]
+
+
+def _fit(margins: np.ndarray, p: np.ndarray) -> np.ndarray:
+    """The flattest distribution with the margins of `p`."""
+    margins = (margins - margins.min(axis=1, keepdims=True)).astype(np.uint32)
+    q, converged = _fit_margins(margins, p, 300)
     if not converged:
-        cells = cells[_can_be_positive(margins[:, cells], p[cells] > 0)]
-        q, _ = _fit_margins(margins.take(cells, axis=1), p[cells], 100_000)
-    return examples[cell_states[cells]], cell_classes[cells], q
+        possible = _can_be_positive(margins.astype(np.int64), p > 0)
+        q[~possible] = 0.0
+        q[possible], _ = _fit_margins(margins.compress(possible, axis=1), p[possible], 100_000)
+    return q
 
 
 @kernel
@@ -79,10 +96,11 @@ def _fit_margins(margins: np.ndarray, p: np.ndarray, most_rounds: int) -> tuple[
             totals[:] = 0.0
             for cell in range(len(p)):
                 totals[margins[m, cell]] += q[cell]
+            for entry in range(len(totals)):
+                ratio = wanted[m, entry] / totals[entry] if totals[entry] else 1.0
+                error, totals[entry] = max(error, abs(ratio - 1)), ratio
             for cell in range(len(p)):
-                ratio = wanted[m, margins[m, cell]] / totals[margins[m, cell]]
-                error = max(error, abs(ratio - 1))
-                q[cell] *= ratio
+                q[cell] *= totals[margins[m, cell]]
         if error < _TOLERANCE:
             return q, True
     return q, False

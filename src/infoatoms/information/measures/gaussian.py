@@ -8,14 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from infoatoms.information.data.ties import cut_into_pieces
-from infoatoms.information.kernels.counting import MMI
-from infoatoms.information.kernels.dispatch import empty_atoms
+from infoatoms.information.kernels.counting import MMI, atoms_of_shares, n_parts_needed
 from infoatoms.information.kernels.gaussian import (
     GaussianModel,
     chi_squared_logs,
     covariance_of,
     residual_covariance,
-    write_mmi_atoms,
 )
 from infoatoms.information.kernels.logarithms import count_logs
 from infoatoms.information.kernels.states import sort_by_class
@@ -51,9 +49,9 @@ class GaussianProblem(Problem):
             model.information(self.selection.columns_of(groups))[:, None]
             for groups in (subsets, np.arange(self.selection.n_sources)[:, None], parts)
         )
-        out = empty_atoms(subsets)
-        write_mmi_atoms(joint, singles, subsets, others, rest, out)
-        return out[:, MMI:]
+        # Mutual informations are the shares of a single class.
+        without = others.take(rest.T[: n_parts_needed(subsets)], axis=0)
+        return atoms_of_shares(joint, without, singles, subsets, 1)[:, MMI:]
 
     def information(self, groups: np.ndarray, keep: Any = None) -> np.ndarray:
         return self.model(True, None, keep).information(self.selection.columns_of(groups))

@@ -33,12 +33,12 @@ class Nodes:
         return [(self.names[low], self.names[up]) for up, low in np.argwhere(steps @ steps == 2)]
 
     def summary(self, redundancy: np.ndarray) -> np.ndarray:
-        """The row of results that the counting kernels would write for these redundancies."""
+        """The row of results that the counting kernels would write, for each column of redundancies."""
         atoms = self.inversion @ redundancy
-        row = np.empty(UNIQUE + len(self.groups[0]))
-        row[[MUTUAL, SYNERGY, REDUNDANCY]] = redundancy[-1], atoms[-1], atoms[0]
-        row[UNIQUE:] = [atoms[self.groups.index((source,))] for source in self.groups[0]]
-        return row
+        rows = np.empty((UNIQUE + len(self.groups[0]), *redundancy.shape[1:]))
+        rows[[MUTUAL, SYNERGY, REDUNDANCY]] = redundancy[-1], atoms[-1], atoms[0]
+        rows[UNIQUE:] = [atoms[self.groups.index((source,))] for source in self.groups[0]]
+        return rows.T
 
 
 def members_of(group: int) -> list[int]:

@@ -1,12 +1,14 @@
 """A few sources and a target as a table of the distinct outcomes observed."""
 
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from infoatoms.information.data.symbols import Symbols
-from infoatoms.information.kernels.states import join_columns, kernel
-from infoatoms.information.measures.nodes import Nodes, members_of, nodes_of
+from infoatoms.information.kernels.states import renumber
+from infoatoms.information.measures.nodes import Nodes, nodes_of
 
 _OUTCOMES_PER_CHUNK = 4096
 
@@ -15,16 +17,41 @@ class Outcomes:
     """The empirical distribution of some variables, the last of which is the target.
 
     A group of variables is a bit mask, and `target` is the target's bit.
+
+    The built-in measures also take a stack of distributions, with a `shape` of (distributions,). Number i has
+    the outcomes `bounds[i]:bounds[i + 1]`, shares no state with another, and is on the last axis of a mean.
     """
 
-    def __init__(self, samples: Symbols) -> None:
-        states, n_states = samples.joint()
-        examples = np.empty(n_states, np.int64)
-        examples[states] = np.arange(len(states))
-        self._distinct = Symbols(samples.codes[examples], samples.sizes)
-        self.probabilities = np.bincount(states) / len(states)
-        self.n_sources = len(samples.sizes) - 1
+    def __init__(
+        self, rows: Symbols, probabilities: np.ndarray | None = None, bounds: np.ndarray | None = None
+    ) -> None:
+        """From samples, or from distinct outcomes and their probabilities."""
+        if probabilities is None:
+            states = rows.joint()[0]
+            rows = Symbols(rows.codes[examples_of(states)], rows.sizes)
+            probabilities = np.bincount(states) / len(states)
+        self.distinct, self.probabilities = rows, probabilities
+        self.shape: tuple[int, ...] = () if bounds is None else (len(bounds) - 1,)
+        self.bounds = np.array([0, len(probabilities)]) if bounds is None else bounds
+        self.owners = np.arange(len(self.bounds) - 1).repeat(self.bounds[1:] - self.bounds[:-1])
+        self.n_sources = len(rows.sizes) - 1
         self.target = 1 << self.n_sources
+        self._states = {0: self.owners}
+
+    @classmethod
+    def of_tables(cls, tables: np.ndarray) -> "Outcomes":
+        """A stack, from counts with an axis for the distributions and one for each variable."""
+        seen, sizes = np.flatnonzero(tables), tables.shape[1:]
+        bounds = np.searchsorted(seen, tables[0].size * np.arange(len(tables) + 1))
+        cells = np.indices(sizes).reshape(len(sizes), -1).T
+        distinct = Symbols(cells.take(seen % len(cells), axis=0), np.array(sizes))
+        return cls(distinct, tables.ravel()[seen] / tables[0].sum(), bounds)
+
+    def unstacked(self) -> Iterator["Outcomes"]:
+        """Each distribution by itself."""
+        codes, sizes = self.distinct
+        for first, last in pairwise(self.bounds):
+            yield Outcomes(Symbols(codes[first:last], sizes), self.probabilities[first:last])
 
     @property
     def nodes(self) -> Nodes:
@@ -33,12 +60,24 @@ class Outcomes:
 
     def states(self, group: int) -> np.ndarray:
         """The state of a group in each outcome, numbered from 0."""
-        return self._distinct.joint(members_of(group))[0]
+        group = int(group)
+        if group not in self._states:
+            last = group.bit_length() - 1
+            codes, sizes = self.distinct
+            self._states[group] = joined(self.states(group ^ 1 << last), codes[:, last], sizes[last])
+        return self._states[group]
+
+    def mean(self, local: np.ndarray) -> np.ndarray:
+        """The expectation of values that have the outcomes on their last axis."""
+        sums = np.add.reduceat(local * self.probabilities, self.bounds[:-1], axis=-1)
+        return sums.reshape(local.shape[:-1] + self.shape)
 
     @cached_property
     def marginals(self) -> np.ndarray:
         """(groups, outcomes): the probability that a group is in the state that it has in an outcome."""
-        return _marginals(*self._distinct, self.probabilities)
+        return np.array(
+            [marginal(self.states(group), self.probabilities) for group in range(2 * self.target)]
+        )
 
     @cached_property
     def local_information(self) -> np.ndarray:
@@ -49,7 +88,7 @@ class Outcomes:
     @property
     def mutual_information(self) -> np.ndarray:
         """What each group of sources tells about the target."""
-        return self.local_information @ self.probabilities
+        return self.mean(self.local_information)
 
     @property
     def shares(self) -> np.ndarray:
@@ -58,6 +97,20 @@ class Outcomes:
         return np.array(
             [np.bincount(classes, local * self.probabilities) for local in self.local_information]
         )
+
+
+def joined(states: np.ndarray, symbols: np.ndarray, radix: int) -> np.ndarray:
+    """Number the pairs of a state and a symbol below `radix` from 0, in order of first appearance."""
+    pairs = states * radix + symbols
+    renumber(pairs)
+    return pairs
+
+
+def examples_of(states: np.ndarray) -> np.ndarray:
+    """A place at which each state occurs."""
+    examples = np.empty(states.max() + 1, np.int64)
+    examples[states] = np.arange(len(states))
+    return examples
 
 
 def marginal(states: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
@@ -71,20 +124,3 @@ def in_chunks(array: np.ndarray) -> list[np.ndarray]:
         array[:, first : first + _OUTCOMES_PER_CHUNK]
         for first in range(0, array.shape[1], _OUTCOMES_PER_CHUNK)
     ]
-
-
-@kernel
-def _marginals(codes: np.ndarray, sizes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    marginals, members = np.empty((1 << len(sizes), len(codes))), np.empty(len(sizes), np.int64)
-    for group in range(len(marginals)):
-        count = 0
-        for variable in range(len(sizes)):
-            members[count] = variable
-            count += group >> variable & 1
-        states, n_states = join_columns(codes, sizes, members[:count])
-        totals = np.zeros(n_states)
-        for outcome in range(len(codes)):
-            totals[states[outcome]] += probabilities[outcome]
-        for outcome in range(len(codes)):
-            marginals[group, outcome] = totals[states[outcome]]
-    return marginals

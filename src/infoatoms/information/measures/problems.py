@@ -4,21 +4,30 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from typing import Any, Self
 
 import numpy as np
 
 from infoatoms.information.data.subsets import Selection
 from infoatoms.information.data.symbols import Symbols
+from infoatoms.information.kernels.counters import Counter, TableCounter
 from infoatoms.information.kernels.counting import AVERAGE, IMIN, MMI
-from infoatoms.information.kernels.dispatch import counted_atoms, counted_information, permuted_pair_atoms
+from infoatoms.information.kernels.dispatch import (
+    choose_counter,
+    counted_atoms,
+    counted_information,
+    permuted_counters,
+)
 from infoatoms.information.kernels.logarithms import count_logs
 from infoatoms.information.measures.catalogue import redundancies, require_lattice
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition
 from infoatoms.information.measures.nodes import nodes_of
 from infoatoms.information.measures.outcomes import Outcomes
+from infoatoms.progress import step, steps
 
 _SUBSETS_PER_BATCH = 1 << 19
+_OUTCOMES_PER_STACK = 8192
 _COUNTED = {"imin": IMIN, "mmi": MMI}
 
 
@@ -88,27 +97,15 @@ class DiscreteProblem(Problem):
 
     def atoms(self, unbiased: bool = False, pairing: Any = None, keep: Any = None) -> np.ndarray:
         classes = rearranged(self.classes, pairing, keep)
-        counted = self._count(unbiased, classes)
-        atoms = self._own_rows(counted)
-        rows = self._lattice_rows
-        if rows:
-            atoms[:, rows] = self._from_lattices([self.measures[row] for row in rows], classes)
-        if rows and unbiased:
-            # These measures are defined on frequencies, so another estimator moves only their linear part.
-            atoms[:, rows] += counted[:, AVERAGE:] - self._count(False, classes)[:, AVERAGE:]
-        return atoms
+        return self._atoms(self._counter(classes, self.selection.subsets), unbiased, classes)
 
     def information(self, groups: np.ndarray, keep: Any = None) -> np.ndarray:
-        classes, logs = rearranged(self.classes, None, keep), count_logs(self.n_samples, True)
-        return counted_information(self.sources, classes, self.n_classes, groups, logs)
+        counter = self._counter(rearranged(self.classes, None, keep), groups)
+        return counted_information(counter, groups, count_logs(self.n_samples, True))
 
     def permuted_atoms(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        if self._lattice_rows:
-            return iter(())
-        logs = count_logs(self.n_samples)
-        return map(
-            self._own_rows, permuted_pair_atoms(self.sources, self.classes, self.selection.subsets, logs, rng)
-        )
+        counters = permuted_counters(self.sources, self.classes, self.selection.subsets, rng)
+        return (self._atoms(counter, False, self.classes) for counter in counters)
 
     @property
     def _lattice_rows(self) -> list[int]:
@@ -116,20 +113,41 @@ class DiscreteProblem(Problem):
         is_single = self.selection.subsets.shape[1] == 1
         return [row for row, name in enumerate(self.measures) if name not in _COUNTED and not is_single]
 
-    def _own_rows(self, counted: np.ndarray) -> np.ndarray:
-        return counted.take([*(_COUNTED.get(measure, MMI) for measure in self.measures), AVERAGE], axis=1)
+    def _counter(self, classes: np.ndarray, groups: np.ndarray) -> Counter:
+        return choose_counter(self.sources, classes, self.n_classes, groups)
 
-    def _count(self, unbiased: bool, classes: np.ndarray) -> np.ndarray:
-        logs = count_logs(self.n_samples, unbiased)
-        return counted_atoms(self.sources, classes, self.n_classes, self.selection.subsets, logs)
+    def _atoms(self, counter: Counter, unbiased: bool, classes: np.ndarray) -> np.ndarray:
+        subsets, rows = self.selection.subsets, self._lattice_rows
+        with step(0 if rows else 1):
+            counted = counted_atoms(counter, subsets, count_logs(self.n_samples, unbiased))
+        atoms = counted.take([*(_COUNTED.get(measure, MMI) for measure in self.measures), AVERAGE], axis=1)
+        if not rows:
+            return atoms
+        nodes = nodes_of(subsets.shape[1])
+        for block, outcomes in self._outcomes(counter, classes):
+            for row in rows:
+                atoms[block, row] = nodes.summary(redundancies(self.measures[row], outcomes))
+        if unbiased:
+            # These measures are defined on frequencies, so another estimator moves only their linear part.
+            with step(0):
+                plugin = counted_atoms(counter, subsets, count_logs(self.n_samples))
+            atoms[:, rows] += counted[:, AVERAGE:] - plugin[:, AVERAGE:]
+        return atoms
 
-    def _from_lattices(self, measures: list[str], classes: np.ndarray) -> np.ndarray:
-        nodes, kept = nodes_of(self.selection.subsets.shape[1]), classes >= 0
+    def _outcomes(self, counter: Counter, classes: np.ndarray) -> Iterator[tuple[slice, Outcomes]]:
+        """Ranges of subsets and their distributions: stacked from tables, or else singly from the rows."""
+        subsets = self.selection.subsets
+        if isinstance(counter, TableCounter):
+            shape = (counter.radix,) * subsets.shape[1] + (len(counter.starts) - 1,)
+            length = _OUTCOMES_PER_STACK // prod(shape) + 1
+            for first in steps(range(0, len(subsets), length), -(-len(subsets) // length)):
+                block = slice(first, first + length)
+                yield block, Outcomes.of_tables(counter.tables(subsets[block]).reshape(-1, *shape))
+            return
+        kept = classes >= 0
         sources, target = Symbols(self.sources.codes[kept], self.sources.sizes), classes[kept]
-        tables = (
-            Outcomes(sources.beside(target, self.n_classes, subset)) for subset in self.selection.subsets
-        )
-        return np.array([[nodes.summary(redundancies(name, table)) for name in measures] for table in tables])
+        for place, subset in enumerate(steps(subsets, len(subsets))):
+            yield slice(place, place + 1), Outcomes(sources.beside(target, self.n_classes, subset))
 
 
 def rearranged(classes: np.ndarray, pairing: np.ndarray | None, keep: np.ndarray | None) -> np.ndarray:

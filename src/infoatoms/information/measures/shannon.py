@@ -15,8 +15,8 @@ from infoatoms.information.data.labels import is_text
 from infoatoms.information.data.sparsity import require_distribution
 from infoatoms.information.data.symbols import Symbols, as_symbols
 from infoatoms.information.data.tables import as_blocks, as_numbers, require_same_index, require_same_length
-from infoatoms.information.kernels.counting import code_shares
 from infoatoms.information.kernels.logarithms import count_logs
+from infoatoms.information.kernels.sparse import code_shares
 from infoatoms.information.kernels.states import renumber, sort_by_class
 
 
