@@ -1,13 +1,18 @@
-"""Trials per second of active inference, against pymdp: `python -m benchmarks.active_inference`."""
+"""Active inference against pymdp: `python -m benchmarks.active_inference [PART ...]`."""
 
+import sys
 import time
 import tracemalloc
 
 import numpy as np
 
 from benchmarks.timing import best_seconds, print_ratios
-from infoatoms.active_inference import Model, Settings, simulate
-from infoatoms.studies.word_repetition.task import word_repetition_model
+from infoatoms.active_inference import Agent, Model, Settings, fit, simulate
+from infoatoms.active_inference.policies import all_policies
+from infoatoms.studies.word_repetition.task import patient, word_repetition_model
+from tests.active_inference.worlds import cue_chaining, random_task
+
+CLOCKS = {"wall": time.perf_counter, "CPU": time.process_time}
 
 
 def random_model(levels, outcomes, n_policies=5, epochs=3, time_constant=4):
@@ -37,7 +42,7 @@ def pymdp_runner(model, subjects, trials):
 
     jax.config.update("jax_enable_x64", True)
     import jax.numpy as jnp
-    from pymdp.agent import Agent
+    from pymdp.agent import Agent as PymdpAgent
 
     def normalised(arrays):
         return [jnp.asarray(array / array.sum(axis=0)) for array in arrays]
@@ -51,7 +56,7 @@ def pymdp_runner(model, subjects, trials):
 
     likelihood, transitions = normalised(model.likelihood), normalised(model.transitions)
     initial = normalised(model.initial_states)
-    start = Agent(
+    start = PymdpAgent(
         A=batched(normalised(model.likelihood_counts)),
         B=batched(normalised(model.transition_counts)),
         C=batched([array[:, -1] for array in model.preferences]),
@@ -102,13 +107,129 @@ def compare(title, model, subjects, trials):
         "infoatoms, one thread": lambda: simulate(model, trials, seeds, threads=1),
         "pymdp": pymdp_runner(model, subjects, trials),
     }
-    for name, clock in {"wall": time.perf_counter, "CPU": time.process_time}.items():
+    for name, clock in CLOCKS.items():
         seconds = best_seconds(contenders, clock=clock)
         each = {contender: total / (subjects * trials) for contender, total in seconds.items()}
         print_ratios(f"{title}, {subjects} x {trials} trials: {name} time per subject and trial", each)
 
 
-def memory(model):
+def pymdp_stepper(task, x64=False, iterations=16):
+    """pymdp's whole step as one compiled function of the outcomes and the prior, and the first prior."""
+    import jax
+
+    jax.config.update("jax_enable_x64", x64)
+    from pymdp.agent import Agent as PymdpAgent
+
+    arrays = {key: [jax.numpy.asarray(array) for array in task[key]] for key in "ABCD"}
+    agent = PymdpAgent(**task | arrays, num_iter=iterations)
+
+    @jax.jit
+    def step(outcomes, prior):
+        beliefs = agent.infer_states([outcome.reshape(1, 1) for outcome in outcomes], prior)
+        posterior, _ = agent.infer_policies(beliefs)
+        actions = agent.sample_action(posterior)
+        return actions, agent.update_empirical_prior(actions, beliefs), beliefs, posterior
+
+    return step, agent.D
+
+
+def compare_steps(title, task, steps):
+    """pymdp runs in its default single precision, which is its fastest."""
+    model = Model.from_pymdp(**task, epochs=steps + 1)
+    outcomes, agent = simulate(model).outcomes[0, 0, :-1], Agent(model)
+    step, start = pymdp_stepper(task)
+
+    def ours():
+        agent.reset()
+        return [agent.step(seen) for seen in outcomes]
+
+    def theirs():
+        prior = start
+        for seen in outcomes:
+            actions, prior, *_ = step(seen, prior)
+            np.asarray(actions)  # an environment needs them
+
+    for name, clock in CLOCKS.items():
+        seconds = best_seconds({"infoatoms": ours, "pymdp": theirs}, clock=clock)
+        print_ratios(f"{title}: {name} time per step", {key: total / steps for key, total in seconds.items()})
+
+
+def steps():
+    compare_steps("8 states, 4 policies", random_task(0, (4, 2), (4, 1), (4, 3, 2), depth=1), 200)
+    compare_steps("Cue chaining, 280 states, 625 policies", cue_chaining(), 10)
+    compare_steps("6,000 states, 216 policies", random_task(0, (30, 20, 10), (3, 2, 1), (30, 20), depth=3), 4)
+    compare_steps("1,000 levels, 64 policies", random_task(0, [1000], [4], [1000], depth=3), 1)
+
+
+def agreement(n_models=12, length=8):
+    """Both are given pymdp's own prior at each step, so that one disagreement does not spread."""
+    rows = []
+    for seed in range(n_models):
+        rng = np.random.default_rng(seed)
+        levels = rng.integers(2, 7, 1 + seed % 3)
+        used = [rng.permutation(len(levels))[: rng.integers(1, 4)].tolist() for _ in range(3)]
+        used[0] = list(range(len(levels)))
+        actions, outcomes = [3, 2, 1][: len(levels)], rng.integers(2, 6, 3)
+        task = random_task(seed, levels, actions, outcomes, used, depth=1 + seed % 2, spread=0.5)
+        (step, prior), (longer, _) = (pymdp_stepper(task, x64=True, iterations=n) for n in (16, 17))
+        for seen in simulate(Model.from_pymdp(**task, epochs=length), seeds=[seed]).outcomes[0, 0]:
+            agent, further = Agent(Model.from_pymdp(**task | {"D": prior})), longer(seen, prior)[2]
+            chosen, prior, beliefs, posterior = step(seen, prior)
+            same = (agent.step(seen) == chosen[0]).all()
+            theirs = np.concatenate(beliefs, axis=None)
+            gaps = [
+                abs(theirs - np.concatenate(other, axis=None)).max() for other in (further, agent.beliefs)
+            ]
+            rows.append([*gaps, abs(posterior - agent.policy_posterior).max(), same])
+    rows = np.array(rows, float)
+    print(
+        "\n### Agreement\n\n| pymdp's beliefs | Steps | Largest gap in beliefs | In policies | Same actions |"
+    )
+    print("|---|---|---|---|---|")
+    for name, part in {
+        "Settled": rows[rows[:, 0] < 0.005],
+        "Still moving": rows[rows[:, 0] >= 0.005],
+    }.items():
+        beliefs, policies = part[:, 1:3].max(axis=0, initial=0)
+        print(f"| {name} | {len(part)} | {beliefs:.1e} | {policies:.1e} | {part[:, 3].sum():.0f} |")
+
+
+def wide():
+    """One trial whose 64 policies span it, with one factor of 1,000 levels."""
+    task, same = random_task(0, [1000], [4], [1000], spread=0.3), np.eye(1000)
+    sparse = np.stack([4 * np.roll(same, shift, axis=0) + same for shift in (1, -1, 32, -32)], axis=-1)
+    shared = {"initial_states": task["D"], "preferences": task["C"], "policies": all_policies([4], 3)}
+    dense = Model(likelihood=task["A"], transitions=task["B"], **shared)
+    grid = Model(likelihood=[same], transitions=[sparse], **shared)
+    seconds = best_seconds({"grid": lambda: simulate(grid), "dense": lambda: simulate(dense)}, rounds=1)
+    print_ratios("One trial of 1,000 levels and 64 policies: CPU time", seconds, ours="grid")
+
+
+def fits(subjects=100, trials=100):
+    bounds = {"action_precision": (0.5, 64), "extrinsic": (0.05, 8), "intrinsic": (0.05, 4)}
+    truths = np.exp(
+        np.random.default_rng(0).uniform(np.log([2, 0.2, 0.2]), np.log([16, 2, 1]), (subjects, 3))
+    )
+    patients = simulate([patient(*truth) for truth in truths], trials, range(subjects))
+    learner, few = word_repetition_model(), subjects // 10
+    learners = simulate(learner, trials, range(few))
+    learning = {"action_precision": (0.5, 64), "learning_rate": (0.1, 4)}
+    print(f"\n### Fitting {trials} trials each\n\n| Subjects | Intervals | CPU time (s) |\n|---|---|---|")
+    for name, model, history, free in (
+        ("patients", patient, patients, bounds),
+        ("learners", learner, learners, learning),
+    ):
+        for level in (None, 0.95):
+            start = time.process_time()
+            fit(model, history.outcomes, history.actions, free, level=level)
+            print(
+                f"| {len(history.subjects)} {name} | {level} | {time.process_time() - start:.1f} |",
+                flush=True,
+            )
+
+
+def memory():
+    model = word_repetition_model()
     print("\n### Peak memory of 50 subjects (MB)\n\n| Trials | keep_last=10 | Default |\n|---|---|---|")
     for trials in (100, 1000):
         peaks = []
@@ -120,13 +241,18 @@ def memory(model):
         print(f"| {trials} | {peaks[0]:.1f} | {peaks[1]:.1f} |")
 
 
-def main():
+def trials():
     words = word_repetition_model()
     compare("Word repetition", words, subjects=50, trials=100)
     compare("Word repetition", words, subjects=1, trials=200)
     compare("600 states", random_model((10, 10, 6), (2, 3, 4)), subjects=50, trials=10)
     compare("Time constant 5", random_model((5, 4, 3), (2, 3, 4), time_constant=5), subjects=50, trials=40)
-    memory(words)
+
+
+def main():
+    parts = {part.__name__: part for part in (steps, agreement, trials, wide, fits, memory)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

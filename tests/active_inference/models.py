@@ -1,8 +1,18 @@
 """Small models for the tests."""
 
 import numpy as np
+import pytest
 
 from infoatoms.active_inference import Model
+
+GO_TO = np.stack([np.eye(2)[:, [place] * 2] for place in range(2)], axis=-1)
+SCHEMES = pytest.mark.parametrize(
+    "scheme", [{"policies": [[[0], [1]]]}, {"depth": 1}], ids=["spanning", "moving"]
+)
+
+
+def two_places(**options):
+    return Model(likelihood=[np.eye(2)], transitions=[GO_TO], initial_states=[[1, 1]], **options)
 
 
 def random_model(seed=0, levels=(3, 2), outcomes=(3, 2), epochs=3, policies=3, counts=True, **options):

@@ -25,6 +25,7 @@ from tests.active_inference.plain import PlainTrial
     reset=st.sampled_from([1, 3, 4]),
 )
 @example(seed=1, levels=[9, 2], outcomes=[11], epochs=2, policies=11, counts=True, tau=4, reset=4)
+@example(seed=2, levels=[2, 35], outcomes=[3], epochs=3, policies=5, counts=True, tau=4, reset=4)
 def test_any_model_agrees_with_a_plain_implementation(
     seed, levels, outcomes, epochs, policies, counts, tau, reset
 ):
@@ -40,6 +41,14 @@ def test_any_model_agrees_with_a_plain_implementation(
         np.testing.assert_allclose(
             beliefs[1, 0], [[epoch[f] for epoch in policy] for policy in plain.x], atol=1e-9
         )
+
+
+def test_a_wide_factor_with_sparse_transitions_agrees_with_a_plain_implementation():
+    moves = np.stack([4 * np.eye(41, k=shift) + np.eye(41, k=1) for shift in (-3, 5)], axis=-1)
+    model = random_model(levels=[41], policies=4, counts=False).replace(transitions=[moves])
+    history = simulate(model, seeds=[1, 2], traces=["policies"])
+    plain = PlainTrial(model, history.outcomes[1, 0])
+    np.testing.assert_allclose(-history.policy_free_energy[1, 0], plain.F, atol=1e-9)
 
 
 def test_a_subject_depends_on_neither_its_company_nor_threads_nor_traces():

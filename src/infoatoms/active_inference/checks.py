@@ -52,15 +52,21 @@ def check_shape(name: str, array: np.ndarray, axes: Sequence[Axis]) -> None:
             raise InputError(f"{name} has length {found} on axis {axis} ({meaning}); expected {wanted}.")
 
 
+def check_count(name: str, count: Any, most: float = math.inf) -> None:
+    if not isinstance(count, int | np.integer) or not 1 <= count <= most:
+        expected = "of at least 1" if most == math.inf else f"from 1 to {most:,}"
+        raise InputError(f"{name} is {count!r}; expected a whole number {expected}.")
+
+
 def check_size(levels: Sequence[int], outcomes: Sequence[int]) -> None:
-    """Refuse, from shapes alone, a model that exact joint tables cannot hold."""
+    """Refuse, from shapes alone, factors and modalities that one joint table cannot hold."""
     n_states, n_outcomes = math.prod(levels), math.prod(outcomes)
     if n_states > MAX_JOINT_STATES:
         raise InputError(
             f"Factors with {' x '.join(map(str, levels))} levels make {n_states:,} joint states; the limit "
             f"is {MAX_JOINT_STATES:,}. Use fewer factors or levels."
         )
-    if max(levels) > MAX_LEVELS:
+    if max(levels, default=0) > MAX_LEVELS:
         raise InputError(
             f"A factor has {max(levels):,} levels; the limit is {MAX_LEVELS:,}. Split it in two."
         )
@@ -92,11 +98,10 @@ def checked_numbers(name: str, array: np.ndarray, axes: Sequence[Axis], signed: 
     check_shape(name, array, axes)
     copy = np.array(array, dtype=float, order="C")
     lowest = -MAX_NUMBER if signed else 0
-    wrong, expected = (
-        ~((copy >= lowest) & (copy <= MAX_NUMBER)),
-        f"a number from {lowest:g} to {MAX_NUMBER:g}",
-    )
-    _refuse_first(name, copy, wrong, (meaning for meaning, _ in axes), expected)
+    if not (copy.min() >= lowest and copy.max() <= MAX_NUMBER):
+        wrong = ~((copy >= lowest) & (copy <= MAX_NUMBER))
+        expected = f"a number from {lowest:g} to {MAX_NUMBER:g}"
+        _refuse_first(name, copy, wrong, (meaning for meaning, _ in axes), expected)
     copy.flags.writeable = False
     return copy
 

@@ -12,8 +12,9 @@ from infoatoms.errors import InputError
 from .checks import find
 from .kernels.arrays import ITERATIONS, Counts
 from .model import Model
-from .packing import action_options, unpack_counts
-from .terms import READINGS, Terms, labelled_table
+from .packing import action_options, learned_model, unpack_counts
+from .recorder import WHOLE_TRIAL_ONLY
+from .terms import READINGS, Terms, labelled_table, terms_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,7 +24,8 @@ class History:
     """The result of `simulate`. Every array starts with the axes (subject, trial); the rest are given below.
 
     Properties that say which trace they need exist only if `simulate` was asked for it. Those that are
-    lists have one array for each factor.
+    lists have one array for each factor. A moving horizon has no signals, `running_beliefs` or
+    `policy_beliefs`, no free energy of policies but the expected one, and no published reading.
 
     Attributes:
         model: The model as it started (the first subject's, if each had its own).
@@ -37,14 +39,14 @@ class History:
 
     def __init__(
         self,
-        model: Model,
+        models: Sequence[Model],
         subjects: list[int],
         trials: range,
         arrays: Mapping[str, np.ndarray],
         counts: Counts,
     ) -> None:
-        self.model, self.subjects, self.trials = model, subjects, trials
-        self._arrays, self._final_counts = arrays, counts
+        self.model, self.subjects, self.trials = models[0], subjects, trials
+        self._models, self._arrays, self._final_counts = models, arrays, counts
         self.states, self.outcomes, self.actions = arrays["states"], arrays["outcomes"], arrays["actions"]
         self.precision = arrays["precision"]
 
@@ -55,17 +57,12 @@ class History:
         """Free energy and its parts: by the paper's equations, or as "published" in its table."""
         if reading not in READINGS:
             raise InputError(f"There is no reading {reading!r}. Choose from {list(READINGS)}.")
-        n = len(self.model.factors)
-        degeneracy, cost, accuracy = np.split(self._arrays[reading], [n, 2 * n], axis=-1)
-        names = {"factor": list(self.model.factors), "modality": list(self.model.modalities)}
-        return Terms(reading, degeneracy, cost, accuracy, self._labels() | names)
+        return terms_of(self.model, reading, self._trace(reading, reading), self._labels())
 
     def learned_models(self) -> list[Model]:
         """Each subject's model, with the counts that it holds after the last trial."""
-        return [
-            self.model.replace(**unpack_counts(self.model, Counts(*counts)))
-            for counts in zip(*self._final_counts, strict=True)
-        ]
+        own_counts = (Counts(*counts) for counts in zip(*self._final_counts, strict=True))
+        return list(map(learned_model, self._models, own_counts))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each epoch: states, outcomes, the actions that followed (-1 at the end) and precision."""
@@ -92,8 +89,11 @@ class History:
 
     @property
     def beliefs(self) -> list[np.ndarray]:
-        """(epoch, level): final beliefs about each epoch, averaged over policies. Needs "beliefs"."""
-        return [beliefs[:, :, -1] for beliefs in self.running_beliefs]
+        """(epoch, level): final beliefs about each epoch, averaged over policies. Needs "beliefs".
+
+        With a moving horizon, they are those held at that epoch.
+        """
+        return self._by_factor(self._trace("beliefs", "beliefs"))
 
     @property
     def running_beliefs(self) -> list[np.ndarray]:
@@ -128,9 +128,11 @@ class History:
     @property
     def action_probabilities(self) -> np.ndarray:
         """(step, action of factor 0, action of factor 1, ...). Needs "policies"."""
-        chances = self._trace("policies", "option_probabilities")
+        chances = self._trace("policies", "option_probabilities")[:, :, :-1]
         grid = np.zeros(chances.shape[:3] + self.model.n_actions)
-        for step, (options, _) in enumerate(action_options(self.model)):
+        steps = action_options(self.model)
+        for step in range(self.model.n_epochs - 1):
+            options, _ = steps[0 if self.model.depth else step]
             grid[:, :, step][(..., *options.T)] = chances[:, :, step, : len(options)]
         return grid
 
@@ -166,7 +168,7 @@ class History:
         return (8 * np.gradient(precision, axis=-1) + precision / 8).reshape(self.precision_updates.shape)
 
     @property
-    def counts(self) -> dict[str, list[np.ndarray]]:
+    def counts(self) -> dict[str, Any]:
         """The model's counts after each trial, under the names that `Model` has for them. Needs "counts"."""
         return unpack_counts(self.model, Counts(*(self._trace("counts", name) for name in Counts._fields)))
 
@@ -174,6 +176,8 @@ class History:
         return {"subject": self.subjects, "trial": self.trials, "epoch": range(self.model.n_epochs)}
 
     def _trace(self, trace: str, name: str) -> np.ndarray:
+        if self.model.depth and name in WHOLE_TRIAL_ONLY:
+            raise InputError("Only a model whose policies span the trial has this; this one has a depth.")
         if name not in self._arrays:
             raise InputError(
                 f"This history has no such trace. Run simulate(..., traces=[{trace!r}]) to keep it."

@@ -1,4 +1,7 @@
-"""Damage to an agent's model. The world is never changed, and each function returns a new model."""
+"""Damage to an agent's model. The world is never changed, and each function returns a new model.
+
+A model's baseline is damaged with it, or forgetting would undo the lesion.
+"""
 
 import math
 from collections.abc import Sequence
@@ -40,7 +43,10 @@ def lesion_likelihood(
     counts = _own_counts(model.likelihood_counts, model.likelihood)
     source = model.likelihood[g] if from_world else counts[g]
     counts[g] = _blurred(source, precision, offset) * _totals(counts[g], concentration)
-    return model.replace(likelihood_counts=counts)
+    baseline = model.baseline and lesion_likelihood(
+        model.baseline, g, precision, offset=offset, concentration=concentration, from_world=from_world
+    )
+    return model.replace(likelihood_counts=counts, baseline=baseline)
 
 
 def lesion_transitions(
@@ -57,7 +63,10 @@ def lesion_transitions(
     counts = _own_counts(model.transition_counts, model.transitions)
     source = model.transitions[f] if from_world else counts[f]
     counts[f] = _blurred(source, precision, offset) * _totals(counts[f], concentration)
-    return model.replace(transition_counts=counts)
+    baseline = model.baseline and lesion_transitions(
+        model.baseline, f, precision, offset=offset, concentration=concentration, from_world=from_world
+    )
+    return model.replace(transition_counts=counts, baseline=baseline)
 
 
 def disconnect(model: Model, factor: int | str, level: int | str, count: float = 10.0) -> Model:
@@ -65,14 +74,21 @@ def disconnect(model: Model, factor: int | str, level: int | str, count: float =
     f = find("factor", factor, model.factors)
     s = find("level", level, list(model.factors.values())[f])
     _check_number("count", count, positive=True)
-    counts = _own_counts(model.likelihood_counts, model.likelihood)
+
+    def over_factor(arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [np.repeat(array, model.n_levels[f] // array.shape[f + 1], axis=f + 1) for array in arrays]
+
+    counts = over_factor(_own_counts(model.likelihood_counts, model.likelihood))
     for array in counts:
         np.moveaxis(array, f + 1, 0)[s] = count if model.likelihood_counts else _CERTAIN
-    return model.replace(likelihood_counts=counts)
+    baseline = model.baseline and disconnect(model.baseline, f, s, count)
+    return model.replace(
+        likelihood=over_factor(model.likelihood), likelihood_counts=counts, baseline=baseline
+    )
 
 
 def _own_counts(counts: Sequence[np.ndarray] | None, world: Sequence[np.ndarray]) -> list[np.ndarray]:
-    return [array.copy() for array in counts] if counts else [array * _CERTAIN for array in world]
+    return list(counts) if counts else [array * _CERTAIN for array in world]
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:

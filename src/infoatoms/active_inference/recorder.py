@@ -2,19 +2,25 @@
 
 import math
 from collections.abc import Callable, Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from infoatoms.errors import InputError
 
 from .checks import check_memory
-from .cohort import Cohort
 from .kernels.arrays import ITERATIONS
 from .kernels.world import Events
 from .model import Model
+from .packing import most_options
 
 TRACES = ("beliefs", "policies", "signals", "counts")
+WHOLE_TRIAL_ONLY = (
+    "published", "running_beliefs", "policy_beliefs", "log_evidence", "total_evidence", "signals",
+    "posterior_updates", "precision_updates",
+)  # fmt: skip
+
+Cohort = Any  # of either scheme
 
 
 class _Column(NamedTuple):
@@ -31,7 +37,8 @@ def _by_subject(name: str) -> Callable[[Cohort, Events], np.ndarray]:
 def _columns(model: Model) -> dict[str, _Column]:
     epochs, policies, levels = model.n_epochs, len(model.policy_prior), sum(model.n_levels)
     factors, modalities = len(model.factors), len(model.modalities)
-    likelihood = (sum(model.n_outcomes), math.prod(model.n_levels))
+    rows = 1 if model.depth else sum(model.n_outcomes)
+    likelihood = (rows, sum(array.size for array in model.likelihood) // rows)
     entries = sum(array.size for array in model.transitions)
     by_epoch = {
         "running_beliefs": ("beliefs", (epochs, epochs, levels)),
@@ -39,26 +46,29 @@ def _columns(model: Model) -> dict[str, _Column]:
         "values": ("policies", (epochs, policies)),
         "posterior": ("policies", (epochs, policies)),
         "total_evidence": ("policies", (epochs,)),
-        "option_probabilities": ("policies", (epochs - 1, policies)),
+        "option_probabilities": ("policies", (epochs, most_options(model))),
         "signals": ("signals", (epochs, ITERATIONS, 2, epochs * levels)),
         "posterior_updates": ("signals", (epochs, ITERATIONS, policies)),
         "precision_updates": ("signals", (epochs, ITERATIONS)),
     }
-    return {
+    columns = {
         "states": _Column(None, (epochs, factors), lambda _, events: events.states, np.int32),
         "outcomes": _Column(None, (epochs, modalities), lambda _, events: events.outcomes, np.int32),
         "actions": _Column(None, (epochs - 1, factors), lambda _, events: events.actions, np.int32),
-        "precision": _Column(None, (epochs,), lambda cohort, _: cohort.precision_updates[:, :, -1].T),
+        "precision": _Column(None, (epochs,), lambda cohort, _: cohort.precision),
         "default": _Column(None, (epochs, 2 * factors + modalities), lambda cohort, _: cohort.default_terms),
         "published": _Column(None, (epochs, 3 * factors), lambda cohort, _: cohort.published_terms),
+        "beliefs": _Column("beliefs", (epochs, levels), lambda cohort, _: cohort.beliefs),
         "policy_beliefs": _Column(
             "policies", (policies, epochs, levels), lambda cohort, _: cohort.policy_beliefs
         ),
         "likelihood": _Column("counts", likelihood, lambda cohort, _: cohort.counts.likelihood),
         "transitions": _Column("counts", (entries,), lambda cohort, _: cohort.counts.transitions),
         "initial": _Column("counts", (levels,), lambda cohort, _: cohort.counts.initial),
+        "habits": _Column("counts", (policies,), lambda cohort, _: cohort.counts.habits),
         **{name: _Column(trace, shape, _by_subject(name)) for name, (trace, shape) in by_epoch.items()},
     }
+    return {name: c for name, c in columns.items() if not (model.depth and name in WHOLE_TRIAL_ONLY)}
 
 
 class Recorder:

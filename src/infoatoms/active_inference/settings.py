@@ -1,8 +1,10 @@
 """The hyperparameters of belief updating."""
 
 import math
-from dataclasses import dataclass, fields
+import sys
+from dataclasses import dataclass
 from numbers import Real
+from typing import Literal
 
 from infoatoms.errors import InputError
 
@@ -14,7 +16,11 @@ _LOWEST = {
     "time_constant": 0.25,
     "belief_reset": 0.25,
     "pruning_window": 1e-6,
+    "forgetting_rate": 0.0,
+    "curiosity": 0.0,
 }
+_HIGHEST = {"action_precision": math.inf, "pruning_window": math.inf, "forgetting_rate": 1.0}
+NUMBERS = tuple(_LOWEST)
 
 
 @dataclass(frozen=True)
@@ -22,13 +28,21 @@ class Settings:
     """Hyperparameters, with the defaults of SPM12's `spm_MDP_VB_X`, whose names are in brackets.
 
     Attributes:
-        action_precision: How sharply the likeliest action is preferred (`alpha`).
+        action_precision: How sharply the likeliest action is preferred (`alpha`). `math.inf` always
+            takes it, or the first of any that tie.
         precision_rate: The prior rate, or inverse, of the precision of policies (`beta`).
-        learning_rate: What one observation adds to likelihood and transition counts (`eta`).
+        learning_rate: What one observation adds to likelihood, transition and policy counts (`eta`).
         time_constant: The inverse of message passing's step size (`tau`).
         belief_reset: How far beliefs are flattened before each observation; 1 leaves them alone (`erp`).
         pruning_window: A policy is dropped once it is this many nats behind the best (`zeta`).
             `math.inf` keeps every policy that is still possible.
+        forgetting_rate: The share of what has been learned that is lost each time counts are updated.
+            They return towards those that the agent started with.
+        curiosity: The weight of novelty, which is what a policy would teach about the counts.
+        choice: Whether `action_precision` sharpens the posterior mass of each "action", or that of each
+            "policy", whose next action is then taken.
+
+    A moving horizon uses neither `time_constant`, `belief_reset` nor `pruning_window`.
     """
 
     action_precision: float = 512.0
@@ -37,14 +51,18 @@ class Settings:
     time_constant: float = 4.0
     belief_reset: float = 4.0
     pruning_window: float = 3.0
+    forgetting_rate: float = 0.0
+    curiosity: float = 1.0
+    choice: Literal["action", "policy"] = "action"
 
     def __post_init__(self) -> None:
-        for name in (field.name for field in fields(self)):
-            given = getattr(self, name)
+        for name, lowest in _LOWEST.items():
+            given, highest = getattr(self, name), _HIGHEST.get(name, sys.float_info.max)
             value = given.item() if getattr(given, "size", None) == 1 else given  # as read from a file
-            allowed = isinstance(value, Real) and float(value) >= _LOWEST[name]
-            if not allowed or (value == math.inf and name != "pruning_window"):
-                raise InputError(
-                    f"{name} is {given!r}; expected a finite number of at least {_LOWEST[name]:g}."
-                )
+            if not (isinstance(value, float | Real) and lowest <= float(value) <= highest):
+                finite = f"a finite number of at least {lowest:g}"
+                expected = f"a number from {lowest:g} to {highest:g}" if name in _HIGHEST else finite
+                raise InputError(f"{name} is {given!r}; expected {expected}.")
             object.__setattr__(self, name, float(value))
+        if self.choice not in ("action", "policy"):
+            raise InputError(f"choice is {self.choice!r}; expected 'action' or 'policy'.")

@@ -13,6 +13,8 @@ from infoatoms.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from .model import Model
+
 READINGS = ("default", "published")
 TERMS = ("free_energy", "redundancy", "degeneracy", "cost", "energy", "accuracy")
 
@@ -93,3 +95,10 @@ class Terms:
         if by not in parts:
             raise InputError(f"by is {by!r}; the {self.reading} reading has {['trial', 'epoch', *parts]}.")
         return {term: parts[by][term] for term in TERMS if term in parts[by]}
+
+
+def terms_of(model: Model, reading: str, parts: np.ndarray, labels: Mapping[str, Sequence[Any]]) -> Terms:
+    """Name the kernels' (subject, trial, epoch, part) array."""
+    n = len(model.factors)
+    names = {"factor": list(model.factors), "modality": list(model.modalities)}
+    return Terms(reading, parts[..., :n], parts[..., n : 2 * n], parts[..., 2 * n :], {**labels, **names})

@@ -2,7 +2,9 @@
 
 The levels of all factors lie end to end on one *level* axis, and the outcomes of all modalities on one
 *outcome* axis. A *joint state* counts through the factors in C order. Transition matrices lie end to end
-on one *entry* axis, by factor, action, next state and current state.
+on one *entry* axis, by factor, action, next state and current state. Likelihoods lie end to end on one *cell*
+axis, by modality, outcome and joint state of the factors that the modality depends on. Policies that span a
+trial have each depend on all, and shape the cells as (outcome, joint state); a moving horizon has (1, cell).
 """
 
 import math
@@ -30,6 +32,8 @@ class Layout(NamedTuple):
     levels: np.ndarray
     outcomes: np.ndarray
     entries: np.ndarray
+    cells: np.ndarray
+    strides: np.ndarray  # (modality, factor): a level's step in the modality's joint state; 0 if it has none
     policies: np.ndarray  # (step, policy, factor) actions
 
 
@@ -37,6 +41,7 @@ class Counts(NamedTuple):
     likelihood: np.ndarray  # (subject, outcome, joint state)
     transitions: np.ndarray  # (subject, entry)
     initial: np.ndarray  # (subject, level)
+    habits: np.ndarray  # (subject, policy)
 
 
 class Parameters(NamedTuple):
@@ -44,8 +49,9 @@ class Parameters(NamedTuple):
 
     likelihood: np.ndarray
     forward: np.ndarray
-    backward: np.ndarray
+    backward: np.ndarray  # empty for a moving horizon
     initial: np.ndarray
+    log_habits: np.ndarray
 
 
 @helper
@@ -57,6 +63,18 @@ def dot(left: np.ndarray, right: np.ndarray) -> float:
 
 
 @helper
+def softmax_in_place(values: np.ndarray) -> None:
+    largest, total = -math.inf, 0.0
+    for i in range(len(values)):
+        largest = max(largest, values[i])
+    for i in range(len(values)):
+        values[i] = math.exp(values[i] - largest) if values[i] > largest - 700 else 0.0  # no slow denormals
+        total += values[i]
+    for i in range(len(values)):
+        values[i] /= total
+
+
+@helper
 def fill_lane(table: np.ndarray, start: int, lane: int, values: np.ndarray) -> None:
     rows = table[start:]
     for i in range(len(values)):
@@ -64,16 +82,29 @@ def fill_lane(table: np.ndarray, start: int, lane: int, values: np.ndarray) -> N
 
 
 @helper
-def multiply_out(levels: np.ndarray, marginals: np.ndarray, joint: np.ndarray) -> None:
-    """Fill `joint` with the product of the factors' `marginals`."""
+def modality_block(layout: Layout, g: int) -> tuple[int, int, int]:
+    """A modality's first cell, its number of outcomes, and its number of joint states."""
+    n = layout.outcomes[g + 1] - layout.outcomes[g]
+    return layout.cells[g], n, (layout.cells[g + 1] - layout.cells[g]) // n
+
+
+@helper
+def multiply_some(levels: np.ndarray, used: np.ndarray, marginals: np.ndarray, joint: np.ndarray) -> None:
+    """Fill `joint` with the product of the `marginals` of the factors for which `used` is not 0."""
     joint[0] = 1.0
     size = 1
-    for f in range(len(levels) - 2, -1, -1):
-        for s in range(levels[f + 1] - levels[f] - 1, -1, -1):
-            weight, block = marginals[levels[f] + s], joint[s * size :]
-            for i in range(size):
-                block[i] = weight * joint[i]
-        size *= levels[f + 1] - levels[f]
+    for f in range(len(used) - 1, -1, -1):
+        if used[f]:
+            for s in range(levels[f + 1] - levels[f] - 1, -1, -1):
+                weight, block = marginals[levels[f] + s], joint[s * size :]
+                for i in range(size):
+                    block[i] = weight * joint[i]
+            size *= levels[f + 1] - levels[f]
+
+
+@helper
+def multiply_out(levels: np.ndarray, marginals: np.ndarray, joint: np.ndarray) -> None:
+    multiply_some(levels, levels[1:], marginals, joint)  # no factor ends at 0, so all are used
 
 
 @helper

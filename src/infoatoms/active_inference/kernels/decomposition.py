@@ -32,7 +32,20 @@ def expected_log(belief: np.ndarray, probabilities: np.ndarray) -> float:
 
 
 @helper
-def _join(matrix: np.ndarray, before: np.ndarray, after: np.ndarray, work: np.ndarray) -> float:
+def _span(row: np.ndarray) -> tuple[int, int]:
+    """The part of a row between the zeros at its ends."""
+    low, high = 0, len(row)
+    while low < high and row[low] == 0:
+        low += 1
+    while low < high and row[high - 1] == 0:
+        high -= 1
+    return low, high
+
+
+@helper
+def _join(
+    matrix: np.ndarray, before: np.ndarray, after: np.ndarray, work: np.ndarray, spans: np.ndarray
+) -> float:
     """Join two epochs' beliefs into the joint belief nearest to a transition matrix, by Sinkhorn's scaling.
 
     Returns its divergence from the matrix. Its marginals are `after` and `before`, which is changed in place
@@ -40,19 +53,21 @@ def _join(matrix: np.ndarray, before: np.ndarray, after: np.ndarray, work: np.nd
     """
     n, misplaced = len(before), math.inf
     rows, columns, sums = work[0, :n], work[1, :n], work[2, :n]
+    lows, highs = spans[0], spans[1]
     for s in range(n):
         columns[s] = before[s]
+        lows[s], highs[s] = _span(matrix[s * n : (s + 1) * n])
     for scaling in range(_SCALINGS):
         leak, spread = 0.0, 0.0  # what a floor of TINY under the matrix adds to each row, and to each column
         for s in range(n):
             leak += TINY * columns[s]
             sums[s] = 0.0
         for r in range(n):
-            row = matrix[r * n :]
-            scale = rows[r] = after[r] / (dot(columns, row) + leak)
+            row, reached = matrix[r * n + lows[r] : r * n + highs[r]], sums[lows[r] :]
+            scale = rows[r] = after[r] / (dot(row, columns[lows[r] :]) + leak)
             spread += TINY * scale
-            for s in range(n):
-                sums[s] += scale * row[s]
+            for s in range(len(row)):
+                reached[s] += scale * row[s]
         previous, misplaced = misplaced, 0.0
         for s in range(n):
             sums[s] += spread
@@ -78,6 +93,7 @@ def _add_path_terms(
     weight: float,
     beliefs: np.ndarray,
     work: np.ndarray,
+    spans: np.ndarray,
     terms: np.ndarray,
 ) -> None:
     """Add one policy's degeneracy and cost, joining its (epoch, level) `beliefs` from last to first."""
@@ -91,7 +107,7 @@ def _add_path_terms(
         for t in range(len(beliefs) - 1, 0, -1):
             matrix = forward[layout.entries[f] + layout.policies[t - 1, policy, f] * (end - first) ** 2 :]
             before, after = beliefs[t - 1, first:end], beliefs[t, first:end]
-            terms[t, n_factors + f] += weight * _join(matrix, before, after, work)
+            terms[t, n_factors + f] += weight * _join(matrix, before, after, work, spans)
         start = beliefs[0, first:end]
         terms[0, n_factors + f] -= weight * (entropy(start) + expected_log(start, initial[first:]))
 
@@ -108,6 +124,7 @@ def decompose_by_policy(
     """The paper's equations: the posterior mean of each policy's terms. Accuracy is by modality."""
     n_epochs, n_states = outcomes.shape[1], parameters.likelihood.shape[2]
     first_accuracy, work = 2 * (len(layout.levels) - 1), np.empty((3, layout.levels[-1]))
+    spans = np.empty((2, layout.levels[-1]), np.int64)
     joint, mixture = np.empty(n_states), np.empty((n_epochs, n_states))
     for subject in range(len(terms)):
         initial, forward = parameters.initial[subject], parameters.forward[subject]
@@ -115,8 +132,8 @@ def decompose_by_policy(
         for policy in range(posterior.shape[1]):
             weight = posterior[subject, policy]
             if weight > 0:
-                path = beliefs[subject, policy].copy()
-                _add_path_terms(layout, initial, forward, policy, weight, path, work, terms[subject])
+                path = beliefs[subject, policy, :n_epochs].copy()
+                _add_path_terms(layout, initial, forward, policy, weight, path, work, spans, terms[subject])
                 for t in range(n_epochs):
                     multiply_out(layout.levels, path[t], joint)
                     for s in range(n_states):

@@ -1,8 +1,10 @@
 """Dirichlet counts: adding a trial's experience to them, and turning them into probabilities."""
 
+import math
+
 import numpy as np
 
-from .arrays import Counts, Layout, Parameters, helper, kernel, multiply_out
+from .arrays import TINY, Counts, Layout, Parameters, helper, kernel, modality_block, multiply_some
 
 
 @helper
@@ -19,11 +21,10 @@ def _normalise(
 
 @kernel
 def normalise_counts(layout: Layout, counts: Counts, parameters: Parameters) -> None:
-    n_states = counts.likelihood.shape[2]
     for subject in range(len(counts.initial)):
         seen, likelihood = counts.likelihood[subject].reshape(-1), parameters.likelihood[subject].reshape(-1)
         for g in range(len(layout.outcomes) - 1):
-            first, n = layout.outcomes[g] * n_states, layout.outcomes[g + 1] - layout.outcomes[g]
+            first, n, n_states = modality_block(layout, g)
             for column in range(first, first + n_states):
                 _normalise(seen, column, n_states, n, likelihood, column, n_states)
         moves, forward, backward = (
@@ -37,7 +38,12 @@ def normalise_counts(layout: Layout, counts: Counts, parameters: Parameters) -> 
             for matrix in range(layout.entries[f], layout.entries[f + 1], n * n):
                 for s in range(n):
                     _normalise(moves, matrix + s, n, n, forward, matrix + s, n)
-                    _normalise(moves, matrix + s * n, 1, n, backward, matrix + s, n)
+                    if len(backward):
+                        _normalise(moves, matrix + s * n, 1, n, backward, matrix + s, n)
+        habits = parameters.log_habits[subject]
+        _normalise(counts.habits[subject], 0, 1, len(habits), habits, 0, 1)
+        for policy in range(len(habits)):
+            habits[policy] = math.log(habits[policy] + TINY)
 
 
 @helper
@@ -49,32 +55,65 @@ def _reinforce(counts: np.ndarray, weight: float, experience: np.ndarray) -> Non
 
 @kernel
 def learn_likelihood(
-    layout: Layout, rate: float, outcomes: np.ndarray, beliefs: np.ndarray, counts: np.ndarray
+    layout: Layout, rates: np.ndarray, outcomes: np.ndarray, beliefs: np.ndarray, counts: np.ndarray
 ) -> None:
     """Credit each outcome to the states believed in. `beliefs` are (subject, epoch, level)."""
     joint = np.empty(counts.shape[2])
     for subject in range(len(counts)):
+        cells = counts[subject].reshape(-1)
         for t in range(outcomes.shape[1]):
-            multiply_out(layout.levels, beliefs[subject, t], joint)
             for g in range(outcomes.shape[2]):
-                _reinforce(counts[subject, layout.outcomes[g] + outcomes[subject, t, g]], rate, joint)
+                first, _, size = modality_block(layout, g)
+                row = first + outcomes[subject, t, g] * size
+                multiply_some(layout.levels, layout.strides[g], beliefs[subject, t], joint)
+                _reinforce(cells[row : row + size], rates[subject], joint)
+
+
+@helper
+def _credit_move(
+    layout: Layout,
+    actions: np.ndarray,
+    weight: float,
+    before: np.ndarray,
+    after: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    for f in range(len(actions)):
+        first, n = layout.levels[f], layout.levels[f + 1] - layout.levels[f]
+        matrix = layout.entries[f] + actions[f] * n * n
+        for s in range(n):
+            _reinforce(
+                counts[matrix + s * n : matrix + (s + 1) * n], weight * after[first + s], before[first:]
+            )
 
 
 @kernel
 def learn_transitions(
-    layout: Layout, rate: float, posteriors: np.ndarray, beliefs: np.ndarray, counts: np.ndarray
+    layout: Layout, rates: np.ndarray, posteriors: np.ndarray, beliefs: np.ndarray, counts: np.ndarray
 ) -> None:
     """Credit each policy's moves, by its (epoch, subject, policy) posterior when the move had been seen."""
     for subject in range(len(counts)):
         for t in range(1, len(posteriors)):
             for policy in range(posteriors.shape[2]):
-                weight = rate * posteriors[t, subject, policy]
-                if weight == 0:
-                    continue
-                before, after = beliefs[subject, policy, t - 1], beliefs[subject, policy, t]
-                for f in range(len(layout.levels) - 1):
-                    first, n = layout.levels[f], layout.levels[f + 1] - layout.levels[f]
-                    matrix = layout.entries[f] + layout.policies[t - 1, policy, f] * n * n
-                    for s in range(n):
-                        row = counts[subject, matrix + s * n : matrix + (s + 1) * n]
-                        _reinforce(row, weight * after[first + s], before[first:])
+                weight = rates[subject] * posteriors[t, subject, policy]
+                if weight != 0:
+                    before, after = beliefs[subject, policy, t - 1], beliefs[subject, policy, t]
+                    _credit_move(
+                        layout, layout.policies[t - 1, policy], weight, before, after, counts[subject]
+                    )
+
+
+@kernel
+def learn_move(
+    layout: Layout,
+    rates: np.ndarray,
+    actions: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Credit one move to the (subject, factor) `actions`, which the subjects know that they took."""
+    for subject in range(len(counts)):
+        _credit_move(
+            layout, actions[subject], rates[subject], before[subject], after[subject], counts[subject]
+        )

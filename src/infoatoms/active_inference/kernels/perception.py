@@ -18,21 +18,22 @@ from infoatoms.compiled.lanes import LANES64, Lanes, fill64, square_root
 from infoatoms.compiled.memory import aligned_rows, load, store
 
 from .arrays import ITERATIONS, TINY, Layout, Parameters, fill_lane, helper, kernel, weigh_states
+from .messages import Matrices, lanes_dot, select_matrices, send
 
 PAUSE = math.exp(-8)  # iterations 3 and 4 are skipped once the score improves by no more than this
 
 
 class Batch(NamedTuple):
-    """The data of `LANES64` (subject, policy) pairs. Every array is (rows, LANES64)."""
+    """The data of `LANES64` (subject, policy) pairs. The arrays are (rows, LANES64)."""
 
     beliefs: np.ndarray  # by epoch and level
     errors: np.ndarray  # likewise
     initial: np.ndarray
-    forward: np.ndarray  # by step and factor, the matrix of the policy's action
-    backward: np.ndarray
     evidence: np.ndarray  # by observed epoch and joint state; then room for its partial sums
     tails: np.ndarray  # for each factor, the joint belief about the factors after it
     proposal: np.ndarray
+    past: np.ndarray  # the messages to one factor from the epochs before and after
+    future: np.ndarray
 
 
 @helper
@@ -63,14 +64,6 @@ def reset_beliefs(levels: np.ndarray, degree: float, beliefs: np.ndarray) -> Non
 
 
 @helper
-def _dot(matrix: np.ndarray, start: int, stride: int, vector: np.ndarray, first: int, length: int) -> Lanes:
-    total = load(matrix, start) * load(vector, first)
-    for i in range(1, length):
-        total = total + load(matrix, start + i * stride) * load(vector, first + i)
-    return total
-
-
-@helper
 def _multiply_tails(levels: np.ndarray, beliefs: np.ndarray, first: int, tails: np.ndarray) -> int:
     """Fill `tails` from the last factor to the first, and return where the first factor's tail starts."""
     store(tails, 0, fill64(1.0))
@@ -87,34 +80,43 @@ def _multiply_tails(levels: np.ndarray, beliefs: np.ndarray, first: int, tails: 
 
 @helper
 def _iterate(
-    levels: np.ndarray, sizes: np.ndarray, batch: Batch, now: int, tau: float, running: Lanes, scored: bool
+    levels: np.ndarray,
+    sizes: np.ndarray,
+    batch: Batch,
+    forward: Matrices,
+    backward: Matrices,
+    now: int,
+    tau: float,
+    running: Lanes,
+    scored: bool,
 ) -> Lanes:
     """Update every belief once, in the lanes where `running` is 1. If `scored`, return the score."""
-    beliefs, errors, initial, forward, backward, evidence, tails, proposal = batch
+    beliefs, errors, initial, evidence, tails, proposal, past, future = batch
     n_factors, n_levels, n_states = len(levels) - 1, len(initial), sizes[0]
     last, partial = len(beliefs) // n_levels - 1, (now + 1) * n_states
-    step_size = len(forward) // max(last, 1)
     roots = _count_square_roots(tau)
     one, tiny, score = fill64(1.0), fill64(TINY), fill64(0.0)
     for j in range(last + 1):
-        source, matrix = j * n_states, j * step_size
+        source = j * n_states
         tail = _multiply_tails(levels, beliefs, j * n_levels, tails) if j <= now else 0
         for f in range(n_factors):
             n, first, rest = levels[f + 1] - levels[f], j * n_levels + levels[f], sizes[f + 1]
+            if j > 0:
+                send(forward, j - 1, f, beliefs, first - n_levels, n, past)
+            if j < last:
+                send(backward, j, f, beliefs, first + n_levels, n, future)
             total = fill64(0.0)
             for s in range(n):
                 belief = load(beliefs, first + s)
                 floored = belief + tiny
-                seen = _dot(evidence, source + s * rest, 1, tails, tail, rest) + tiny if j <= now else one
-                if j == 0:
-                    prior = load(initial, levels[f] + s)
-                else:
-                    prior = _dot(forward, matrix - step_size + s * n, 1, beliefs, first - n_levels, n)
+                seen = (
+                    lanes_dot(evidence, source + s * rest, 1, tails, tail, rest) + tiny if j <= now else one
+                )
+                prior = load(past, s) if j else load(initial, levels[f] + s)
                 surplus = seen / floored
                 ratio = (prior + tiny) * surplus
                 if j < last:
-                    future = _dot(backward, matrix + s * n, 1, beliefs, first + n_levels, n)
-                    ratio = ratio * (future + tiny) * surplus
+                    ratio = ratio * (load(future, s) + tiny) * surplus
                 error = log(ratio) if scored or roots < 0 else one
                 if scored:
                     store(errors, first + s, error * running)
@@ -133,9 +135,8 @@ def _iterate(
             if j <= now and f < n_factors - 1:
                 # Average this factor out of the evidence, so that each later factor has less to sum.
                 for i in range(rest):
-                    store(evidence, partial + i, _dot(evidence, source + i, rest, beliefs, first, n))
+                    store(evidence, partial + i, lanes_dot(evidence, source + i, rest, beliefs, first, n))
                 source, tail = partial, tail - sizes[f + 2]
-            matrix += n * n
     return score
 
 
@@ -143,17 +144,6 @@ def _iterate(
 def _read_lane(table: np.ndarray, lane: int, values: np.ndarray) -> None:
     for i in range(len(values)):
         values[i] = table[i, lane]
-
-
-@helper
-def _fill_matrices(layout: Layout, policy: int, matrices: np.ndarray, lane: int, table: np.ndarray) -> None:
-    row = 0
-    for j in range(len(layout.policies)):
-        for f in range(len(layout.levels) - 1):
-            size = (layout.levels[f + 1] - layout.levels[f]) ** 2
-            start = layout.entries[f] + layout.policies[j, policy, f] * size
-            fill_lane(table, row, lane, matrices[start : start + size])
-            row += size
 
 
 @helper
@@ -178,6 +168,8 @@ def pass_messages(
     now: int,
     tau: float,
     batch: Batch,
+    forward: Matrices,
+    backward: Matrices,
     beliefs: np.ndarray,
     log_evidence: np.ndarray,
     signals: np.ndarray,
@@ -211,12 +203,16 @@ def pass_messages(
             weighed = subject
             fill_lane(batch.beliefs, 0, lane, beliefs[subject, policy])
             fill_lane(batch.initial, 0, lane, parameters.initial[subject])
-            _fill_matrices(layout, policy, parameters.forward[subject], lane, batch.forward)
-            _fill_matrices(layout, policy, parameters.backward[subject], lane, batch.backward)
+            select_matrices(layout, subject, policy, lane, forward)
+            select_matrices(layout, subject, policy, lane, backward)
         for i in range(ITERATIONS):
             if _pause_settled_lanes(scores, i, running) or len(signals):
                 scored = i < 3 or i == ITERATIONS - 1 or len(signals) > 0
-                store(scores, i, _iterate(levels, sizes, batch, now, tau, load(running, 0), scored))
+                store(
+                    scores,
+                    i,
+                    _iterate(levels, sizes, batch, forward, backward, now, tau, load(running, 0), scored),
+                )
             for lane in range(len(group) if len(signals) else 0):
                 _read_lane(batch.beliefs, lane, signals[group[lane, 0], group[lane, 1], i, 0])
                 _read_lane(batch.errors, lane, signals[group[lane, 0], group[lane, 1], i, 1])
@@ -227,16 +223,14 @@ def pass_messages(
 
 def batch_rows(shape: tuple[int, ...], epochs: int) -> dict[str, int]:
     """The length of each of a batch's arrays, for a model whose factors have `shape` levels."""
-    n_levels, matrices = sum(shape), (epochs - 1) * sum(n * n for n in shape)
+    n_levels = sum(shape)
     return {
         "beliefs": epochs * n_levels,
         "errors": epochs * n_levels,
         "initial": n_levels,
-        "forward": matrices,
-        "backward": matrices,
         "evidence": epochs * math.prod(shape) + math.prod(shape[1:]),
         "tails": sum(math.prod(shape[f + 1 :]) for f in range(len(shape))),
-        "proposal": max(shape),
+        **dict.fromkeys(["proposal", "past", "future"], max(shape)),
     }
 
 

@@ -1,7 +1,7 @@
 """Expected free energy: what each policy promises in preferred outcomes, information and novelty."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,20 +34,22 @@ def allocate_prospects(subjects: int, n_states: int, n_outcomes: tuple[int, ...]
 
 
 @helper
-def _novelty(count: float, total: float) -> float:
+def novelty_of(count: Any, total: Any) -> Any:
     """How much one more observation would teach about a probability of count / total."""
     return 0.5 * (total - (count + TINY)) / (total * (count + TINY))
 
 
 @kernel
-def weigh_initial_novelty(levels: np.ndarray, counts: np.ndarray, novelty: np.ndarray) -> None:
+def weigh_initial_novelty(
+    levels: np.ndarray, curiosity: np.ndarray, counts: np.ndarray, novelty: np.ndarray
+) -> None:
     for subject in range(len(counts)):
         for f in range(len(levels) - 1):
             total = 0.0
             for s in range(levels[f], levels[f + 1]):
                 total += counts[subject, s] + TINY
             for s in range(levels[f], levels[f + 1]):
-                novelty[subject, s] = _novelty(counts[subject, s], total)
+                novelty[subject, s] = curiosity[subject] * novelty_of(counts[subject, s], total)
 
 
 @helper
@@ -56,7 +58,9 @@ def _fill_column(table: np.ndarray, column: int, values: np.ndarray) -> None:
 
 
 @kernel
-def weigh_likelihood_novelty(starts: np.ndarray, counts: np.ndarray, novelty: np.ndarray) -> None:
+def weigh_likelihood_novelty(
+    starts: np.ndarray, curiosity: np.ndarray, counts: np.ndarray, novelty: np.ndarray
+) -> None:
     totals, weights = np.empty(counts.shape[2]), np.empty(counts.shape[2])
     for subject in range(len(counts)):
         for g in range(len(starts) - 1):
@@ -68,7 +72,7 @@ def weigh_likelihood_novelty(starts: np.ndarray, counts: np.ndarray, novelty: np
             for o in range(starts[g], starts[g + 1]):
                 for s in range(len(totals)):
                     count = counts[subject, o, s]
-                    weights[s] = _novelty(count, totals[s]) if count > 0 else 0.0
+                    weights[s] = curiosity[subject] * novelty_of(count, totals[s]) if count > 0 else 0.0
                 _fill_column(novelty[subject], o, weights)
 
 
@@ -147,6 +151,8 @@ def value_policies(
         value = dot(initial_novelty[subject], beliefs[subject, policy, 0])
         for j in range(now, beliefs.shape[2]):
             multiply_out(levels, beliefs[subject, policy, j], belief)
-            value += _expected_worth(likelihood[subject], novelty[subject], log_preferences[j], belief)
+            value += _expected_worth(
+                likelihood[subject], novelty[subject], log_preferences[subject, j], belief
+            )
             value += _information_gain(joint[subject], negative_ambiguity[subject], belief, kept)
         values[subject, policy] = value

@@ -4,42 +4,30 @@ import math
 
 import numpy as np
 
-from .arrays import ITERATIONS, TINY, helper, kernel
+from .arrays import ITERATIONS, TINY, kernel, softmax_in_place
 
 
 @kernel
-def prune_policies(posterior: np.ndarray, window: float, live: np.ndarray, pairs: np.ndarray) -> int:
-    """Mark the policies within `window` nats of each subject's best, list them in `pairs`, and count them."""
+def prune_policies(posterior: np.ndarray, windows: np.ndarray, live: np.ndarray, pairs: np.ndarray) -> int:
+    """Mark the policies within a window of each subject's best, list them in `pairs`, and count them."""
     count = 0
     for subject in range(len(posterior)):
         best = 0.0
         for probability in posterior[subject]:
             best = max(best, probability)
+        least = best * math.exp(-windows[subject])
         for policy in range(posterior.shape[1]):
-            live[subject, policy] = posterior[subject, policy] > best * math.exp(-window)
+            live[subject, policy] = posterior[subject, policy] > least
             if live[subject, policy]:
                 pairs[count, 0], pairs[count, 1] = subject, policy
                 count += 1
     return count
 
 
-@helper
-def _softmax(live: np.ndarray, values: np.ndarray) -> None:
-    largest, total = -math.inf, 0.0
-    for k in range(len(live)):
-        if live[k] and values[k] > largest:
-            largest = values[k]
-    for k in range(len(live)):
-        values[k] = math.exp(values[k] - largest) if live[k] else 0.0
-        total += values[k]
-    for k in range(len(live)):
-        values[k] /= total
-
-
 @kernel
 def weigh_policies(
     log_prior: np.ndarray,
-    prior_rate: float,
+    prior_rates: np.ndarray,
     live: np.ndarray,
     log_evidence: np.ndarray,
     values: np.ndarray,
@@ -52,17 +40,19 @@ def weigh_policies(
 
     Every step is kept: `posteriors` is (subject, iteration, policy) and `precisions` (subject, iteration).
     """
-    prior = np.empty(len(log_prior))
+    prior = np.empty(log_prior.shape[1])
     for subject in range(len(live)):
         evidence, value = log_evidence[subject], values[subject]
         for i in range(ITERATIONS):
             posterior = posteriors[subject, i]
             for k in range(len(prior)):
-                prior[k] = log_prior[k] + value[k] / rates[subject]
+                prior[k] = (
+                    log_prior[subject, k] + value[k] / rates[subject] if live[subject, k] else -math.inf
+                )
                 posterior[k] = prior[k] + evidence[k]
-            _softmax(live[subject], prior)
-            _softmax(live[subject], posterior)
-            error = rates[subject] - prior_rate
+            softmax_in_place(prior)
+            softmax_in_place(posterior)
+            error = rates[subject] - prior_rates[subject]
             for k in range(len(prior)):
                 error += (posterior[k] - prior[k]) * value[k]
             rates[subject] -= error / 2

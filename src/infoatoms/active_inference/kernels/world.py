@@ -1,10 +1,13 @@
 """Everything that is drawn at random: states, outcomes and actions. An entry of -1 is still to be drawn."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Layout, Parameters, helper, kernel
+from .arrays import Layout, Parameters, helper, kernel, modality_block
+
+_TIED = 1 - 1e-9  # rounding must not decide between equally good choices
 
 
 class Events(NamedTuple):
@@ -36,9 +39,9 @@ def _draw(events: Events, subject: int, probabilities: np.ndarray, start: int, s
 @kernel
 def advance_world(layout: Layout, world: Parameters, now: int, events: Events) -> None:
     """Draw each factor's state at this epoch, then each modality's outcome."""
-    likelihood, n_states = world.likelihood.reshape(-1), world.likelihood.shape[2]
+    likelihood = world.likelihood.reshape(-1)
     for subject in range(len(events.used)):
-        states, outcomes, joint = events.states[subject, now], events.outcomes[subject, now], 0
+        states, outcomes = events.states[subject, now], events.outcomes[subject, now]
         for f in range(len(states)):
             n = layout.levels[f + 1] - layout.levels[f]
             if states[f] < 0 and now == 0:
@@ -47,11 +50,28 @@ def advance_world(layout: Layout, world: Parameters, now: int, events: Events) -
                 matrix = layout.entries[f] + events.actions[subject, now - 1, f] * n * n
                 column = matrix + events.states[subject, now - 1, f]
                 states[f] = _draw(events, subject, world.forward[0], column, n, n)
-            joint = joint * n + states[f]
         for g in range(len(outcomes)):
             if outcomes[g] < 0:
-                first, n = layout.outcomes[g], layout.outcomes[g + 1] - layout.outcomes[g]
-                outcomes[g] = _draw(events, subject, likelihood, first * n_states + joint, n_states, n)
+                column, n, n_states = modality_block(layout, g)
+                for f in range(len(states)):
+                    column += states[f] * layout.strides[g, f]
+                outcomes[g] = _draw(events, subject, likelihood, column, n_states, n)
+
+
+@helper
+def _sharpen(weights: np.ndarray, precision: float) -> None:
+    """Raise weights to a power, and normalise them. An infinite power leaves the first of the largest."""
+    largest, total = 0.0, 0.0
+    for i in range(len(weights)):
+        largest = max(largest, weights[i])
+    for i in range(len(weights)):
+        if precision == math.inf:
+            weights[i] = 1.0 if total == 0 and weights[i] >= largest * _TIED else 0.0
+        else:
+            weights[i] = (weights[i] / largest) ** precision if weights[i] > 0 else 0.0
+        total += weights[i]
+    for i in range(len(weights)):
+        weights[i] /= total
 
 
 @kernel
@@ -59,24 +79,24 @@ def choose_actions(
     options: np.ndarray,
     option_of_policy: np.ndarray,
     posterior: np.ndarray,
-    action_precision: float,
+    precisions: np.ndarray,
+    by_policy: bool,
     now: int,
     events: Events,
     probabilities: np.ndarray,
 ) -> None:
     """Draw one of this step's (option, factor) joint actions, by the posterior mass of its policies."""
     for subject in range(len(posterior)):
-        mass, largest, total = probabilities[subject], 0.0, 0.0
+        mass, weights = probabilities[subject, : len(options)], posterior[subject]
+        if by_policy:
+            weights = weights.copy()
+            _sharpen(weights, precisions[subject])
         for option in range(len(options)):
             mass[option] = 0.0
         for policy in range(len(option_of_policy)):
-            mass[option_of_policy[policy]] += posterior[subject, policy]
-            largest = max(largest, mass[option_of_policy[policy]])
-        for option in range(len(options)):
-            mass[option] = (mass[option] / largest) ** action_precision if mass[option] > 0 else 0.0
-            total += mass[option]
-        for option in range(len(options)):
-            mass[option] /= total
+            mass[option_of_policy[policy]] += weights[policy]
+        if not by_policy:
+            _sharpen(mass, precisions[subject])
         if events.actions[subject, now, 0] < 0:
             chosen = _draw(events, subject, mass, 0, 1, len(options))
             for f in range(options.shape[1]):

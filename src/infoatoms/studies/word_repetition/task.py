@@ -4,6 +4,7 @@ A subject hears a word, says one, and is told whether the two matched.
 """
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -119,6 +120,25 @@ def lesioned(model: Model, extrinsic: Lesion | None, intrinsic: Lesion | None) -
             model, "target", intrinsic.precision, offset=intrinsic.offset, concentration=1, from_world=True
         )
     return model
+
+
+def patient(
+    action_precision: float = 16, extrinsic: float | None = None, intrinsic: float | None = None
+) -> Model:
+    """The model that the paper lesions, with lesions of these precisions. It is a model for `fit`."""
+    testing, intact = _lesionable()
+    sites = (testing.extrinsic_lesion, extrinsic), (testing.intrinsic_lesion, intrinsic)
+    lesions = (
+        None if value is None else Lesion(precision=value, offset=site.offset) for site, value in sites
+    )
+    settings = dataclasses.replace(intact.settings, action_precision=action_precision)
+    return lesioned(intact.replace(settings=settings), *lesions)
+
+
+@functools.cache
+def _lesionable() -> tuple[Testing, Model]:
+    testing = Testing()
+    return testing, intact_models([word_repetition_model()], "N", testing)[0]
 
 
 def group_models(group: Group, learned: Sequence[Model], testing: Testing) -> list[Model]:

@@ -1,0 +1,1 @@
+"""Finding the parameters that best explain a subject's responses."""
