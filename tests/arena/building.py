@@ -15,6 +15,15 @@ def task_of(*items, t=250):
     return Task("test", (Arena(items, t, name="test/0"),))
 
 
+def merged_task():
+    """A plain arena, three that are merged, and two more. The agent's x tells them apart."""
+    arenas = (
+        Arena((item("Agent", 5 + index, 5), item("GoodGoal", 5 + index, 10, 1)), 250, merges_next=merges)
+        for index, merges in enumerate([False, True, True, False, True, False])
+    )
+    return Task("merged", tuple(arenas))
+
+
 def started(*items, t=250, **rays):
     """An environment that has been reset, and its first observation."""
     env = ArenaEnv(task_of(*items, t=t), **rays)

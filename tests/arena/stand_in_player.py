@@ -1,7 +1,8 @@
 """A stand-in for the Unity player: it speaks ML-Agents' gRPC protocol, and the simulator does its physics.
 
 Like a current player it has more tags than the simulator, moves to a file's next arena at each ending and
-reset, and reports an ending together with the next episode's first observation.
+reset, on a counter that loading a file does not set back, reports an ending together with the next episode's
+first observation, and logs every step beside its executable. Extra agents repeat the first's observation.
 """
 
 import argparse
@@ -21,7 +22,9 @@ def install(folder, *options):
     """An executable that starts the stand-in. Each start adds its process id to `folder/pids`."""
     path = folder / "player.x86_64"
     command = shlex.join([sys.executable, __file__, "--pids", str(folder / "pids"), *options])
-    path.write_text(f'#!/bin/sh\nexec {command} "$@" 2>>{shlex.quote(str(folder / "log"))}\n')
+    path.write_text(
+        f'#!/bin/sh\nexec {command} --executable "$0" "$@" 2>>{shlex.quote(str(folder / "log"))}\n'
+    )
     path.chmod(0o755)
     return path
 
@@ -39,6 +42,10 @@ def arena_file(side_channel):
 class StandIn:
     def __init__(self, options, seed):
         self.options, self.seed, self.envs, self.episode = options, seed, {}, 0
+        self.arena, self.is_merged = -1, False
+        logs = options.executable.resolve().parent / "ObservationLogs"
+        logs.mkdir(exist_ok=True)
+        self.log = (logs / "Observations.csv").open("a", buffering=1)
 
     def answer(self, request, output):
         from mlagents_envs.communicator_objects.command_pb2 import RESET
@@ -52,12 +59,21 @@ class StandIn:
             spec.discrete_branch_sizes.extend([3, 3])
         else:
             move, turn = request.agent_actions[BEHAVIOUR].value[0].discrete_actions
+            print(move, turn, sep=",", file=self.log)
             observation, reward, done, _, _ = self.env.step(3 * move + turn)
             self.report(agents, observation, reward, done)
             if not done:
                 return
         self.episode += 1
-        self.report(agents, self.env.reset()[0], 0, False)
+        self.report(agents, self.env.reset(options={"arena": self.next_arena()})[0], 0, False)
+
+    def next_arena(self):
+        arenas = self.env.task.arenas
+        self.arena = (self.arena + 1) % len(arenas)
+        while self.is_merged:  # pass over the rest of the last episode
+            self.is_merged, self.arena = arenas[self.arena].merges_next, (self.arena + 1) % len(arenas)
+        self.is_merged = arenas[self.arena].merges_next
+        return self.arena
 
     def load(self, path):
         from infoatoms.arena import make_env
@@ -73,9 +89,10 @@ class StandIn:
         for ray in range(layout.n_rays):
             *tags, nothing = values[layout.ray_flags(ray)]
             rays += [*tags, *[0] * (self.options.tags - len(tags)), nothing, values[layout.ray_distance(ray)]]
-        agent = agents.add(id=self.episode, reward=reward, done=done)
-        for sensor in (rays, values[layout.health :]):
-            agent.observations.add(shape=[len(sensor)]).float_data.data.extend(sensor)
+        for number in range(self.options.agents):
+            agent = agents.add(id=self.episode * self.options.agents + number, reward=reward, done=done)
+            for sensor in (rays, values[layout.health :]):
+                agent.observations.add(shape=[len(sensor)]).float_data.data.extend(sensor)
 
 
 def serve(options):
@@ -101,6 +118,8 @@ def main():
     for flag in ("--mlagents-port", "--raysPerSide", "--rayMaxDegrees"):
         parser.add_argument(flag, type=int)
     parser.add_argument("--pids", type=Path)
+    parser.add_argument("--executable", type=Path)
+    parser.add_argument("--agents", type=int, default=1)
     parser.add_argument("--tags", type=int, default=12)
     parser.add_argument("--fault", choices=["crash", "silent", "stubborn"])
     options, _ = parser.parse_known_args()

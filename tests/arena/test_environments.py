@@ -6,6 +6,7 @@ import pickle
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common import env_checker
 from stable_baselines3.common.monitor import Monitor
@@ -13,7 +14,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from infoatoms.arena import ArenaEnv, ArenaVecEnv, engine, make_env
 from infoatoms.errors import InputError
-from tests.arena.building import FORWARD, drive, item, task_of
+from tests.arena.building import FORWARD, NONE, X, drive, item, merged_task, task_of
 
 RANDOM_TASK = task_of(item("GoodGoal", size=5), item("Cardbox1", size=2, rotation=-1), t=20)
 
@@ -86,7 +87,45 @@ def test_copies_start_in_different_arenas():
     assert [info["arena"] for info in env.reset_infos] == [0, 1, 2, 3, 0, 1]
 
 
-@pytest.mark.parametrize("action", [9, -1, 1.5, "forward", None, np.array([1, 2])])
+def test_a_goal_carries_the_episode_and_its_health_into_a_merged_arena():
+    env = ArenaEnv(merged_task())
+    env.reset(options={"arena": 4})
+    drive(env, NONE, 400)
+    reward = 0
+    while reward <= 0:
+        before = env.simulation.agents["health"][0]
+        observation, reward, terminated, _, _ = env.step(FORWARD)
+    assert not terminated
+    assert observation[X:] == pytest.approx([10, 0.5, 5], abs=0.01)
+    assert observation[env.layout.health] == pytest.approx(min(before + 100 * reward, 100))
+    assert drive(env, FORWARD, 50)[2] == "goal"
+
+
+@pytest.mark.parametrize(("action", "goals"), [(FORWARD, [1, 3, 2]), (NONE, [0, 0, 0])])
+def test_the_cycle_passes_over_merged_arenas_whether_or_not_they_were_reached(action, goals):
+    env = ArenaVecEnv(merged_task(), 2)
+    assert env.reset()[:, X].tolist() == [5, 6]
+    endings = []
+    while len(endings) < 4:
+        _, _, dones, infos = env.step([action] * 2)
+        endings += infos[:1] * int(dones[0])
+    assert [info["arena"] for info in endings] == [0, 1, 4, 0]
+    assert [max(round(info["episode"]["r"]), 0) for info in endings[:3]] == goals
+
+
+@pytest.mark.parametrize("action", [torch.tensor(3), torch.tensor([[3]]), np.array(3), np.uint8(3)])
+def test_a_scalar_of_any_library_is_an_action(action):
+    single, vector = ArenaEnv("xor2"), ArenaVecEnv("xor2")
+    single.reset()
+    vector.reset()
+    observation = single.step(action)[0]
+    assert observation[single.layout.velocity][2] > 0
+    assert observation.tolist() == vector.step(action)[0][0].tolist()
+
+
+@pytest.mark.parametrize(
+    "action", [9, -1, 1.5, "forward", None, np.array([1, 2]), torch.tensor([1, 2]), torch.tensor(0.5)]
+)
 def test_a_bad_action_is_refused(action):
     single, vector = ArenaEnv("xor2"), ArenaVecEnv("xor2")
     single.reset()

@@ -1,5 +1,7 @@
 """Each item's behaviour, in arenas made to show it. Expected values follow from Animal-AI's constants."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -153,3 +155,104 @@ def test_a_cardbox_stops_the_agent_when_its_slanted_neighbour_cannot_give_way():
     observation = drive(env, FORWARD, 200)[0]
     assert env.simulation.bodies[0, 0]["z"] - observation[Z] == pytest.approx(1.5, abs=0.05)
     assert np.abs(observation[env.layout.velocity]).max() < 0.1
+
+
+@pytest.mark.parametrize("ground", [0, 2])
+@pytest.mark.parametrize("clearance", [0.55, 0.75, 0.9])
+@pytest.mark.parametrize("start", [5, 5.1, 5.2, 5.3, 17])
+def test_an_overhang_that_is_too_low_stops_the_agent(ground, clearance, start):
+    platform = [item("Wall", 20, 20, (20, ground, 38))] if ground else []
+    posts = [item("Wall", x, 22, (1, clearance, 4), y=ground) for x in (17, 23)]
+    roof = item("Wall", 20, 22, (8, 1, 4), y=ground + clearance)
+    env, _ = started(item("Agent", 20, start, y=ground), *platform, *posts, roof)
+    _, y, z = np.array([env.step(FORWARD)[0][X:] for _ in range(60)]).T
+    assert y.min() > ground + 0.48
+    assert z[-1] == pytest.approx(20 - np.sqrt(0.25 - (clearance - 0.5) ** 2), abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["Wall", "Cardbox2"])
+@pytest.mark.parametrize("edge", [0.05, 0.3, 0.55, 0.7, 0.9])
+def test_an_item_that_falls_on_a_cornered_agent_presses_it_into_neither_floor_nor_wall(name, edge):
+    env, _ = started(item("Agent", 0.5, 5), item(name, edge + 2, 5, 4, y=3))
+    x, y, _ = np.array([env.step(NONE)[0][X:] for _ in range(60)]).T
+    assert min(x.min(), y.min()) > 0.48
+
+
+def test_a_frozen_agent_neither_moves_nor_pays_while_the_arena_runs_on():
+    env, first = started(replace(AGENT, frozen_seconds=1.22), item("GoodGoal", 20, 10, 1, y=3))
+    observation, rewards, _ = drive(env, FORWARD + RIGHT, 20)  # with the reset's tick, 61 ticks
+    assert (sum(rewards), observation[HEALTH], observation[X], observation[Z]) == (0, 100, 20, 5)
+    assert [each[env.layout.ray_flags(0)].argmax() for each in (first, observation)] == [0, 3]  # it fell
+    observation, reward, *_ = env.step(FORWARD)
+    assert (reward, observation[Z] > 5) == (pytest.approx(-0.0024), True)
+
+
+def test_an_item_dropped_from_far_above_arrives_late():
+    _, rewards, outcome = drive(started(AGENT, item("GoodGoal", 20, 5, 1, y=1500))[0], NONE, 400)
+    assert (len(rewards) * 0.06, outcome) == (pytest.approx(np.sqrt(2 * 1499 / 9.81), abs=0.07), "goal")
+
+
+def ball_path(*items, steps):
+    """The x, lowest y and z of the last item after each step."""
+    env, _ = started(item("Agent", 1, 39), *items, t=0)
+    path = []
+    for _ in range(steps):
+        env.step(NONE)
+        path.append(env.simulation.bodies[0, len(items) - 1][["x", "bottom", "z"]].tolist())
+    return np.array(path)
+
+
+@pytest.mark.parametrize(("rotation", "size"), [(0, 1), (30, 3), (90, 0.5)])
+def test_a_moving_goal_slides_until_it_rolls_at_five_sevenths_of_its_speed(rotation, size):
+    path = ball_path(item("GoodGoalBounce", 5, 5, size, rotation=rotation), steps=50)
+    forward = np.array([np.sin(np.radians(rotation)), 0, np.cos(np.radians(rotation))])
+    velocity = np.diff(path, axis=0) / 0.06
+    assert velocity[2] == pytest.approx((10 - 0.6 * 9.81 * 0.24) * forward, abs=0.01)
+    assert velocity[9] == pytest.approx(50 / 7 * forward, abs=0.06)
+    # Angular drag acts on the two sevenths of its momentum that are spin.
+    assert velocity[-1] == pytest.approx(velocity[9] * np.exp(-0.05 * 2 / 7 * 39 * 0.06), abs=0.01)
+
+
+@pytest.mark.parametrize(("walls", "z"), [([], 39.5), ([item("Wall", 20, 30, (9, 3, 0.1))], 29.45)])
+def test_a_moving_goal_stops_at_a_wall_without_bouncing(walls, z):
+    path = ball_path(*walls, item("GoodGoalBounce", 20, 20, 1), steps=200)
+    assert path[:, 2].max() < z + 0.01
+    assert path[-1] == pytest.approx([20, -0.01, z], abs=1)  # its spin makes it hop, and it may creep back
+    assert path[-1] == pytest.approx(path[-2], abs=0.01)
+
+
+def test_a_moving_goal_climbs_a_ramp_and_rolls_back():
+    ramp = item("Ramp", 20, 28, (6, 6, 20), rotation=180)
+    path = ball_path(ramp, item("GoodGoalBounce", 20, 5, 1), steps=150)
+    assert path[:, 1].max() == pytest.approx(0.7 * 7**2 / 9.81, rel=0.15)  # its energy, spin included
+    assert path[-1, 2] < 18
+
+
+@pytest.mark.parametrize("name", ["Cardbox1", "GoodGoal", "BadGoalBounce"])
+def test_a_moving_goal_pushes_what_is_light(name):
+    other = item(name, 20, 12, 1, rotation=180)
+    env, _ = started(item("Agent", 1, 39), other, item("GoodGoalBounce", 20, 9, 1))
+    drive(env, NONE, 12)
+    pushed, ball = env.simulation.bodies[0, :2]["z"]
+    assert pushed - ball > 0.98
+    assert ball == pytest.approx(10, abs=0.3) if "Bounce" in name else pushed > 13
+
+
+@pytest.mark.parametrize(
+    ("name", "reward", "outcome"),
+    [
+        ("GoodGoalBounce", 1.998, "goal"),
+        ("GoodGoalMultiBounce", 1.998, "goal"),
+        ("BadGoalBounce", -1.998, "bad goal"),
+    ],
+)
+def test_a_moving_goal_looks_and_pays_as_its_still_twin(name, reward, outcome):
+    env, seen = started(AGENT, item(name, 20, 20, 2, rotation=180), t=0)
+    assert seen[:7].tolist() == started(AGENT, item(name.removesuffix("Bounce"), 20, 20, 2))[1][:7].tolist()
+    _, rewards, found = drive(env, NONE, 50)
+    assert (sum(rewards), found) == (pytest.approx(reward), outcome)
+
+
+def test_a_moving_goal_without_a_rotation_is_aimed_afresh_at_each_reset():
+    env, _ = started(AGENT, item("GoodGoalBounce", 20, 20, 1, rotation=-1))
+    assert len({(env.reset(), env.simulation.bodies[0, 0]["x"])[1] for _ in range(5)}) == 5

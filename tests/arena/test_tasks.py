@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from infoatoms.arena import ArenaEnv, load_task, portable_spec, write_task
 from infoatoms.errors import InputError
-from tests.arena.building import BACKWARD, FORWARD, arena_file, drive, item
+from tests.arena.building import BACKWARD, FORWARD, arena_file, drive, item, merged_task
 
 tables = st.sampled_from([4, 8]).flatmap(lambda n: st.lists(st.integers(0, 1), min_size=n, max_size=n))
 
@@ -36,6 +36,14 @@ def test_names_and_settings_describe_the_same_tasks():
     assert load_task("xor2-d10") == load_task({"gate": "xor", "bits": 2, "length": 10})
     assert load_task("unq2").fingerprint == load_task({"gate": [0, 0, 1, 1]}).fingerprint
     assert load_task("unq2").fingerprint != load_task("xor2").fingerprint
+
+
+def test_a_gate_keeps_the_fingerprint_that_it_was_released_with():
+    assert load_task("xor2").fingerprint == "f4094ae1fc43940f"
+
+
+def test_merged_arenas_are_written_to_one_file(tmp_path):
+    assert [len(load_task(path).arenas) for path in write_task(merged_task(), tmp_path)] == [1, 3, 2, 6]
 
 
 def test_a_portable_spec_outlives_its_file(tmp_path):

@@ -4,16 +4,18 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from infoatoms.arena import ArenaEnv, make_env
+from infoatoms.arena import ArenaEnv, ArenaWarning, make_env
+from infoatoms.arena.envs.player_logs import empty_logs, private_player
 from infoatoms.errors import InfoatomsError, InputError
 from tests.arena import stand_in_player
-from tests.arena.building import arena_file, item
+from tests.arena.building import FORWARD, NONE, X, arena_file, drive, item, merged_task, started
 
 real_client = pytest.mark.skipif(sys.version_info < (3, 14), reason="animalai needs Python 3.14")
 
@@ -39,7 +41,7 @@ def wait_until(condition, seconds=60):
 
 @pytest.fixture(scope="module")
 def unity(tmp_path_factory):
-    ArenaEnv("xor2").reset()  # compiled here, so that the stand-in answers in time
+    drive(started()[0], NONE, 1)  # compiled here, so that the stand-in answers in time
     with make_env("xor2", "unity", stand_in_player.install(tmp_path_factory.mktemp("player"))) as env:
         yield env
 
@@ -114,6 +116,42 @@ def test_a_seed_reaches_the_player(tmp_path):
     assert env.layout.n_rays == 9
     assert first == again != other
     assert not any(map(is_running, players(tmp_path)))
+
+
+@real_client
+def test_merged_arenas_start_at_their_beginning_and_the_log_is_kept_small_and_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr("infoatoms.arena.envs.unity.LOGGED_STEPS", 10)
+    with make_env(merged_task(), "unity", stand_in_player.install(tmp_path, "--agents", "2")) as env:
+        for chosen, x, goals in [(None, 5, 1), (None, 6, 3), (None, 9, 2), (4, 9, 2), (1, 6, 3), (2, 7, 2)]:
+            assert env.reset(options={"arena": chosen})[0][X] == x
+            drive(env, NONE, 1)
+            assert env.reset(options={"arena": x - 5})[0][X] == x  # after an episode that was cut short
+            assert sum(reward > 0 for reward in drive(env, FORWARD, 100)[1]) == goals
+        (log,) = [Path(f.path) for f in psutil.Process(players(tmp_path)[0]).open_files() if ".csv" in f.path]
+        assert 0 < len(log.read_text().splitlines()) <= 10
+    assert not log.exists()
+    assert not (tmp_path / "ObservationLogs").exists()
+
+
+def test_a_private_player_finds_its_data_and_cannot_reach_the_users_logs(tmp_path):
+    home, private = tmp_path / "home", tmp_path / "private"
+    for name in ("player_Data/level0", "UnityPlayer.so", "ObservationLogs/mine.csv"):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text("kept")
+    (tmp_path / "shortcut").symlink_to(stand_in_player.install(home))
+    assert private_player(tmp_path / "shortcut", private).resolve().parent == private
+    assert (private / "player_Data/level0").read_text() == (private / "UnityPlayer.so").read_text() == "kept"
+    logs = private / "player_Data/../ObservationLogs"
+    logs.mkdir()
+    (logs / "mine.csv").write_text("a row")
+    empty_logs(private)
+    assert [(folder / "ObservationLogs/mine.csv").read_text() for folder in (home, private)] == ["kept", ""]
+
+
+def test_a_launcher_script_runs_where_it_is_with_a_warning(tmp_path):
+    launcher = stand_in_player.install(tmp_path).rename(tmp_path / "launch.sh")
+    with pytest.warns(ArenaWarning, match="ObservationLogs"):
+        assert private_player(launcher, tmp_path / "private") == launcher
 
 
 @real_client

@@ -10,7 +10,7 @@ import numpy as np
 
 from infoatoms.arena.files import catalogue
 from infoatoms.arena.files.catalogue import DEATH_ZONE, GOOD_GOAL, HOT_ZONE, MULTI_GOAL, SOLID
-from infoatoms.arena.physics.compiling import inlined, inlined_kernel, kernel
+from infoatoms.arena.physics.compiling import inlined, inlined_kernel, kernel, rarely
 from infoatoms.arena.physics.geometry import FAR, RADIUS, is_within, surface
 from infoatoms.arena.physics.motion import CONTACT_GAP, advance, drive
 from infoatoms.arena.physics.sensing import observe
@@ -30,7 +30,7 @@ NO_HEALTH = 1e-7  # zero, allowing for rounding
 def reset(sim: Simulation, env: int, arena: int, observation: np.ndarray) -> None:
     """Start an episode in the given arena, or in the NEXT_ARENA of the cycle."""
     agent = sim.agents[env]
-    agent.arena = arena if arena >= 0 else (agent.arena + 1) % len(sim.arenas)
+    agent.arena = agent.first_arena = arena if arena >= 0 else sim.arenas[agent.arena].following
     plan = sim.arenas[agent.arena]
     _lay_out(sim, env, plan)
     agent.x, agent.y, agent.z = plan.start_x, plan.start_y, plan.start_z
@@ -39,8 +39,9 @@ def reset(sim: Simulation, env: int, arena: int, observation: np.ndarray) -> Non
     agent.ticks = agent.episode_steps = 0
     agent.near_x = FAR
     # Unity runs one idle tick before the first observation, and drops its reward.
-    agent.health, agent.tick_reward = FULL_HEALTH, plan.tick_reward
-    _earn(agent, agent.tick_reward)
+    agent.health, agent.tick_reward, agent.frozen_ticks = FULL_HEALTH, plan.tick_reward, plan.frozen_ticks
+    if agent.frozen_ticks == 0:
+        _earn(agent, agent.tick_reward)
     advance(sim, env)
     observe(sim, env, observation)
 
@@ -50,9 +51,12 @@ def step(sim: Simulation, env: int, action: int, observation: np.ndarray) -> tup
     """Take an action. Returns the reward and the outcome; `observation` becomes the one after it."""
     agent = sim.agents[env]
     reward, outcome = 0.0, RUNNING
+    is_frozen = agent.ticks < agent.frozen_ticks
+    move, turn = divmod(0 if is_frozen else action, 3)
+    tick_reward = 0.0 if is_frozen else agent.tick_reward
     for _ in range(TICKS_PER_STEP):
-        drive(agent, action // 3, action % 3)
-        reward += _earn(agent, agent.tick_reward)
+        drive(agent, move, turn)
+        reward += _earn(agent, tick_reward)
         if agent.health < NO_HEALTH:
             outcome = TIMEOUT
             break
@@ -62,11 +66,16 @@ def step(sim: Simulation, env: int, action: int, observation: np.ndarray) -> tup
         reward += earned
         if outcome != RUNNING:
             break
+    if rarely(outcome == GOAL) and sim.arenas[agent.arena].merges_next:
+        carried = agent.health, agent.episode_reward, agent.episode_steps, agent.first_arena
+        reset(sim, env, agent.arena + 1, observation)
+        agent.health, agent.episode_reward, agent.episode_steps, agent.first_arena = carried
+        outcome = RUNNING
     agent.episode_reward += reward
     agent.episode_steps += 1
     if outcome != RUNNING:
         agent.last_reward, agent.last_steps = agent.episode_reward, agent.episode_steps
-        agent.last_arena = agent.arena
+        agent.last_arena = agent.first_arena
     observe(sim, env, observation)
     return reward, outcome
 

@@ -33,25 +33,25 @@ def arena(
     ray_max_degrees: Annotated[float, typer.Option(help="The outermost ray's angle.")] = 90,
 ) -> None:
     """List a task's arenas, draw them, animate an episode, or write them out for the Unity player."""
-    from infoatoms.arena import load_task, write_task
+    from infoatoms.arena import ArenaWarning, load_task, write_task
 
     _check_suffix(picture, ".png", ".svg", ".pdf")
     _check_suffix(animation, ".gif")
     script = _script(actions or "forward", seed)
     if actions and not animation:
         raise InputError("--actions are played only in an animation. Add --animation episode.gif.")
-    loaded = load_task(task)
-    if export:
-        typer.echo(f"Wrote {len(write_task(loaded, export))} arena files to {export}")
-        if not (picture or animation):
-            return
-
-    from infoatoms.arena import ArenaEnv, ArenaWarning
-    from infoatoms.arena.envs.drawing import save_animation, save_picture
-
     with warnings.catch_warnings():
         warnings.simplefilter("always", ArenaWarning)
         warnings.showwarning = lambda message, *_, **__: typer.echo(f"Warning: {message}", err=True)
+        loaded = load_task(task)
+        if export:
+            typer.echo(f"Wrote {len(write_task(loaded, export))} arena files to {export}")
+            if not (picture or animation):
+                return
+
+        from infoatoms.arena import ArenaEnv
+        from infoatoms.arena.envs.drawing import save_animation, save_picture
+
         env = ArenaEnv(loaded, rays_per_side, ray_max_degrees)
         if picture:
             save_picture(env, picture, index, seed)
@@ -69,7 +69,8 @@ def arena(
                     i.name for i in env.dropped_items
                 )
                 listed = ", ".join(f"{copies} {name}" for name, copies in spawned.items())
-                typer.echo(f"{number}  {plan.name}  t={plan.time_limit:g}  {listed}")
+                merged = "  (merges with the next)" if plan.merges_next else ""
+                typer.echo(f"{number}  {plan.name}  t={plan.time_limit:g}  {listed}{merged}")
 
 
 def _check_suffix(path: Path | None, *suffixes: str) -> None:

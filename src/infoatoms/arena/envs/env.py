@@ -74,7 +74,8 @@ class ArenaEnv(gymnasium.Env):
         reward, outcome = engine.step(self.simulation, 0, int(check_action(action)), observation)
         if outcome == engine.RUNNING:
             return observation, reward, False, False, {}
-        return observation, reward, True, False, ending_info(int(self.simulation.agents["arena"][0]), outcome)
+        arena = int(self.simulation.agents["last_arena"][0])
+        return observation, reward, True, False, ending_info(arena, outcome)
 
     def render(self) -> Any:
         """The arena from above, with the agent's rays, as a (height, width, 3) array."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -102,8 +103,11 @@ def ray_angles(rays_per_side: int, max_degrees: float) -> np.ndarray:
 
 
 def check_action(action: Any) -> int:
-    """An action as a plain integer. Policies give them as NumPy scalars or one-element arrays."""
-    value = action.item() if isinstance(action, np.ndarray | np.generic) and action.size == 1 else action
+    """An action as a plain integer. Policies give them as scalars or one-element arrays of any library."""
+    try:
+        value = action.item() if hasattr(action, "item") else operator.index(action)
+    except (TypeError, ValueError, RuntimeError):  # no whole number, or several; the last is torch's
+        value = None
     if not isinstance(value, int) or not 0 <= value < N_ACTIONS:
         raise InputError(
             f"{action!r} is not an action. Give 3 * move + turn, from 0 to 8, where move is none, forward "

@@ -31,6 +31,9 @@ COLOURS = {
     "GoodGoal": "#2e9e4f",
     "GoodGoalMulti": "#e6c229",
     "BadGoal": "#c4161c",
+    "GoodGoalBounce": "#6cc785",
+    "GoodGoalMultiBounce": "#f3df7a",
+    "BadGoalBounce": "#7d0e12",
     "DeathZone": "#ee9b9b",
     "HotZone": "#fbcf9a",
 }

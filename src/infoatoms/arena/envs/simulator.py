@@ -25,6 +25,7 @@ class Simulator:
         self.layout = ObservationLayout(len(angles))
         self.state = build_simulation(self.task, n_envs, angles)
         self.items = [spawn_order(arena) for arena in self.task.arenas]
+        self._starts = self.task.starts
         self._is_random = bool(self.state.arenas["is_random"].any())
         self._reported = np.zeros(len(self.state.items), bool)
         scratch = np.empty(self.layout.size, np.float32)
@@ -35,11 +36,11 @@ class Simulator:
             self.seed(env, None)
 
     def seed(self, env: int, seed: int | None) -> None:
-        """Restart an environment's random numbers and its cycle, which begins at arena `env`."""
+        """Restart an environment's random numbers and its cycle, which begins at episode `env`."""
         if seed is not None and (not isinstance(seed, Integral) or seed < 0):
             raise InputError(f"The seed is {seed!r}; give a whole number, at least 0.")
         self.state.agents["random_state"][env] = np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]
-        self.state.agents["arena"][env] = env % len(self.task.arenas) - 1
+        self.state.agents["arena"][env] = self._starts[env % len(self._starts)] - 1
 
     def reset(self, env: int, options: dict[str, Any] | None, observation: np.ndarray) -> dict[str, Any]:
         chosen = self.task.chosen_arena(options)

@@ -22,7 +22,7 @@ from infoatoms.errors import InputError
 
 
 class ArenaVecEnv(VecEnv):
-    """`n_envs` copies of `ArenaEnv`, each reset as it ends. Copy i starts its cycle at arena i.
+    """`n_envs` copies of `ArenaEnv`, each reset as it ends. Copy i starts its cycle at episode i.
 
     The last step's info carries Monitor's `episode` totals. All state is in `simulation`, so kernels may
     step it with `engine` between calls.
@@ -61,6 +61,8 @@ class ArenaVecEnv(VecEnv):
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
+        if not isinstance(actions, np.ndarray) and hasattr(actions, "tolist"):
+            actions = actions.tolist()  # NumPy cannot view a tensor on a GPU
         actions = np.asarray(actions).reshape(-1)
         if len(actions) != self.num_envs:
             raise InputError(f"Got {len(actions)} actions for {self.num_envs} environments; give one each.")

@@ -16,6 +16,7 @@ ARENA_TAG, NO_TAG = 0, -1
 
 FRICTION = 0.6
 CARDBOX_FRICTION = 0.425
+LAUNCH_SPEED = 10.0
 
 
 class Kind(NamedTuple):
@@ -25,14 +26,15 @@ class Kind(NamedTuple):
     smallest: Vector
     largest: Vector
     mass: float = 0.0  # 0 for what cannot be pushed
+    speed: float = 0.0  # at the start, along its own forward direction
 
 
 def _cardbox(mass: float) -> Kind:
     return Kind(SOLID, BOX, TAGS.index("Movable"), (0.5, 0.5, 0.5), (10, 10, 10), mass)
 
 
-def _goal(role: int, tag: str) -> Kind:
-    return Kind(role, BALL, TAGS.index(tag), (0.5, 0.5, 0.5), (5, 5, 5), mass=1)
+def _goal(role: int, tag: str, speed: float = 0.0) -> Kind:
+    return Kind(role, BALL, TAGS.index(tag), (0.5, 0.5, 0.5), (5, 5, 5), mass=1, speed=speed)
 
 
 _WALL = Kind(SOLID, BOX, TAGS.index("Immovable"), (0.1, 0.1, 0.1), (40, 10, 40))
@@ -49,6 +51,9 @@ KINDS = {
     "GoodGoal": _goal(GOOD_GOAL, "goodGoal"),
     "GoodGoalMulti": _goal(MULTI_GOAL, "goodGoalMulti"),
     "BadGoal": _goal(BAD_GOAL, "badGoal"),
+    "GoodGoalBounce": _goal(GOOD_GOAL, "goodGoal", LAUNCH_SPEED),
+    "GoodGoalMultiBounce": _goal(MULTI_GOAL, "goodGoalMulti", LAUNCH_SPEED),
+    "BadGoalBounce": _goal(BAD_GOAL, "badGoal", LAUNCH_SPEED),
     "DeathZone": Kind(DEATH_ZONE, BOX, TAGS.index("badGoal"), (1, 0.5, 1), (40, 10, 40)),
     "HotZone": Kind(HOT_ZONE, BOX, NO_TAG, (1, 0.5, 1), (40, 10, 40)),
 }
@@ -63,7 +68,8 @@ def spawn_order(arena: Arena) -> list[Item]:
 
 
 def rotation(item: Item) -> float:
-    return 0.0 if _is_goal(item) else item.rotation  # a ball has no front
+    is_still_ball = _is_goal(item) and not KINDS[item.name].speed
+    return 0.0 if is_still_ball else item.rotation
 
 
 def is_random(arena: Arena) -> bool:

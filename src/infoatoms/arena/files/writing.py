@@ -18,9 +18,9 @@ CURRENT_NAMES = {"Cardbox1": "LightBlock", "Cardbox2": "HeavyBlock"}
 
 
 def write_task(task: TaskSpec, folder: str | Path) -> list[Path]:
-    """Write `<name>-<k>.yml` for each arena and `<name>-all.yml` for them all. Nothing is overwritten."""
+    """Write `<name>-<k>.yml` for each episode and `<name>-all.yml` for them all. Nothing is overwritten."""
     task = load_task(task)
-    texts = {f"{task.name}-{index}.yml": file_text([arena]) for index, arena in enumerate(task.arenas)}
+    texts = {f"{task.name}-{index}.yml": file_text(task.episode(index)) for index in task.starts}
     texts[f"{task.name}-all.yml"] = file_text(task.arenas)
     files = {Path(folder) / name: text.encode() for name, text in texts.items()}
     for path, content in files.items():
@@ -35,6 +35,9 @@ def write_task(task: TaskSpec, folder: str | Path) -> list[Path]:
 def file_text(arenas: Sequence[Arena]) -> str:
     """An arena file in the spellings of current players."""
     numbered = {index: _arena_node(arena) for index, arena in enumerate(arenas)}
+    for index, arena in enumerate(arenas[:-1]):
+        if arena.merges_next:
+            numbered[index].value += _tagged("", {"mergeNextArena": True}).value
     return yaml.serialize(_tagged("!ArenaConfig", {"arenas": numbered}), width=200)
 
 
@@ -73,4 +76,6 @@ def _item_node(item: Item) -> yaml.Node:
         fields["sizes"] = vector("!Vector3", "xyz", item.size)
     if item.colour:
         fields["colors"] = vector("!RGB", "rgb", item.colour)
+    if item.frozen_seconds:
+        fields["frozenAgentDelays"] = [item.frozen_seconds]
     return _tagged("!Item", fields)

@@ -14,14 +14,13 @@ from infoatoms.arena.physics.geometry import (
     FLOOR,
     GRAVITY,
     RADIUS,
-    TICK,
+    footprint_edge,
     footprints_overlap,
     height_under,
     overlap_interval,
     set_bounds,
-    surface,
 )
-from infoatoms.arena.physics.state import Record
+from infoatoms.arena.physics.state import TICK, Record
 
 SNUG = 0.05  # a box with less play than this is wedged
 TOUCHING = 1e-6
@@ -34,6 +33,7 @@ def shove(
     """Run a mass into a body along (dx, dz), without bounce. Returns the body's new speed that way.
 
     The body gives way along whichever of its own axes is nearer to the push, unless it is wedged there.
+    One that rolls gives way in any direction.
     """
     body = bodies[index]
     along_x, along_z = dx * body.cos - dz * body.sin, dx * body.sin + dz * body.cos
@@ -43,6 +43,10 @@ def shove(
     current = body.slide_x * along_x + body.slide_z * along_z
     if speed <= current:
         return current
+    if body.rolls:
+        gain = (speed - current) / (body.mass / mass + dx * dx + dz * dz)
+        body.slide_x, body.slide_z = body.slide_x + gain * dx, body.slide_z + gain * dz
+        return current + gain * (dx * dx + dz * dz)
     if _is_wedged(bodies, queue, index, way):
         return 0.0
     gain = (speed - current) * share / (body.mass / mass + share * share)
@@ -56,7 +60,7 @@ def shove(
 
 @helper
 def move_bodies(agent: Record, bodies: np.ndarray, queue: np.ndarray) -> bool:
-    """Advance the moving bodies by a tick. Returns whether there were any."""
+    """Advance the moving bodies by a tick, except those that roll. Returns whether any body is moving."""
     any_moved = False
     for index in range(len(bodies)):
         body = bodies[index]
@@ -65,8 +69,11 @@ def move_bodies(agent: Record, bodies: np.ndarray, queue: np.ndarray) -> bool:
         any_moved = True
         if body.slide_x != 0 or body.slide_z != 0 or body.fall != 0:
             _wake_riders(bodies, index)
-        body.slide_x = _slide(bodies, queue, index, 0, body.slide_x)
-        body.slide_z = _slide(bodies, queue, index, 2, body.slide_z)
+        if body.rolls:
+            continue
+        # Numba would compile a function anew for each literal argument.
+        body.slide_x = _slide(bodies, queue, index, np.int64(0), body.slide_x)
+        body.slide_z = _slide(bodies, queue, index, np.int64(2), body.slide_z)
         _fall(agent, bodies, index)
         body.moving = body.slide_x != 0 or body.slide_z != 0 or body.fall != 0
     for index in range(len(bodies)):
@@ -142,11 +149,11 @@ def _slide(bodies: np.ndarray, queue: np.ndarray, index: int, axis: int, velocit
         return 0.0
     body, speed = bodies[index], abs(velocity)
     dx, dz = _direction(body, axis + (velocity < 0))
-    travel, blocker = min(speed * TICK, _room_to_edge(body, dx, dz)), -1
+    travel, blocker = min(speed * TICK, _room_to_edge(body, dx, dz)), np.int64(-1)
     for other in range(len(bodies)):
         room = _room_to(body, bodies[other], dx, dz, travel) if other != index else FAR
         if room < travel:
-            travel, blocker = room, other
+            travel, blocker = room, np.int64(other)
     if blocker >= 0 and bodies[blocker].mass > 0:
         # Only giving way across the face that they meet at makes room, however glancing the blow.
         _, _, nx, nz = overlap_interval(body, bodies[blocker], dx, dz)
@@ -169,10 +176,11 @@ def _fall(agent: Record, bodies: np.ndarray, index: int) -> None:
         is_below = other != index and support.role <= BAD_GOAL and level < body.bottom + TOUCHING
         if is_below and footprints_overlap(body, support):
             ground = max(ground, height_under(body, support))
-    head, resting = agent.y + RADIUS, 0.0
-    is_higher = body.role == SOLID and ground < head < body.bottom + SNUG
-    if is_higher and surface(body, agent.x, body.bottom, agent.z)[0] < TOUCHING:
-        ground, resting = head, TOUCHING  # it counts as moving, so it falls on when the agent leaves
+    beside, resting = max(footprint_edge(body, agent.x, agent.z)[0], 0.0), 0.0
+    if body.role == SOLID and beside < RADIUS:
+        head = agent.y + math.sqrt(RADIUS**2 - beside**2)  # the agent's highest point beneath it
+        if ground < head < body.bottom + SNUG:
+            ground, resting = head, TOUCHING  # it counts as moving, so it falls on when the agent leaves
     body.fall += GRAVITY * TICK
     body.bottom -= body.fall * TICK
     if body.bottom <= ground:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite.ir import FunctionType
+from numba.extending import intrinsic
 
 from infoatoms.compiled.caching import cached
 
@@ -30,3 +32,17 @@ inlined = numba.njit(forceinline=True, **HELPER_OPTIONS)
 kernel = cached(*SOURCES, **OPTIONS)
 # For what runs at every step, where a call would copy the whole `Simulation` tuple.
 inlined_kernel = cached(*SOURCES, forceinline=True, **OPTIONS)
+
+
+@intrinsic
+def rarely(typing_context: Any, condition: Any) -> Any:
+    """The condition, marked as seldom true, so that its branch takes no registers from the usual path."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (flag,) = arguments
+        expect = builder.module.declare_intrinsic(
+            "llvm.expect", [flag.type], FunctionType(flag.type, [flag.type] * 2)
+        )
+        return builder.call(expect, [flag, flag.type(0)])
+
+    return numba.boolean(numba.boolean), generate

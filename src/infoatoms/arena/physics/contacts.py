@@ -10,14 +10,16 @@ import math
 
 import numpy as np
 
-from infoatoms.arena.physics.compiling import inlined
-from infoatoms.arena.physics.geometry import TICK
-from infoatoms.arena.physics.state import Record
+from infoatoms.arena.physics.compiling import helper, inlined
+from infoatoms.arena.physics.geometry import FAR, RADIUS, footprint_edge
+from infoatoms.arena.physics.state import TICK, Record
 
 GAP_CLOSED = 0.8  # the share of a gap, or of an overlap, that one tick removes
 MAX_EJECTION = 10.0
 SLOWEST_SLIDE = 0.01  # below this speed, the friction axes are fixed ones
 OVERLAPPING = -1e-9
+PARALLEL = 1e-3  # the sine of an angle
+TIGHT_FIT = 0.02  # the agent passes under what is this much too low
 
 Velocity = tuple[float, float, float]
 
@@ -26,6 +28,32 @@ Velocity = tuple[float, float, float]
 def separation(contact: Record) -> float:
     """The least speed along the normal that a contact allows."""
     return min(contact.gap * (-GAP_CLOSED / TICK), MAX_EJECTION)
+
+
+@helper
+def turn_ceilings_aside(agent: Record, bodies: np.ndarray, contacts: np.ndarray, count: int) -> None:
+    """Make what presses from above push along the ground, which cannot give way."""
+    highest = 0
+    for index in range(count):
+        if contacts[index].ny > contacts[highest].ny:
+            highest = index
+    gx, gy, gz = contacts[highest].nx, contacts[highest].ny, contacts[highest].nz
+    for index in range(count):
+        c = contacts[index]
+        into = c.nx * gx + c.ny * gy + c.nz * gz
+        if c.ny < 0 and gy <= 0:  # in the air it only stops the agent, or it would throw it into the ground
+            c.gap = max(c.gap, 0.0)
+        elif c.ny < 0 and into < 0:
+            x, y, z = c.nx - into * gx, c.ny - into * gy, c.nz - into * gz
+            share = math.sqrt(x * x + y * y + z * z)
+            if share > PARALLEL:
+                c.nx, c.ny, c.nz = x / share, y / share, z / share
+                c.gap, c.surface_speed = c.gap / share, c.surface_speed / share
+            elif c.gap > -TIGHT_FIT:
+                c.gap = FAR
+            else:  # under a level ceiling that is too low, the way out is its nearest edge
+                inside, c.nx, c.nz = footprint_edge(bodies[c.body], agent.x, agent.z)
+                c.ny, c.gap = 0.0, max(inside + c.gap, -RADIUS)
 
 
 @inlined

@@ -8,12 +8,11 @@ from __future__ import annotations
 import math
 
 from infoatoms.arena.files.catalogue import BALL, WEDGE
-from infoatoms.arena.physics.compiling import helper, inlined
+from infoatoms.arena.physics.compiling import helper, inlined, rarely
 from infoatoms.arena.physics.state import Record
 
 RADIUS = 0.5  # of the agent, and of the sphere that a ray sweeps
 FLOOR = -0.01
-TICK = 0.02
 GRAVITY = 9.81
 FAR = 1e30
 TINY = 1e-9
@@ -51,7 +50,7 @@ def surface(body: Record, x: float, y: float, z: float) -> tuple[float, float, f
             return -body.half_x, 0.0, 1.0, 0.0
         return distance - body.half_x, dx / distance, dy / distance, dz / distance
     own_x, own_z = dx * body.cos - dz * body.sin, dx * body.sin + dz * body.cos
-    if body.shape_id == WEDGE:
+    if rarely(body.shape_id == WEDGE):
         section, ny, nz = _triangle(dy, own_z, body.half_y, body.half_z)
     else:
         out_y, out_z = abs(dy) - body.half_y, abs(own_z) - body.half_z
@@ -61,6 +60,16 @@ def surface(body: Record, x: float, y: float, z: float) -> tuple[float, float, f
     distance, share_x, share_section = _corner(abs(own_x) - body.half_x, section)
     nx, ny, nz = math.copysign(share_x, own_x), ny * share_section, nz * share_section
     return distance, nx * body.cos + nz * body.sin, ny, nz * body.cos - nx * body.sin
+
+
+@helper
+def footprint_edge(body: Record, x: float, z: float) -> tuple[float, float, float]:
+    """The level distance from the footprint to a point (negative inside), and the outward normal there."""
+    dx, dz = x - body.x, z - body.z
+    own_x, own_z = dx * body.cos - dz * body.sin, dx * body.sin + dz * body.cos
+    distance, share_x, share_z = _corner(abs(own_x) - body.half_x, abs(own_z) - body.half_z)
+    nx, nz = math.copysign(share_x, own_x), math.copysign(share_z, own_z)
+    return distance, nx * body.cos + nz * body.sin, nz * body.cos - nx * body.sin
 
 
 @inlined

@@ -9,10 +9,11 @@ import numpy as np
 from infoatoms.arena.files.catalogue import CARDBOX_FRICTION, FRICTION, SOLID
 from infoatoms.arena.files.description import ARENA_SIZE
 from infoatoms.arena.physics.bodies import move_bodies, shove
-from infoatoms.arena.physics.compiling import inlined
-from infoatoms.arena.physics.contacts import resolve, separation
-from infoatoms.arena.physics.geometry import FAR, FLOOR, GRAVITY, RADIUS, TICK, is_within, surface
-from infoatoms.arena.physics.state import Record, Simulation
+from infoatoms.arena.physics.compiling import inlined, rarely
+from infoatoms.arena.physics.contacts import resolve, separation, turn_ceilings_aside
+from infoatoms.arena.physics.geometry import FAR, FLOOR, GRAVITY, RADIUS, is_within, surface
+from infoatoms.arena.physics.rolling import roll_balls
+from infoatoms.arena.physics.state import TICK, Record, Simulation
 
 PUSH = 0.6  # speed gained in a tick
 TURN_COS, TURN_SIN = math.cos(math.radians(2)), math.sin(math.radians(2))
@@ -46,9 +47,12 @@ def advance(sim: Simulation, env: int) -> None:
         _list_near(agent, bodies, sim.near[env])
     agent.ticks += 1
     count = _touch_arena(agent, sim.contacts)
-    count = _touch_items(agent, bodies, sim.near[env], sim.queue, sim.contacts, count)
+    count, has_ceiling = _touch_items(agent, bodies, sim.near[env], sim.queue, sim.contacts, count)
+    if rarely(has_ceiling):
+        turn_ceilings_aside(agent, bodies, sim.contacts, count)
     resolve(agent, sim.contacts, count, -GRAVITY * TICK * DAMPING)
-    if agent.restless:
+    if rarely(agent.restless != 0):
+        roll_balls(bodies, sim.queue)
         agent.restless = move_bodies(agent, bodies, sim.queue)
         agent.near_x = FAR
 
@@ -89,7 +93,9 @@ def _touch_arena(agent: Record, contacts: np.ndarray) -> int:
 @inlined
 def _touch_items(
     agent: Record, bodies: np.ndarray, near: np.ndarray, queue: np.ndarray, contacts: np.ndarray, count: int
-) -> int:
+) -> tuple[int, bool]:
+    """Add the contacts with items. Returns the new count, and whether any presses from above."""
+    has_ceiling = False
     for place in range(agent.n_near):
         index = np.int64(near[place])
         body = bodies[index]
@@ -103,10 +109,12 @@ def _touch_items(
         contact = contacts[count]
         count += 1
         _note(contact, distance - RADIUS, nx, ny, nz)
+        if rarely(ny < 0):
+            contact.body, has_ceiling = index, True
         if body.mass > 0:
             contact.friction = CARDBOX_FRICTION
             if abs(ny) < 0.9:  # not standing on it
                 approach = separation(contact) - (agent.vx * nx + agent.vy * ny + agent.vz * nz)
                 contact.surface_speed = -shove(bodies, queue, int(index), -nx, -nz, approach, 1.0)
                 agent.restless |= body.moving
-    return count
+    return count, has_ceiling

@@ -8,7 +8,7 @@ import numpy as np
 
 from infoatoms.arena.files.catalogue import ARENA_TAG, BALL, NO_TAG, TAGS, WEDGE
 from infoatoms.arena.files.description import ARENA_SIZE
-from infoatoms.arena.physics.compiling import helper, inlined, inlined_kernel
+from infoatoms.arena.physics.compiling import helper, inlined, inlined_kernel, rarely
 from infoatoms.arena.physics.geometry import FAR, RADIUS, TINY, surface
 from infoatoms.arena.physics.state import Record, Simulation
 
@@ -99,7 +99,7 @@ def _cast(
             if sights[ENTER, place] < min(horizon, nearest):
                 sights[ENTER, place] = FAR
                 body = bodies[visible[place]]
-                if body.shape_id == WEDGE:
+                if rarely(body.shape_id == WEDGE):
                     distance = _sweep_ramp(body, x, y, z, dx, dz)
                 else:
                     distance = _sweep(body, x, y, z, dx, dz)

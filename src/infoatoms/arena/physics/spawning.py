@@ -30,16 +30,16 @@ ATTEMPTS, AGENT_ATTEMPTS = 20, 100
 def spawn(sim: Simulation, env: int, arena: Record) -> None:
     """Place the arena's items in order, dropping each one that finds no free spot."""
     agent, bodies = sim.agents[env], sim.bodies[env]
-    count, agent_slot = 0, -1
+    count, agent_slot = np.int64(0), np.int64(-1)
     for index in range(arena.n_items):
         item, body = sim.items[arena.first + index], bodies[count]
         body.item = index
         if item.role == AGENT and agent_slot < 0:
-            if not _place(agent, item, bodies, count, AGENT_ATTEMPTS):
+            if not _place(agent, item, bodies, count):
                 _lift_clear(bodies, count)
             agent_slot = count
             count += 1
-        elif item.role != AGENT and _place(agent, item, bodies, count, ATTEMPTS):
+        elif item.role != AGENT and _place(agent, item, bodies, count):
             count += 1
         else:
             item.times_dropped += 1
@@ -56,19 +56,20 @@ def spawn(sim: Simulation, env: int, arena: Record) -> None:
 def _let_go(body: Record) -> None:
     if body.role > BAD_GOAL:
         return
-    body.moving = body.bottom > LIFT
-    if not body.moving:
+    body.moving = body.bottom > LIFT or body.rolls != 0
+    if body.bottom <= LIFT:
         body.bottom = FLOOR
         set_bounds(body)
 
 
 @helper
-def _place(agent: Record, item: Record, bodies: np.ndarray, slot: int, attempts: int) -> bool:
+def _place(agent: Record, item: Record, bodies: np.ndarray, slot: int) -> bool:
     body = bodies[slot]
     body.role, body.shape_id, body.tag, body.mass = item.role, item.shape_id, item.tag, item.mass
-    body.slide_x = body.slide_z = body.fall = 0.0
+    body.rolls = item.speed > 0
+    body.slide_x = body.slide_z = body.fall = body.spin_x = body.spin_y = body.spin_z = 0.0
     body.tested = body.wedged = body.queued = body.moving = 0
-    for _ in range(attempts):
+    for _ in range(AGENT_ATTEMPTS if item.role == AGENT else ATTEMPTS):
         before = agent.random_state
         _propose(agent, item, body)
         if item.role in (DEATH_ZONE, HOT_ZONE) or _is_free(bodies, slot):
@@ -90,6 +91,9 @@ def _propose(agent: Record, item: Record, body: Record) -> None:
         body.half_z = _half_size(agent, item, 2)
     yaw = math.radians(item.rotation if item.rotation >= 0 else _uniform(agent, 0.0, 360.0))
     body.cos, body.sin = math.cos(yaw), math.sin(yaw)
+    if body.rolls:  # its rotation only aims it
+        body.slide_x, body.slide_z = item.speed * body.sin, item.speed * body.cos
+        body.cos, body.sin = 1.0, 0.0
     body.x = _coordinate(agent, item.position[0], extent(body, 1.0, 0.0))
     body.z = _coordinate(agent, item.position[2], extent(body, 0.0, 1.0))
     is_zone = item.role in (DEATH_ZONE, HOT_ZONE)
