@@ -1,21 +1,22 @@
-"""False alarms, interval coverage and power of `analyze`, on systems whose atoms are known.
+"""False alarms, interval coverage and power of the `analyze` family, on systems whose atoms are known.
 
-A rate from 100 repeats is itself noisy, so a system that comes near a bound is run afresh with five times as
-many, and judged by those. The exit status is 1 if a bound is then broken.
+The arguments are the number of repeats, and the families to run (default: all). The exit status is 1 if a
+bound is broken.
 """
 
 import sys
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.systems import TIMES, UNITS, System, crossed_systems
+from benchmarks import calibration_dynamics, calibration_groups, calibration_questions
+from benchmarks.bounds import LEVEL, N_SURROGATES, closely, misses
+from benchmarks.systems import UNITS, System, crossed_systems
 from infoatoms.information import QUANTITIES, analyze
 
-LEVEL, N_SURROGATES = 0.05, 59
-MOST_FALSE_ALARMS, LEAST_COVERAGE, LEAST_POWER = 0.08, 0.9, 0.8
 POWER_SYSTEMS = [System("noisy XOR", units, "independent", 1000) for units in UNITS]
 
 
@@ -37,51 +38,58 @@ def calibrate(system: System, repeats: int, **options: object) -> pd.DataFrame:
                 "significant": np.mean([each.p_value <= LEVEL for each in estimates]),
                 "covered": np.mean([each.interval[0] <= true <= each.interval[1] for each in estimates]),
                 "width": np.mean([each.interval[1] - each.interval[0] for each in estimates]),
+                "is_null": true == 0,
+                "is_power": system in POWER_SYSTEMS and quantity == "synergy",
             }
         )
     return pd.DataFrame(rows)
 
 
-def misses(table: pd.DataFrame, margin: float = 0.0) -> pd.Series:
-    """Which rows break a bound, or come within `margin` of it."""
-    return (
-        ((table["truth"] == 0) & (table["significant"] >= MOST_FALSE_ALARMS - margin))
-        | (table["covered"] < LEAST_COVERAGE + margin)
-        | (is_power(table) & (table["significant"] < LEAST_POWER + margin))
-    )
+def families() -> dict[str, list[Callable[[int], pd.DataFrame]]]:
+    """For each system of each family, a function from the number of repeats to its rows."""
+    systems = dict.fromkeys(crossed_systems() + POWER_SYSTEMS)
+    return {
+        "analyze": [partial(calibrate, system, n_surrogates=N_SURROGATES) for system in systems],
+        "questions": [partial(calibration_questions.calibrate, case) for case in calibration_questions.CASES],
+        "dynamics": [partial(calibration_dynamics.calibrate, each) for each in calibration_dynamics.SYSTEMS],
+        "groups": [
+            *(
+                partial(calibration_groups.calibrate_interactions, each)
+                for each in calibration_groups.SYSTEMS
+            ),
+            *(partial(calibration_groups.calibrate_search, each) for each in calibration_groups.SEARCHED),
+        ],
+    }
 
 
-def is_power(table: pd.DataFrame) -> pd.Series:
-    return table["system"].isin(map(str, POWER_SYSTEMS)) & (table["quantity"] == "synergy")
-
-
-def calibrate_closely(system: System, repeats: int) -> pd.DataFrame:
-    table = calibrate(system, repeats, n_surrogates=N_SURROGATES)
-    return calibrate(system, 5 * repeats, n_surrogates=N_SURROGATES) if misses(table, 0.01).any() else table
-
-
-def summary(table: pd.DataFrame) -> pd.DataFrame:
-    """By course of time, the mean and the worst of each rate."""
-    nulls, every = table[table["truth"] == 0].groupby("time")["significant"], table.groupby("time")
+def summary(table: pd.DataFrame, by: str) -> pd.DataFrame:
+    """The mean and the worst of each rate."""
+    nulls, every = table[table["is_null"]].groupby(by)["significant"], table.groupby(by)
     columns = {
+        "systems": every["system"].nunique(),
         "false alarms": nulls.mean(),
         "most": nulls.max(),
         "coverage": every["covered"].mean(),
         "least": every["covered"].min(),
-        "mean absolute bias": table["error"].abs().groupby(table["time"]).mean(),
+        "least power": table[table["is_power"]].groupby(by)["significant"].min(),
+        "mean absolute bias": table["error"].abs().groupby(table[by]).mean(),
     }
-    return pd.DataFrame(columns).loc[list(TIMES)]
+    return pd.DataFrame(columns).loc[table[by].unique()]
 
 
-def main(repeats: int = 100) -> None:
-    systems = list(dict.fromkeys(crossed_systems() + POWER_SYSTEMS))
+def main(repeats: str = "100", *names: str) -> None:
+    chosen = {name: systems for name, systems in families().items() if name in names or not names}
     with ProcessPoolExecutor() as pool:
-        table = pd.concat(pool.map(partial(calibrate_closely, repeats=repeats), systems), ignore_index=True)
+        parts = {
+            name: pool.map(partial(closely, repeats=int(repeats)), each) for name, each in chosen.items()
+        }
+        tables = [rows.assign(family=name) for name, part in parts.items() for rows in part]
+    table = pd.concat(tables, ignore_index=True)
     is_missed = misses(table)
     for title, part in (
-        ("Every system", table.drop(columns="time")),
-        (f"{len(systems)} systems", summary(table)),
-        ("Power", table[is_power(table)]),
+        ("Every system", table.drop(columns=["time", "family", "is_null", "is_power"])),
+        ("analyze, by course of time", summary(table[table["family"] == "analyze"], "time")),
+        ("By family", summary(table, "family")),
         (f"Outside the bounds: {is_missed.sum()} of {len(table)}", table[is_missed]),
     ):
         print(f"\n### {title}\n\n{part.to_string(float_format='{:.3f}'.format)}")
@@ -89,4 +97,4 @@ def main(repeats: int = 100) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -1,20 +1,17 @@
 """False alarms, interval coverage and power of `analyze_dynamics`.
 
-A system's true atoms, and which of them have no excess, are read from a sample 500 times as long. A system
-that comes near a bound is run afresh with five times the repeats, and judged by those.
+A system's true atoms, and which of them have no excess, are read from a sample 500 times as long.
 """
 
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from benchmarks.bounds import LEVEL, N_SURROGATES
 from infoatoms import analyze_dynamics, phi_id
 
-LEVEL, N_SURROGATES = 0.05, 59
-MOST_FALSE_ALARMS, LEAST_COVERAGE, LEAST_POWER = 0.08, 0.9, 0.8
 LONGER, NO_EXCESS = 500, 2e-4
 OBSERVED = {
     "real": np.positive,
@@ -125,39 +122,3 @@ def calibrate(system: System, repeats: int) -> pd.DataFrame:
     return rates.assign(system=str(system), time=system.time, repeats=repeats)[
         ["system", "time", "repeats", "quantity", *columns, "is_null", "is_power"]
     ]
-
-
-def misses(rows: pd.DataFrame, margin: float = 0.0) -> pd.Series:
-    """Which rows break a bound, or come within `margin` of it."""
-    return (
-        (rows["is_null"] & (rows["significant"] >= MOST_FALSE_ALARMS - margin))
-        | (rows["covered"] < LEAST_COVERAGE + margin)
-        | (rows["is_power"] & (rows["significant"] < LEAST_POWER + margin))
-    )
-
-
-def table(repeats: int = 100) -> pd.DataFrame:
-    """Every system's rows. `is_null` marks those without an excess, and `is_power` the planted effects."""
-    parts = []
-    for system in SYSTEMS:
-        rows = calibrate(system, repeats)
-        parts.append(calibrate(system, 5 * repeats) if misses(rows, 0.01).any() else rows)
-    return pd.concat(parts, ignore_index=True)
-
-
-def summary(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each system's worst rates."""
-    rates = rows.assign(
-        false_alarms=rows["significant"].where(rows["is_null"]),
-        power=rows["significant"].where(rows["is_power"]),
-        bias=rows["error"].abs(),
-    )
-    worst = {"repeats": "max", "false_alarms": "max", "covered": "min", "power": "min", "bias": "max"}
-    return rates.groupby("system", sort=False).agg(worst)
-
-
-if __name__ == "__main__":
-    found = table(*map(int, sys.argv[1:]))
-    for part in (summary(found), found[misses(found)].drop(columns="time")):
-        print(part.to_string(float_format="{:.3f}".format), end="\n\n")
-    sys.exit(int(misses(found).any()))

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from benchmarks.bounds import LEVEL, N_SURROGATES
 from benchmarks.systems import TIMES, UNITS
 from infoatoms.information import analyze_interactions, search
 
-LEVEL, N_SURROGATES = 0.05, 59
 POPULATION = 400_000
 ALL = "o_information s_information total_correlation dual_total_correlation"
 ALL_UNITS = {**UNITS, "rare spikes": lambda x: np.maximum(x - 1.75, 0), "binary": lambda x: x > 0}
@@ -125,7 +125,7 @@ def _row(system: str, time: str, quantity: str, estimates: list, truths: Any, is
     }
 
 
-def interaction_rows(system: tuple[str, str, str, int], repeats: int) -> list[dict]:
+def calibrate_interactions(system: tuple[str, str, str, int], repeats: int) -> pd.DataFrame:
     """A row per quantity. What is not zero by construction is measured on a very large sample."""
     (name, units, time, n_samples), title = system, "interactions: " + ", ".join(map(str, system))
     rule, rng = RULES[name], np.random.default_rng([repeats, *title.encode()])
@@ -141,13 +141,13 @@ def interaction_rows(system: tuple[str, str, str, int], repeats: int) -> list[di
         population = analyze("independent", POPULATION, n_surrogates=1, surrogates="permutation")
         truths |= {each: population[each].value for each in truths if each not in rule.zero.split()}
     runs = [analyze(time, n_samples, seed=seed) for seed in range(repeats)]
-    return [
+    return pd.DataFrame(
         _row(title, time, each, [run[each] for run in runs], truth, system in POWER)
         for each, truth in truths.items()
-    ]
+    )
 
 
-def search_rows(system: tuple[str, str], repeats: int) -> list[dict]:
+def calibrate_search(system: tuple[str, str], repeats: int) -> pd.DataFrame:
     """Three of 16 sources in 1,000 rows. The truth is that of the group found: zero, unless it is planted."""
     (name, time), title = system, "search: " + ", ".join(system)
     case, rng, groups = SEARCHES[name], np.random.default_rng([repeats, *title.encode()]), []
@@ -158,10 +158,4 @@ def search_rows(system: tuple[str, str], repeats: int) -> list[dict]:
         sources, target = case.make(latents)
         groups.append(search(sources.T, target, 3, case.by, seed=seed, **options))
     truths = np.array([case.bits * (group.sources == (0, 1, 2)) for group in groups])
-    return [_row(title, time, groups[0].quantity, groups, truths, bool(case.bits))]
-
-
-def table(repeats: int) -> pd.DataFrame:
-    """The rows that `calibrate` gives, and whether each `is_null`, or `is_power`: planted, to be found."""
-    rows = [row for system in SYSTEMS for row in interaction_rows(system, repeats)]
-    return pd.DataFrame(rows + [row for system in SEARCHED for row in search_rows(system, repeats)])
+    return pd.DataFrame([_row(title, time, groups[0].quantity, groups, truths, bool(case.bits))])

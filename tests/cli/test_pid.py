@@ -135,3 +135,57 @@ def test_discrete_takes_fractions_as_symbols():
     )
     assert json.loads(halves.stdout) == json.loads(whole.stdout)
     assert json.loads(halves.stdout)["mutual_information"]["plugin"] > 0.99
+
+
+def asked(*arguments):
+    common = ["pid", "t.csv", "--sources", "h*", "--n-surrogates", "40", "--json"]
+    result = CliRunner().invoke(app, [*common, *arguments], catch_exceptions=False)
+    return json.loads(result.stdout)
+
+
+def test_each_further_question_prints_what_its_function_gives():
+    label, trial, few = TABLE["label"], TABLE["trial"], {"n_surrogates": 40}
+    assert (
+        asked("--target", "label", "--given", "trial", "--lag", "1") == expected(given=trial, lag=1).to_dict()
+    )
+    dynamics = ia.analyze_dynamics(X, episodes=trial, **few)
+    assert asked("--dynamics", "--episodes", "trial", "--out", "d.png") == dynamics.to_dict()
+    assert asked("--interactions", "--subsets-out", "s.csv") == ia.analyze_interactions(X, **few).to_dict()
+    assert pd.read_csv("s.csv")["sources"].tolist() == ["h0 & h1 & h2"]
+    assert asked("--target", "label", "--search", "2")["sources"] == ["h0", "h1"]
+    sides = (ia.analyze(X[names], label, **few) for names in (["h0", "h1"], ["h2"]))
+    assert asked("--target", "label", "--compare-with", "h2") == ia.compare(*sides).to_dict()
+
+
+def test_significant_pairs_are_listed_by_name():
+    assert (
+        "Significant synergy: 1" in (printed := pid("--significant", "synergy").stdout)
+        and "h0 & h1" in printed
+    )
+    units = asked("--target", "label", "--significant", "synergy", "--per", "unit")["significant"]
+    assert sorted(unit["sources"] for unit in units) == ["h0", "h1"]
+
+
+def test_over_time_takes_each_episode_as_a_trial():
+    label = TABLE["label"][1::2].repeat(2).to_numpy()
+    TABLE.assign(label=label, trial=np.arange(400) // 2).to_csv("t.csv", index=False)
+    found = asked(
+        "--target", "label", "--episodes", "trial", "--over-time", "--significant", "mutual_information"
+    )
+    assert [row["time"] for row in found["significant"]] == [1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ([], "Name the --target"),
+        (["--dynamics", "--interactions"], "different questions"),
+        (["--dynamics", "--target", "label"], "Leave out --target"),
+        (["--interactions", "--lag", "1"], "--lag does not apply to --interactions"),
+        (["--target", "label", "--over-time"], "needs --episodes"),
+        (["--target", "label", "--per", "unit"], "only with --significant"),
+    ],
+)
+def test_options_that_do_not_go_together_are_named(arguments, advice):
+    with pytest.raises(ia.InputError, match=advice):
+        asked(*arguments)

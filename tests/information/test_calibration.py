@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import calibration
+from benchmarks import bounds, calibration
 from benchmarks.systems import System, crossed_systems
 from infoatoms.information import QUANTITIES, analyze
 
@@ -14,13 +14,13 @@ def test_a_quick_part_of_the_calibration_keeps_its_bounds():
     systems = [system for system in crossed_systems() if system.n_samples <= 1000][::8]
     table = pd.concat(calibration.calibrate(system, 8, n_surrogates=19) for system in systems)
     nulls = table[table["truth"] == 0]
-    assert nulls["significant"].mean() < calibration.MOST_FALSE_ALARMS and nulls["significant"].max() <= 0.25
-    assert table["covered"].mean() >= calibration.LEAST_COVERAGE and table["covered"].min() >= 0.75
+    assert nulls["significant"].mean() < bounds.MOST_FALSE_ALARMS and nulls["significant"].max() <= 0.25
+    assert table["covered"].mean() >= bounds.LEAST_COVERAGE and table["covered"].min() >= 0.75
 
 
 def test_xor_with_30_percent_of_labels_flipped_is_found_in_1000_samples():
     found = calibration.calibrate(System("noisy XOR", "Gaussian", "independent", 1000), 10, n_surrogates=19)
-    assert found.set_index("quantity")["significant"]["synergy"] >= calibration.LEAST_POWER
+    assert found.set_index("quantity")["significant"]["synergy"] >= bounds.LEAST_POWER
 
 
 @pytest.mark.parametrize(

@@ -135,3 +135,10 @@ def test_a_quantity_that_is_measured_once_a_trial_is_binned(n_trials):
     values = np.random.default_rng(0).normal(size=(n_trials, 3)).repeat(50, axis=0)
     binning = analyze(values[:, :2], values[:, 2], n_surrogates=1).binning
     assert binning == "sources: 4 quantile bins per unit; target: 4 quantile bins per unit (4 states)"
+
+
+def test_many_symbols_do_not_look_like_drift():
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        sources, target = rng.integers(100, size=(3000, 1)), rng.integers(300, size=3000).astype(str)
+        assert analyze(sources, target, discrete=True, n_surrogates=1).rows == "independent"

@@ -8,6 +8,7 @@ from infoatoms.experiment.analysis import MEASURES
 from infoatoms.experiment.checking import merged
 from infoatoms.experiment.summary import series_note
 from infoatoms.report.figures import draw_study
+from infoatoms.report.standard import exhibits
 from infoatoms.studies.recorded_elsewhere.settings import Files
 from infoatoms.studies.recorded_elsewhere.steps import read_recording
 from tests.studies.own import folders, judged, planned, run
@@ -161,3 +162,30 @@ def test_a_saved_recording_needs_no_more_than_its_pattern(tmp_path):
     saved = ia.Recording(arrays, episodes=[0, 0, 1, 1], labels={"target": list("abab")})
     saved.save(tmp_path / "0.parquet")
     assert read_recording(tmp_path / "0.parquet", Files(files="{seed}.parquet")) == saved
+
+
+def test_the_measure_step_asks_the_further_questions(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng, episodes = np.random.default_rng(0), np.arange(600) // 50
+    for seed in range(5):
+        cue, units = rng.integers(2, size=600), rng.normal(size=(600, 3))
+        units[:, 0] += 2 * cue
+        units[1:, 1] += units[:-1, 2]
+        labels = {"target": cue ^ (rng.random(600) < 0.1), "cue": cue}
+        ia.Recording({"units": units}, labels=labels, episodes=episodes).save(f"{seed}.parquet")
+    measure = {"links": [{}, {"given": "cue"}], "dynamics": ["*"], "interactions": ["*"], "search": [2]}
+    measure |= {"surrogates": 9, "control_binnings": STUDY["measure"]["control_binnings"]}
+    results = run(
+        tmp_path,
+        {"kind": "recordings", "record": {"files": "{seed}.parquet", "labels": ["cue"]}, "measure": measure},
+    )
+    corrected = results.metrics.query("estimator == 'corrected' and binning != 'halves'")
+    means = corrected.groupby(["target", "quantity"])["value"].mean()
+    assert (
+        abs(means["target | cue", "mutual_information"]) < 0.03 < 0.1 < means["target", "mutual_information"]
+    )
+    assert means["units+1", "y->x"] > 0.1 and {"o_information", "best_synergy"} <= set(corrected["quantity"])
+    for quantity in ("y->x", "best_synergy"):
+        claim = judged(results, where={"quantity": quantity}, plus=[{}], expect="above", baseline=-1)
+        assert claim["controlled_verdict"] == "supported"
+    assert "further" in [exhibit.name for exhibit in exhibits(results)]

@@ -1,35 +1,39 @@
-"""`infoatoms pid`: `analyze` on a user's table."""
+"""`infoatoms pid`: the `analyze` family on a user's table."""
 
 import atexit
 import gc
 import json
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from infoatoms.cli.questions import answer, choose_question
 from infoatoms.errors import InputError
 from infoatoms.files import atomic_path, write_csv, write_json
 
-if TYPE_CHECKING:
-    from infoatoms.information import Analysis
-
 OUTPUT_SUFFIXES = (".json", ".csv", ".png", ".svg", ".pdf")
 EVERY_SOURCE = ("all", "full")  # params.yaml and the metrics say "full"
+_MOST_LISTED = 40
 
 
 def _option(metavar: str, help_text: str) -> Any:
     return typer.Option(metavar=metavar, help=help_text)
 
 
+def _question(help_text: str, *flag: str, metavar: str | None = None) -> Any:
+    return typer.Option(*flag, metavar=metavar, help=help_text, rich_help_panel="Further questions")
+
+
 def pid(
     file: Annotated[Path, typer.Argument(help="A text, Excel, Parquet, NumPy, MATLAB or HDF5 file.")],
     sources: Annotated[list[str], _option("GLOB", "Source columns: names, globs or numbers from 0.")],
-    target: Annotated[list[str], _option("GLOB", "Target columns. Several make one joint variable.")],
+    target: Annotated[list[str] | None, _option("GLOB", "Target columns; several are one variable.")] = None,
     episodes: Annotated[str | None, _option("COLUMN", "Episode ids. Default: episode_id, if any.")] = None,
-    order: Annotated[str, _option("N|all", "How many sources are decomposed together.")] = "2",
-    measure: Annotated[str, _option("NAME", "imin, mmi, broja, ccs, sx or gaussian.")] = "imin",
+    order: Annotated[str | None, _option("N|all", "How many sources go together. Default: 2.")] = None,
+    measure: Annotated[
+        str | None, _option("NAME", "imin (default), mmi, broja, ccs, sx or gaussian.")
+    ] = None,
     bins: Annotated[int | None, _option("N", "Bins for each source. Default: chosen from the data.")] = None,
     method: Annotated[str | None, _option("NAME", "How bins are placed: quantile or uniform.")] = None,
     edges: Annotated[str | None, _option("A,B,...", "The sources' bin edges, right-closed.")] = None,
@@ -40,7 +44,7 @@ def pid(
     surrogates: Annotated[
         str | None, _option("NAME", "permutation, shift, circular, blocks or episode.")
     ] = None,
-    n_surrogates: Annotated[int, _option("N", "Surrogates behind each chance level and p-value.")] = 200,
+    n_surrogates: Annotated[int | None, _option("N", "Surrogates behind each test. Default: 200.")] = None,
     interval: Annotated[float | None, _option("LEVEL", "Add intervals at a level such as 0.95.")] = None,
     seed: Annotated[int, _option("N", "Seeds the surrogates.")] = 0,
     labels: Annotated[list[str] | None, _option("GLOB", "Columns of categories, taken as written.")] = None,
@@ -66,13 +70,36 @@ def pid(
         _option("FILE", "Also write .json, .csv, or a plot (.png, .svg, .pdf). Repeatable."),
     ] = None,
     subsets_out: Annotated[Path | None, _option("FILE", "Also write a CSV with a row per subset.")] = None,
+    significant: Annotated[str | None, _question("List what has any of this.", metavar="QUANTITY")] = None,
+    per: Annotated[str | None, _question("List each subset (default) or unit.", metavar="NAME")] = None,
+    control: Annotated[
+        str | None, _question("Of false finds: fdr (default) or fwer.", metavar="NAME")
+    ] = None,
+    given: Annotated[list[str] | None, _question("Columns to condition on.", metavar="GLOB")] = None,
+    lag: Annotated[int | None, _question("Take the target this many rows later.", metavar="N")] = None,
+    compare_with: Annotated[
+        list[str] | None, _question("Other sources, to subtract.", metavar="GLOB")
+    ] = None,
+    over_time: Annotated[bool, _question("At each step of the episodes, as trials.", "--over-time")] = False,
+    correction: Annotated[str | None, _question("Across time: maximum or cluster.", metavar="NAME")] = None,
+    dynamics: Annotated[bool, _question("How pairs interact over time (PhiID).", "--dynamics")] = False,
+    interactions: Annotated[
+        bool, _question("O-information of triplets, or --order.", "--interactions")
+    ] = False,
+    search: Annotated[int | None, _question("Find the best group of this size.", metavar="N")] = None,
+    by: Annotated[str | None, _question("What to search for: synergy or redundancy.", metavar="NAME")] = None,
 ) -> None:
     """Estimate synergy and redundancy among the columns of your own table."""
     _check_outputs(file, out or [], subsets_out)
-    if order not in EVERY_SOURCE and not order.isdecimal():
+    flags = {"--compare-with": compare_with, "--over-time": over_time, "--dynamics": dynamics}
+    question = choose_question(
+        flags | {"--interactions": interactions, "--search": search is not None}, bool(target)
+    )
+    listing = {name: value for name, value in {"per": per, "control": control}.items() if value}
+    _check_listing(question, significant, listing, subsets_out)
+    if order is not None and order not in EVERY_SOURCE and not order.isdecimal():
         raise InputError(f"--order is a whole number or 'all', not {order!r}.")
-    settings = {
-        "order": None if order in EVERY_SOURCE else int(order),
+    settings: dict[str, Any] = {
         "measure": measure,
         "bins": bins,
         "method": method,
@@ -85,13 +112,20 @@ def pid(
         "n_surrogates": n_surrogates,
         "interval": interval,
         "seed": seed,
+        "lag": lag,
+        "correction": correction,
+        "size": search,
+        "by": by,
     }
+    settings = {name: value for name, value in settings.items() if value is not None}
+    if order is not None:
+        settings["order"] = None if order in EVERY_SOURCE else int(order)
     _collect_garbage_rarely()
     from infoatoms.recordings import TableOptions, read_table
 
     options = TableOptions(
         sources,
-        target,
+        target or (),
         episodes,
         labels or (),
         drop_missing,
@@ -101,17 +135,44 @@ def pid(
         row_names,
         sheet,
         dim_order,
+        given or (),
+        compare_with or (),
     )
     table = read_table(file, options)
     for note in table.notes:
         typer.echo(f"Note: {note}", err=True)
-    result = _analyze(table.sources, table.target, table.episodes, settings)
-    typer.echo(json.dumps(result.to_dict(), indent=2) if as_json else result)
+    result = answer(question, table, settings)
+    found = None if significant is None else _with_names_joined(result.significant(significant, **listing))
+    numbers = result.to_dict() | ({"sources": list(result.sources)} if question == "--search" else {})
+    numbers |= {} if found is None else {"significant": found.to_dict("records")}
+    typer.echo(json.dumps(numbers, indent=2) if as_json else result)
+    if found is not None and not as_json:
+        typer.echo(f"\nSignificant {significant}: {len(found):,}")
+        if len(found):
+            typer.echo(found.to_string(index=False, max_rows=_MOST_LISTED, float_format="{:.4g}".format))
     for path in out or []:
-        _write(result, path)
+        _write(result, numbers, path)
     if subsets_out:
-        subsets = result.corrected.to_frame()
-        write_csv(subsets_out, subsets.assign(sources=[" & ".join(map(str, s)) for s in subsets["sources"]]))
+        write_csv(subsets_out, _with_names_joined(_each_subset(result)) if found is None else found)
+
+
+def _each_subset(result: Any) -> Any:
+    return result.subsets_frame() if hasattr(result, "subsets_frame") else result.corrected.to_frame()
+
+
+def _check_listing(question: str, significant: str | None, listing: dict, subsets_out: Path | None) -> None:
+    if listing and (significant is None or question == "--over-time"):
+        raise InputError("--per and --control apply only with --significant, and not with --over-time.")
+    if question in ("--compare-with", "--search") and (significant or subsets_out):
+        raise InputError(f"{question} has no subsets to list. Leave out --significant and --subsets-out.")
+    if question == "--over-time" and subsets_out and not significant:
+        raise InputError("With --over-time, --out FILE.csv has a row for each time. Leave out --subsets-out.")
+
+
+def _with_names_joined(frame: Any) -> Any:
+    if "sources" not in frame:
+        return frame
+    return frame.assign(sources=[" & ".join(map(str, sources)) for sources in frame["sources"]])
 
 
 def _collect_garbage_rarely() -> None:
@@ -140,31 +201,19 @@ def _numbers(text: str | None) -> list[float] | None:
         ) from error
 
 
-def _analyze(sources: Any, target: Any, episodes: Any, settings: dict[str, Any]) -> "Analysis":
-    from infoatoms.information import analyze
-
-    try:
-        return analyze(sources, target, episodes=episodes, **settings)
-    except InputError as error:  # its advice names keyword arguments; here they are options
-        advice = str(error).replace("order=None", "order=all").replace("discrete=True", "--discrete")
-        advice = re.sub(rf"\b({'|'.join([*settings, 'episodes'])})=", r"--\1 ", advice)
-        for name in (name for name in settings if "_" in name):
-            advice = re.sub(rf"(--)?\b{name}\b", f"--{name.replace('_', '-')}", advice)
-        raise InputError(advice) from error
-
-
-def _write(result: "Analysis", path: Path) -> None:
+def _write(result: Any, numbers: dict[str, Any], path: Path) -> None:
     if path.suffix.lower() == ".json":
-        write_json(path, result.to_dict())
+        write_json(path, numbers)
     elif path.suffix.lower() == ".csv":
-        write_csv(path, result.to_frame())
+        write_csv(path, _with_names_joined(result.to_frame()))
     else:
         import matplotlib.pyplot as plt
 
+        from infoatoms.information import Analysis
         from infoatoms.report.plots import plot_analysis
 
         plt.switch_backend("agg")
-        figure = plot_analysis(result)
+        figure = plot_analysis(result) if isinstance(result, Analysis) else result.plot()
         with atomic_path(path) as scratch:
             figure.savefig(scratch, dpi=150)
         plt.close(figure)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from infoatoms.experiment.binning import MAIN_BINNING, Binning
 from infoatoms.experiment.sections import LOCATION, Name, Section, distinct
@@ -39,6 +39,7 @@ class LayerLink(Section):
     source: str = "*"  # a layer, or a glob
     target: str | None = None  # a layer or a label. None: the recording's targets
     lag: int = Field(0, ge=0)  # the target is taken this many rows later, within an episode
+    given: str | None = None  # a label or a layer to condition on
 
 
 class Analysis(Section):
@@ -56,6 +57,20 @@ class Analysis(Section):
     # The `surrogates` of `analyze`: "permutation" declares the rows independent, and "episode" the episodes.
     surrogate_kind: Literal["auto", "permutation", "episode", "shift", "circular", "blocks"] = "auto"
     lesions: Annotated[list[str], distinct] = Field(default_factory=list)  # layers, or globs
+    # Layers, or globs, that also get `analyze_dynamics` and `analyze_interactions`.
+    dynamics: Annotated[list[str], distinct] = Field(default_factory=list)
+    interactions: Annotated[list[str], distinct] = Field(default_factory=list)
+    search: Annotated[list[Annotated[int, Field(ge=2)]], distinct] = Field(
+        default_factory=list
+    )  # group sizes
+
+    @model_validator(mode="after")
+    def _needs_a_sample(self) -> Analysis:
+        if self.exact and (
+            self.dynamics or self.interactions or self.search or any(k.given for k in self.links)
+        ):
+            raise ValueError("`given`, `dynamics`, `interactions` and `search` need a sample; drop `exact`")
+        return self
 
     @property
     def has_bins(self) -> bool:

@@ -29,6 +29,7 @@ class Link(NamedTuple):
     targets: np.ndarray
     selection: Mapping[str, Any]
     episodes: np.ndarray | None = None
+    given: np.ndarray | None = None
 
     @property
     def subset_size(self) -> int:
@@ -113,6 +114,7 @@ def _decomposed(link: Link, measures: Sequence[str]) -> dict[str, information.De
 def _estimated(link: Link, measures: Sequence[str], sampling: Sampling, are_symbols: bool) -> Iterator[Row]:
     """Too small a sample leaves only the plug-in value of symbols."""
     options = {"measures": measures, "discrete": are_symbols, "episodes": link.episodes, **link.selection}
+    options["given"] = link.given
     options["surrogates"], taken = sampling.kind, {}
     if sampling.kind == INDEPENDENT:
         options["surrogates"] = "permutation" if link.episodes is None else "episode"
@@ -126,7 +128,9 @@ def _estimated(link: Link, measures: Sequence[str], sampling: Sampling, are_symb
     except information.TooFewSamplesError:
         found = {
             measure: {quantity: {"plugin": value} for quantity, value in exact.to_dict().items()}
-            for measure, exact in (_decomposed(link, measures) if are_symbols else {}).items()
+            for measure, exact in (
+                _decomposed(link, measures) if are_symbols and link.given is None else {}
+            ).items()
         }
     for measure, quantity, estimator in product(measures, information.QUANTITIES, ESTIMATORS):
         value = found.get(measure, {}).get(quantity, {}).get(ESTIMATORS[estimator], np.nan)

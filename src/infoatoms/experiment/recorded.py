@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from infoatoms.errors import InputError
 from infoatoms.experiment.analysis import Analysis, LayerLink
 from infoatoms.experiment.base import Job
 from infoatoms.experiment.binning import MAIN_BINNING, Binning
+from infoatoms.experiment.further import further_rows
 from infoatoms.experiment.measuring import Link, Row, Sampling, binned, measure_links, of_order
 from infoatoms.experiment.tables import metrics_table
 from infoatoms.information.data.preparation import BinOptions, bin_target
@@ -61,7 +63,9 @@ def _measured(recording: Recording, settings: Analysis, with_controls: bool, see
         )
     sampling = None if settings.exact else Sampling(settings.surrogates, seed, settings.declared_kind)
     depths = {layer: depth for depth, layer in enumerate(recording, start=1)}
-    for row in measure_links(partial(_links, recording, settings), binnings, settings.measures, sampling):
+    links = partial(_links, recording, settings)
+    rows = measure_links(links, binnings, settings.measures, sampling)
+    for row in chain(rows, further_rows(recording, settings, links(None), seed)):
         yield {"surrogate_kind": "", **row, "depth": depths[row["source"]]}
 
 
@@ -74,14 +78,16 @@ def _links(recording: Recording, settings: Analysis, binning: Binning | None) ->
         now, later = _lagged_rows(recording, link)
         episodes = None if recording.episodes is None else recording.episodes[now]
         target = f"{name}+{link.lag}" if link.lag else name
+        given = None if link.given is None else target_of(recording, link.given)[1][now]
+        target += f" | {link.given}" if link.given else ""
         for source in match_names(link.source, list(recording), "layer"):
-            if source == name and not link.lag:
+            if source in (name, link.given) and not link.lag:
                 continue
             sources = binned(recording[source], binning)[now]
             for order in settings.orders:
                 if sources.shape[1] >= (2 if order == "full" else order):
                     selection = of_order(order, settings.max_subsets)
-                    yield Link(source, target, order, sources, values[later], selection, episodes)
+                    yield Link(source, target, order, sources, values[later], selection, episodes, given)
 
 
 def target_of(recording: Recording, name: str | None) -> tuple[str, np.ndarray]:
@@ -93,8 +99,8 @@ def target_of(recording: Recording, name: str | None) -> tuple[str, np.ndarray]:
         if stem in recording:
             return stem, recording[stem]
     raise InputError(
-        f"The recording has no {name or 'targets'}. Record (inputs, targets), or set the `target` of each of "
-        f"`measure.links` to one of {listed([*recording.labels, *recording])}."
+        f"The recording has no {name or 'targets'}. Record (inputs, targets), or set the `target` and "
+        f"`given` in `measure.links` to one of {listed([*recording.labels, *recording])}."
     )
 
 

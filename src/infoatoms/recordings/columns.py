@@ -35,13 +35,19 @@ class TableOptions:
     row_names: bool = False  # the header has no name for the first column
     sheet: str | None = None
     dim_order: str | None = None  # a letter for each axis of the arrays: see `arrays.AXES`
+    given: Sequence[str] = ()  # columns to condition on
+    rivals: Sequence[str] = ()  # other sources, to compare with
 
     @property
     def by_number(self) -> bool:
         """Whether the columns may be chosen by position."""
         if self.header is not None:
             return not self.header
-        return bool(re.fullmatch(r"[-\d\s,*?!\[\]]*", ",".join([*self.sources, *self.target])))
+        return bool(re.fullmatch(r"[-\d\s,*?!\[\]]*", ",".join(self.patterns)))
+
+    @property
+    def patterns(self) -> list[str]:
+        return [*self.sources, *self.target, *self.given, *self.rivals]
 
 
 @dataclass(frozen=True)
@@ -52,10 +58,12 @@ class Choice:
     target: list[str]
     episodes: list[str]
     labels: list[str]
+    given: list[str]
+    rivals: list[str]
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(self.sources + self.target + self.episodes))
+        return list(dict.fromkeys(self.sources + self.target + self.episodes + self.given + self.rivals))
 
     def check_unambiguous(self, names: Sequence[str]) -> None:
         index = pd.Index(names)
@@ -91,13 +99,16 @@ def choose(options: TableOptions, names: Sequence[str], arrays: Mapping[str, lis
 
     by = EPISODE_COLUMN if options.episodes is None and EPISODE_COLUMN in known else options.episodes
     target, episodes = matches(options.target), matches([by] if by else [])
-    taken = {*target, *episodes}.difference(options.sources)  # so that `*` means all the other columns
+    given, rivals = matches(options.given), matches(options.rivals)
+    taken = {*target, *episodes, *given, *rivals}.difference(
+        options.sources
+    )  # so that `*` means all the other columns
     if options.episodes is None and by in re.split(r"\s*,\s*", ",".join(options.sources)):  # chosen by name
         taken -= set(episodes)
     sources = [name for name in matches(options.sources) if name not in taken]
-    if not sources or not target:
-        raise InputError("Choose at least one target column, and sources that are not also the target.")
-    return Choice(sources, target, episodes, matches(options.labels))
+    if not sources:
+        raise InputError("Choose sources that are not also the target, or in another role.")
+    return Choice(sources, target, episodes, matches(options.labels), given, rivals)
 
 
 def check_size(n_rows: int, n_columns: int) -> None:

@@ -128,7 +128,7 @@ class _Head:
         """A row as a header. NumPy and MATLAB write theirs as a comment."""
         names = [tidy_text(cell).strip('"') for cell in self.rows[line]]
         comment = COMMENT.match(names[0])
-        if not comment or names[0][0] in "".join([*self.options.sources, *self.options.target]):
+        if not comment or names[0][0] in "".join(self.options.patterns):
             return names
         if not comment[1]:
             return names[1:] if self.delimiter[0] == " " else names

@@ -38,6 +38,8 @@ class Table:
     target: pd.DataFrame
     episodes: np.ndarray | None
     notes: list[str]  # what was left out or assumed, for the user to see
+    given: pd.DataFrame
+    rivals: pd.DataFrame
 
 
 def read_table(path: str | PathLike[str], options: TableOptions) -> Table:
@@ -109,11 +111,12 @@ def _complete_rows(cells: Cells, drop_missing: bool) -> Table:
             columns[name] = columns[name][keep]
 
     choice = cells.choice
-    target, by = (
-        pd.DataFrame({name: columns[name] for name in part}) for part in (choice.target, choice.episodes)
+    target, by, given, rivals = (
+        pd.DataFrame({name: columns[name] for name in part})
+        for part in (choice.target, choice.episodes, choice.given, choice.rivals)
     )
     episodes = by.groupby(choice.episodes, sort=False).ngroup().to_numpy() if choice.episodes else None
-    return Table(_moved_into_frame(columns, choice.sources), target, episodes, notes)
+    return Table(_moved_into_frame(columns, choice.sources), target, episodes, notes, given, rivals)
 
 
 def _moved_into_frame(columns: dict[str, Column], names: list[str]) -> pd.DataFrame:

@@ -36,6 +36,11 @@ def exhibits(results: StudyResults) -> Iterator[Exhibit]:
         if rows["training_step"].nunique() > 1:
             both = rows.assign(panel=rows["link"] + ": " + rows["quantity"])
             yield _lines("information", "Information over training", caption, both, "training_step")
+    if (
+        len(further := where(results.metrics, binning="", estimator=["corrected", "excess"]))
+        and method["binning"]
+    ):
+        yield _further(further)
     if results.has_table("curves"):
         curves = results.table("curves").rename(columns={"name": "panel"})
         yield _lines("training", "Training curves", BANDS, curves, "training_step")
@@ -88,6 +93,15 @@ def _profiles(last: pd.DataFrame, first: pd.DataFrame, caption: str) -> Exhibit:
 def _compared(last: pd.DataFrame, caption: str) -> Exhibit:
     data = mean_and_sem(last, ["link", "quantity", "condition"])
     return Exhibit("conditions", "Conditions compared", f"At the last checkpoint. {caption}", data)
+
+
+def _further(rows: pd.DataFrame) -> Exhibit:
+    last = rows[
+        rows["training_step"] == rows.groupby(["condition", "seed"])["training_step"].transform("max")
+    ]
+    data = mean_and_sem(last, ["source", "target", "order", "quantity", "estimator", "condition"])
+    caption = f"At the last checkpoint, in bits. An excess is over units that do not interact. {BANDS}"
+    return Exhibit("further", "Dynamics, interactions and groups", caption, data, folded=True)
 
 
 def _lines(name: str, title: str, caption: str, rows: pd.DataFrame, x: str, by: str = "condition") -> Exhibit:

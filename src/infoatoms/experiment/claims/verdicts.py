@@ -153,7 +153,7 @@ def _usual_controls(claim: Claim, evidence: Evidence) -> dict[str, Selection]:
 
 
 def _bears_on(control: Selection, claim: Claim, evidence: Evidence) -> bool:
-    """Bins have no bearing on the copula. Only a difference, at one time, can be beyond an earlier one."""
+    """Bins bear only on what was binned. Only a difference, at one time, can be beyond an earlier one."""
     try:
         if BEYOND in control:
             is_difference = claim.expect != "same" and not claim.baseline and not claim.partner
@@ -169,7 +169,8 @@ def _bears_on(control: Selection, claim: Claim, evidence: Evidence) -> bool:
         evidence.rows(claim.terms[0], methods=methods)
     except NotEstimableError:
         return BEYOND not in control
-    return "binning" not in control or claim.terms[0].get("measure", methods.get("measure")) != "gaussian"
+    is_unbinned = claim.terms[0].get("measure", methods.get("measure")) == "gaussian"
+    return "binning" not in control or not (is_unbinned or methods.get("binning") == "")
 
 
 def _jointly(controls: Mapping[str, Finding], uncontrolled: Finding, hypothesis: Hypothesis) -> Finding:

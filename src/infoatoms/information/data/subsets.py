@@ -11,7 +11,6 @@ from infoatoms.errors import InputError
 from infoatoms.information.data.tables import require_count
 from infoatoms.information.kernels.states import join_columns
 
-MAX_SUBSETS = 35_000_000
 MAX_MEMBERS = 70_000_000  # subsets times order, which sets the size of the result
 
 Groups = Sequence[Sequence[Any]] | Mapping[str, Sequence[Any]]
@@ -117,7 +116,7 @@ def choose_subsets(
     wanted = (
         total if sample_subsets is None else min(total, require_count(sample_subsets, "sample_subsets", 1))
     )
-    limit = min(MAX_SUBSETS, MAX_MEMBERS // order)
+    limit = MAX_MEMBERS // order
     if wanted > limit:
         count = f"{wanted:,}" if wanted < 10**15 else "over 10^15"
         raise InputError(

@@ -88,9 +88,12 @@ def _code_column(column: np.ndarray, name: str) -> np.ndarray:
         codes = np.add(column, 0.0, dtype=np.float64).view(np.int64)  # adding zero turns -0.0 into 0.0
     else:
         labels = column.tolist()
-        numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-        codes = np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
-    return _compact(codes, renumber(codes))
+        numbers = {label: number for number, label in enumerate(sorted(dict.fromkeys(labels), key=repr))}
+        return _compact(np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels)), len(numbers))
+    # In order of value: numbered as they first appear, the codes would rise over time, as drift does.
+    values = np.empty(renumber(codes), column.dtype)
+    values[codes] = column
+    return _compact(values.argsort().argsort(), len(values))[codes]
 
 
 def _compact(codes: np.ndarray, size: int) -> np.ndarray:

@@ -22,8 +22,11 @@ class Trials(NamedTuple):
 
 def as_trials(trials: Any, times: Any = None) -> Trials:
     """The values, and the names and times that came with them. `times` replaces those."""
-    names = own_times = None
-    if hasattr(trials, "get_data") and hasattr(trials, "ch_names"):
+    names: list[str] | None = None
+    own_times: Any = None
+    if isinstance(trials, Trials):
+        values, names, own_times = trials
+    elif hasattr(trials, "get_data") and hasattr(trials, "ch_names"):
         values, names, own_times = _from_epochs(trials)
     elif hasattr(trials, "dims") and hasattr(trials, "coords") and len(trials.dims) == 3:
         values, names, own_times = _from_labelled(trials)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from infoatoms.information.inference.evidence import MUTUAL_INFORMATION, Evidence
+from infoatoms.information.inference.evidence import Evidence
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 
 CORRECTIONS = ("maximum", "cluster")
@@ -17,7 +17,7 @@ def corrected_p_values(
 ) -> np.ndarray:
     """As at one time, an atom must pass the test of the mutual information and its own."""
     of_information = np.maximum(_of_information(course, correction), course[0].least_p_value)
-    if quantity == MUTUAL_INFORMATION:
+    if not course[0].needs_own_test(quantity):
         return of_information
     return np.maximum(of_information, _of_atom(course, quantity, is_signed, correction, rng))
 

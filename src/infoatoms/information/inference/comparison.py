@@ -70,6 +70,7 @@ class Comparison(Tabular):
         ax.plot(rows["value"], names, "o", color=COLOURS[0])
         ax.axvline(0, color="0.5", linewidth=0.6)
         ax.set(xlabel=f"First less second (bits), with {100 * self.confidence:g}% interval", ymargin=0.15)
+        ax.locator_params("x", nbins=6)
         return figure
 
     def _heading(self) -> list[str]:

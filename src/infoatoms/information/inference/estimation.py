@@ -57,7 +57,8 @@ def estimate(sample: Sample, rows: Rows, surrogates: Surrogates, seed: int) -> E
     with step(share):
         null = run_surrogates(probed, surrogates, blocks, gains, rng)
     parts = measure_parts(sample, mean_part(null.plugin).min(), blocks, gains.linear)
-    run = _Run(sample, rows, blocks, gains, null, parts, surrogates.name == "permutation")
+    worst = rows._replace(memory=max(rows.memory, rows.source_memory)) if surrogates.may_forget else rows
+    run = _Run(sample, worst, blocks, gains, null, parts, surrogates.name == "permutation")
     with step(0.95 - share):
         found = run.correct_all(probe, surrogates.draw(rng))
     if probe is not None:
@@ -70,6 +71,7 @@ def estimate(sample: Sample, rows: Rows, surrogates: Surrogates, seed: int) -> E
         null.means + found.offset,
         _n_independent(rows, null),
         rows.least_p_value,
+        not surrogates.may_forget,
     )
     return Estimation(found.plugin, found.corrected, found.scores, evidence)
 

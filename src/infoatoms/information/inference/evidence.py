@@ -31,6 +31,7 @@ class Evidence:
     chance: np.ndarray
     n_independent: float
     least_p_value: float
+    surrogates_suffice: bool  # for the mutual information
 
     @property
     def unseen(self) -> float:
@@ -62,7 +63,8 @@ class Evidence:
         information, surrogates = self.information(row)
         of_information = max(surrogate_p_value(information, surrogates), self.least_p_value)
         tested = self.tested(row, quantity)
-        of_atom = 0.0 if quantity == MUTUAL_INFORMATION else tested.p_value(tested.unseen, is_signed)
+        is_signed = is_signed and quantity != MUTUAL_INFORMATION
+        of_atom = tested.p_value(tested.unseen, is_signed) if self.needs_own_test(quantity) else 0.0
         p_value = max(of_information, of_atom)
         if confidence is None:
             return p_value, None
@@ -70,8 +72,11 @@ class Evidence:
         level = round(1 - confidence, 12)
         if of_atom <= level < of_information == 1 / (1 + len(surrogates)):
             return p_value, interval  # too few surrogates to reject at this level, whatever the data
-        is_negative = is_signed and quantity != MUTUAL_INFORMATION and tested.high < 0
+        is_negative = is_signed and tested.high < 0
         return p_value, agreeing(interval, p_value <= level, is_negative)
+
+    def needs_own_test(self, quantity: str) -> bool:
+        return quantity != MUTUAL_INFORMATION or not self.surrogates_suffice
 
     def information(self, row: int) -> tuple[float, np.ndarray]:
         """The plug-in mutual information, and the surrogates'."""

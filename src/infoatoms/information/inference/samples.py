@@ -155,12 +155,13 @@ def gaussian_sample(
         finer = replace(conditional, strata=[(rows, _finer(each) or each) for rows, each in strata])
     pieces = f" in {whole.n_pieces} pieces" if whole.n_pieces > 1 and given is None else ""
     masses = ", point masses apart" if whole.levels.any() else ""
+    classes = discretize(ranked.target.sum(axis=0)) if is_quantity else whole.classes
     kind = "Gaussian copula" if is_quantity else "classes"
     return Sample(
         problem,
         description=f"sources: Gaussian copula{pieces}{masses}; target: {kind}",
         sources=ranked.scores.T,
-        classes=discretize(ranked.target.sum(axis=0)).astype(np.int64) if is_quantity else whole.classes,
+        classes=classes.astype(np.int64),
         is_quantity=is_quantity,
         finer=finer if selection.subsets.shape[1] > 1 else None,
         has_own_bins=False,

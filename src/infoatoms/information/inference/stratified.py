@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from infoatoms.information.data.episodes import Episodes
+# Two moving averages of this length have that memory together.
+_WINDOW_PER_MEMORY = 1.5
 
 
 def permuting_within(groups: np.ndarray) -> Callable[[np.random.Generator], np.ndarray]:
@@ -19,34 +20,24 @@ def permuting_within(groups: np.ndarray) -> Callable[[np.random.Generator], np.n
     return draw
 
 
-def snapping_to(
-    strata: np.ndarray, episodes: Episodes
+def matching_quantiles(
+    strata: np.ndarray, target: np.ndarray, memory: float
 ) -> Callable[[np.ndarray, np.random.Generator], np.ndarray]:
-    """Moves the places that a series' surrogate reads to the next ones in the reader's own stratum.
+    """Turns the places that a series' surrogate reads into places in each reader's own stratum.
 
-    Each run of one stratum reads on from there, through that stratum's steps of one episode, and so the
-    target keeps its memory whether the strata change quickly or slowly.
+    What moves in time is the target's quantile within its stratum, so the surrogate keeps both the target's
+    tie to the strata and the memory of the rest. Ties are ranked by noise that has as much memory.
     """
-    strata, n_rows = strata[episodes.rows], len(strata)
-    owners = np.arange(len(episodes.lengths)).repeat(episodes.lengths)
-    members = np.argsort(strata, kind="stable")
-    keys, segments = strata[members] * n_rows + members, strata[members] * n_rows + owners[members]
-    firsts = np.flatnonzero((episodes.steps == 0) | (np.diff(strata, prepend=-1) != 0))
-    lengths, bases = np.diff(firsts, append=n_rows), strata[firsts] * n_rows
-    lowest, highest = np.searchsorted(keys, bases), np.searchsorted(keys, bases + n_rows)
-    segment_starts, segment_ends = (np.searchsorted(segments, segments, side) for side in ("left", "right"))
-    steps = np.arange(n_rows) - firsts.repeat(lengths)
+    from scipy.ndimage import uniform_filter1d
 
-    def snap(places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        wanted = places[firsts]
-        found = np.searchsorted(keys, bases + wanted)
-        # Past a stratum's last step in an episode, reading starts again from its first there.
-        overshot = (found > lowest) & (segments[found - 1] == bases + owners[wanted])
-        overshot &= segments[found.clip(max=n_rows - 1)] != segments[found - 1]
-        found = np.where(overshot, segment_starts[found - 1], np.where(found == highest, lowest, found))
-        start, size = segment_starts[found], segment_ends[found] - segment_starts[found]
-        # Or else many runs would begin at the same step, the first after a gap.
-        offset = found - start + (members[found] != wanted) * rng.integers(lengths)
-        return members[start.repeat(lengths) + (offset.repeat(lengths) + steps) % size.repeat(lengths)]
+    sizes, cases = np.bincount(strata), np.unique(strata * len(strata) + target, return_inverse=True)[1]
+    starts, sizes = (np.cumsum(sizes) - sizes)[strata], sizes[strata]
 
-    return snap
+    def match(places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        noise = uniform_filter1d(rng.random(len(strata)), round(_WINDOW_PER_MEMORY * (memory - 1)) + 1)
+        order, ranks = np.argsort(cases + noise / 2), np.empty(len(strata))
+        ranks[order] = np.arange(len(strata))
+        quantiles = (ranks - starts + 0.5) / sizes
+        return order[starts + (quantiles[places] * sizes).astype(np.int64)]
+
+    return match

@@ -11,7 +11,7 @@ from infoatoms.information.data.episodes import Episodes
 from infoatoms.information.data.given import Given
 from infoatoms.information.data.tables import require_count
 from infoatoms.information.inference.dependence import N_BLOCKS, Rows
-from infoatoms.information.inference.stratified import permuting_within, snapping_to
+from infoatoms.information.inference.stratified import matching_quantiles, permuting_within
 from infoatoms.information.kernels.states import kernel
 
 SURROGATES = ("permutation", "episode", "shift", "circular", "blocks")
@@ -25,12 +25,16 @@ Draw = Callable[[np.random.Generator], np.ndarray]
 
 
 class Surrogates(NamedTuple):
-    """A named supply of row orders for the target. If any permutations will do, there is a shortcut."""
+    """A named supply of row orders for the target. If any permutations will do, there is a shortcut.
+
+    Those that `may_forget` can have less memory than the target, and so cannot settle a test by themselves.
+    """
 
     name: str
     n_draws: int
     draw: Draw
     are_any_permutations: bool = False
+    may_forget: bool = False
 
 
 def choose_surrogates(
@@ -77,12 +81,14 @@ def _for_series(
     # Nothing that moves the target within an episode would change it, if it is constant there.
     if len(episodes.lengths) > 1 and (kind is None or _constant_within(episodes, classes)):
         kind = "episode"
-    groups, snap = np.zeros(len(episodes.lengths), np.int64), None
+    groups, match = np.zeros(len(episodes.lengths), np.int64), None
     if given is not None and all(_constant_within(episodes, each) for each in (given.strata, *given.scores)):
         firsts = episodes.rows[episodes.starts]
         groups = Given(given.strata[firsts], given.scores[:, firsts]).neighbourhoods(_NEIGHBOURS)
     elif given is not None:
-        snap, classes = snapping_to(given.strata, episodes), classes * len(classes) + given.strata
+        strata = given.neighbourhoods(_NEIGHBOURS * rows.memory)[episodes.rows]
+        match = matching_quantiles(strata, classes[episodes.rows], rows.memory)
+        classes = classes * len(classes) + given.strata
     stretch = max(_MEMORIES_PER_STRETCH * max(rows.memory, rows.source_memory), rows.n_samples / N_BLOCKS)
     if kind == "blocks":
         move = _shuffling_blocks(episodes, block_length)
@@ -93,9 +99,9 @@ def _for_series(
 
     def draw(rng: np.random.Generator) -> np.ndarray:
         places = move(rng)
-        return episodes.pairing((places if snap is None else snap(places, rng))[held])
+        return episodes.pairing((places if match is None else match(places, rng))[held])
 
-    return Surrogates(kind or "shift", count, draw)
+    return Surrogates(kind or "shift", count, draw, may_forget=match is not None)
 
 
 def _run_starts(episodes: Episodes, classes: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.data.copula import normal_scores
-from infoatoms.information.data.labels import FEW_VALUES, holds_symbols, is_text
+from infoatoms.information.data.labels import holds_symbols, is_text
 from infoatoms.information.data.preparation import BinOptions, as_given, bin_sources
 from infoatoms.information.data.sparsity import TooFewSamplesError, require_repeats
 from infoatoms.information.data.subsets import Selection
@@ -181,16 +181,7 @@ def as_variables(
     binned = as_given(blocks, "variables") if discrete else bin_sources(blocks, options, selection.width, 1)
     symbols = binned.symbols
     require_repeats(symbols, np.zeros(len(symbols.codes), np.int64), selection)
-    columns = symbols.codes.T.copy()
-    for many in np.flatnonzero(symbols.sizes > FEW_VALUES):
-        columns[many] = _by_frequency(columns[many])
-    return SymbolVariables(columns, binned.description, symbols.sizes)
-
-
-def _by_frequency(codes: np.ndarray) -> np.ndarray:
-    """Renumbered. Many symbols come numbered as they first appear, which would look like a trend in time."""
-    counts = np.bincount(codes)
-    return np.argsort(np.lexsort((np.random.default_rng(0).random(len(counts)), counts)))[codes]
+    return SymbolVariables(symbols.codes.T.copy(), binned.description, symbols.sizes)
 
 
 def is_gaussian(

@@ -21,6 +21,8 @@ class Files(Section):
     # Arrays or globs of columns, or those by the layer's name. None: every matrix but the target.
     layers: Annotated[list[str] | dict[str, str], Field(min_length=1)] | None = None
     target: str = "target"
+    # Further arrays or columns, for `measure.links`. While empty, they are no part of a unit's hash.
+    labels: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
     episodes: str | None = None
     dim_order: str | None = None
     sheet: str | None = None

@@ -26,7 +26,7 @@ def read_recording(path: Path, settings: Files) -> Recording:
     layers = settings.layers or _arrays_in(path, settings)
     options = settings.model_dump(include={"episodes", "dim_order", "sheet"})
     tables = {
-        name: read_table(path, TableOptions([columns], [settings.target], **options))
+        name: read_table(path, TableOptions([columns], [settings.target], given=settings.labels, **options))
         for name, columns in (
             layers.items() if isinstance(layers, dict) else zip(layers, layers, strict=True)
         )
@@ -35,7 +35,8 @@ def read_recording(path: Path, settings: Files) -> Recording:
     targets = [np.asarray(column) for _, column in first.target.items()]
     names = ["target"] if len(targets) == 1 else [f"target_{at}" for at in range(len(targets))]
     arrays = {name: _as_numbers(table.sources) for name, table in tables.items()}
-    return Recording(arrays, episodes=first.episodes, labels=dict(zip(names, targets, strict=True)))
+    labels = {str(name): np.asarray(column) for name, column in first.given.items()}
+    return Recording(arrays, episodes=first.episodes, labels=labels | dict(zip(names, targets, strict=True)))
 
 
 def _as_numbers(units: pd.DataFrame) -> np.ndarray:
@@ -50,6 +51,7 @@ def _arrays_in(path: Path, settings: Files) -> list[str]:
         names = list(Recording.load(path))
     else:
         names = []
-    if layers := [name for name in names if name not in (settings.target, settings.episodes, EPISODE_COLUMN)]:
+    taken = (settings.target, settings.episodes, EPISODE_COLUMN, *settings.labels)
+    if layers := [name for name in names if name not in taken]:
         return layers
     raise InputError(f"Name the layers of {path} under `record.layers`, as arrays or globs of columns.")
