@@ -74,3 +74,11 @@ def test_a_gymnasium_episode_succeeds_by_its_reward(solved_at, expected):
     first, second = course.play_greedily(policy_for(course))
     assert first.success == second.success == expected
     assert not np.array_equal(first.observations[0], second.observations[0])
+
+
+def test_merged_arenas_are_played_as_one_episode_and_count_once(tmp_path):
+    arenas = "arenas:\n  0: {t: 5, mergeNextArena: true}\n  1: {t: 20}\n  2: {t: 40}\n"
+    (tmp_path / "merged.yml").write_text(arenas)
+    merged = ArenaCourse(tmp_path / "merged.yml")
+    first, second = (len(episode.actions) for episode in merged.play_greedily(policy_for(merged)))
+    assert first < 20 < second

@@ -101,12 +101,15 @@ class ArenaOptions:
 
 
 class ArenaCourse(Course):
-    """An Animal-AI task, given as anything that `load_task` takes. On the simulator, play is compiled."""
+    """An Animal-AI task, given as anything that `load_task` takes. On the simulator, play is compiled.
+
+    Merged arenas are one episode, and count as one arena.
+    """
 
     def __init__(self, task: Any, options: ArenaOptions | None = None, max_steps: int = 2000) -> None:
         self.task, self.options = arena.load_task(task), options or ArenaOptions()
         env = self.new_env(0)
-        super().__init__(self.task.name, len(self.task.arenas), env, max_steps)
+        super().__init__(self.task.name, len(self.task.starts), env, max_steps)
         self.layout = env.layout
 
     def new_env(self, seed: int) -> Any:
@@ -127,12 +130,12 @@ class ArenaCourse(Course):
             return super().player(policy)
 
     def _reset(self, index: int, seed: int) -> np.ndarray:
-        return self.env.reset(seed=seed, options={"arena": index})[0]
+        return self.env.reset(seed=seed, options={"arena": self.task.starts[index]})[0]
 
     def _play_compiled(self, actor: Actor, index: int, rng: Generator | None) -> Episode:
         simulator = self.env.simulator  # type: ignore[attr-defined]
         simulator.seed(0, _episode_seed(index, rng))
-        index = self.task.chosen_arena({"arena": index})  # type: ignore[assignment]
+        index = self.task.starts[index]
         draws = np.full(self.max_steps, GREEDY) if rng is None else rng.random(self.max_steps)
         observations = np.empty((self.max_steps + 1, self.layout.size), np.float32)
         actions = np.empty(self.max_steps, np.int64)

@@ -21,8 +21,8 @@ from infoatoms.networks.running import to_numpy
 from infoatoms.recordings import Recording
 from infoatoms.recordings.names import listed, match_names
 
-# A layer gets about as much work as all pairs of 512 units take on 2,000 samples.
-AFFORDABLE_PAIRS, FEWEST_SUBSETS = 170_000, 1000
+# A layer gets about as much work as all pairs of 768 units take on 20,000 samples.
+AFFORDABLE_PAIRS, FEWEST_SUBSETS = 1_050_000, 1000
 COST_DOUBLES_AT_SAMPLES, USUAL_SURROGATES = 8000, 200
 PAIR_COSTS = {"imin": 1, "mmi": 1, "gaussian": 20}  # the other measures cost hundreds of times as much
 COST_PER_FURTHER_SOURCE = 20
@@ -107,7 +107,7 @@ def profile_layers(
         targets in the batches, a policy's greedy action or the generated token.
     options
         Those of `record` and of `analyze`. All pairs of a layer's units are taken where that is affordable,
-        which is up to about 500 units. Beyond, a seeded sample is, with a warning. `sample_subsets` sets its
+        which is up to about 1,000 units. Beyond, a seeded sample is, with a warning. `sample_subsets` sets its
         size; None takes all.
 
     Examples
