@@ -1,4 +1,4 @@
-"""Runs every benchmark, each in a process of its own so that none warms or crowds another."""
+"""Runs every benchmark but `gpu`, each in a process of its own so that none warms or crowds another."""
 
 import os
 import subprocess
@@ -9,7 +9,7 @@ WHOLE_RUNS = "pipeline"  # by far the longest, and timed as users run it; the ot
 
 names = [path.stem for path in Path(__file__).parent.glob("*.py") if "\ndef main(" in path.read_text()]
 failed = []
-for name in [*sorted(set(names) - {WHOLE_RUNS}), WHOLE_RUNS]:
+for name in [*sorted(set(names) - {WHOLE_RUNS, "gpu"}), WHOLE_RUNS]:
     print(f"\n## {name}", flush=True)
     threads = {} if name == WHOLE_RUNS else {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], env=os.environ | threads).returncode:

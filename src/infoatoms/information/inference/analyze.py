@@ -19,6 +19,7 @@ from infoatoms.information.inference.rebinning import keep_recipe
 from infoatoms.information.inference.samples import BinnedSample
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import choose_surrogates
+from infoatoms.information.kernels.devices import on_device
 from infoatoms.information.measures.catalogue import Measure, check_measures
 from infoatoms.progress import progress
 
@@ -46,6 +47,7 @@ def analyze(
     block_length: int | None = None,
     interval: float | None = None,
     seed: int = 0,
+    device: Any = None,
 ) -> Analysis:
     """Estimate synergy, redundancy, unique and mutual information, in bits, from a sample of any values.
 
@@ -55,7 +57,7 @@ def analyze(
     Args:
         sources: (samples, variables) values.
         target: labels or values, with a row for each sample; several columns are one joint variable.
-        order, measure, groups, subsets, sample_subsets: as for `decompose`.
+        order, measure, groups, subsets, sample_subsets, device: as for `decompose`.
         given: a possible confound, as labels or values. The decomposition is then the mean of those within
             its values, and the surrogates keep its tie to the target.
         lag: take the target this many rows after the sources, within an episode; before them, if negative.
@@ -107,9 +109,11 @@ def analyze(
         block_length=block_length,
         interval=interval,
         seed=seed,
+        device=device,
     )[measure]
 
 
+@on_device
 def analyze_measures(
     sources: Any,
     target: Any,
@@ -133,6 +137,7 @@ def analyze_measures(
     block_length: int | None = None,
     interval: float | None = None,
     seed: int = 0,
+    device: Any = None,
 ) -> dict[str, Analysis]:
     """`analyze` under several measures at once, on the same bins and surrogates."""
     binning = BinOptions(edges, bins, method), BinOptions(target_edges, target_bins, method)

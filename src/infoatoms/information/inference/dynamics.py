@@ -24,6 +24,7 @@ from infoatoms.information.inference.dynamics_result import Dynamics
 from infoatoms.information.inference.dynamics_surrogates import choose_uncoupling
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import MAX_SURROGATES
+from infoatoms.information.kernels.devices import on_device
 from infoatoms.information.measures.integrated import ATOMS, IntegratedDecomposition
 from infoatoms.information.measures.transitions import (
     COPULA,
@@ -39,6 +40,7 @@ _SURROGATES, _SURROGATES_OF_MANY_PAIRS = 200, 50
 _MANY_PAIRS = 100_000
 
 
+@on_device
 def analyze_dynamics(
     states: Any,
     lag: int = 1,
@@ -55,6 +57,7 @@ def analyze_dynamics(
     n_surrogates: int | None = None,
     interval: float | None = None,
     seed: int = 0,
+    device: Any = None,
 ) -> Dynamics:
     """Estimate how pairs of units carry information over time: the 16 atoms of ΦID under MMI, in bits.
 
@@ -80,6 +83,7 @@ def analyze_dynamics(
             1 / (1 + n_surrogates); those of single pairs reach far lower.
         interval: a confidence level such as 0.95, to get intervals.
         seed: fixes everything random.
+        device: as for `decompose`.
 
     Returns:
         An `AtomEstimate` of each atom's mean over the pairs, and each pair's and unit's values.

@@ -20,10 +20,12 @@ from infoatoms.information.inference.interactions_evidence import examine
 from infoatoms.information.inference.interactions_result import Interactions
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import MAX_SURROGATES
+from infoatoms.information.kernels.devices import on_device
 from infoatoms.information.measures.interactions import INTERACTIONS, as_variables
 from infoatoms.progress import progress
 
 
+@on_device
 def analyze_interactions(
     variables: Any,
     order: int | None = 3,
@@ -40,6 +42,7 @@ def analyze_interactions(
     n_surrogates: int = 200,
     interval: float | None = None,
     seed: int = 0,
+    device: Any = None,
 ) -> Interactions:
     """Estimate the O-information, S-information, total and dual total correlation of subsets, in bits.
 
@@ -52,7 +55,7 @@ def analyze_interactions(
         order: how many variables a subset has; None for all of them.
         measure: "gaussian" takes any numbers under the Gaussian copula. By default real values are taken so,
             and text, categories and numbers with few values are counted.
-        subsets, sample_subsets: as for `decompose`.
+        subsets, sample_subsets, device: as for `decompose`.
         edges, bins, method: bin the values as `discretize` does, and count them. Unlike the copula, that sees
             dependence which is not monotonic.
         discrete: take the values as symbols, whatever their number.

@@ -20,6 +20,7 @@ from infoatoms.information.inference.samples import Sample
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import choose_surrogates
 from infoatoms.information.inference.time_course import TimeCourse
+from infoatoms.information.kernels.devices import on_device
 from infoatoms.information.measures.catalogue import Measure, check_measures, is_pointwise
 from infoatoms.information.measures.decomposition import QUANTITIES
 from infoatoms.progress import progress, steps
@@ -27,6 +28,7 @@ from infoatoms.progress import progress, steps
 _TIMES_NOTICED = 16
 
 
+@on_device
 def analyze_over_time(
     trials: Any,
     target: Any,
@@ -50,6 +52,7 @@ def analyze_over_time(
     n_surrogates: int = 200,
     interval: float | None = None,
     seed: int = 0,
+    device: Any = None,
 ) -> TimeCourse:
     """`analyze` at each time, with the trials as samples, and p-values that allow for the number of times.
 

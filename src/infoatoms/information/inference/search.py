@@ -24,6 +24,7 @@ from infoatoms.information.inference.search_choice import Choice, Request
 from infoatoms.information.inference.search_result import Group
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import MAX_SURROGATES
+from infoatoms.information.kernels.devices import on_device
 from infoatoms.information.measures.interactions import O_INFORMATION
 from infoatoms.progress import progress, step
 
@@ -32,6 +33,7 @@ MAX_SOURCES = 8_192  # every pair is tried
 _GROUPS_CHECKED = 16
 
 
+@on_device
 def search(
     sources: Any,
     target: Any = None,
@@ -50,6 +52,7 @@ def search(
     n_surrogates: int = 200,
     interval: float | None = None,
     seed: int = 0,
+    device: Any = None,
 ) -> Group:
     """Find the most synergistic or redundant group of `size` sources, and test it on rows it did not see.
 
@@ -68,6 +71,7 @@ def search(
         edges, bins, method, target_edges, target_bins, discrete: as for `analyze`.
         episodes, surrogates, n_surrogates, interval: as for `analyze_interactions`.
         seed: fixes the split and the search.
+        device: as for `decompose`.
 
     Returns:
         The group's `sources`, with their held-out `value` in bits, `p_value` and `interval`.

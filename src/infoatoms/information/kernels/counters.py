@@ -26,6 +26,10 @@ class Counter(ABC):
     def shares(self, groups: np.ndarray, logs: np.ndarray, n_others: int) -> tuple[np.ndarray, np.ndarray]:
         """The (groups, classes) shares, and those without each of the first `n_others` members in turn."""
 
+    def ready_for(self, groups: np.ndarray, logs: np.ndarray) -> "Counter":
+        """The counter to ask for the shares of these groups. A device works them all out at once."""
+        return self
+
     def block_length(self, order: int) -> int:
         """How many groups to ask for at once."""
         return _CELLS_PER_BLOCK // (len(self.starts) * order) + 1

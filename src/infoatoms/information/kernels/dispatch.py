@@ -15,6 +15,7 @@ from infoatoms.information.kernels.counters import (
     planes_per_source,
 )
 from infoatoms.information.kernels.counting import atoms_of_shares, empty_atoms, n_parts_needed
+from infoatoms.information.kernels.devices import backend_for_counts
 from infoatoms.information.kernels.packed import lay_out
 from infoatoms.information.kernels.states import sort_by_class
 from infoatoms.information.kernels.threads import run_in_slices
@@ -35,6 +36,8 @@ def choose_counter(sources: Symbols, classes: np.ndarray, n_classes: int, groups
     n_cells = radix ** groups.shape[1] * (len(starts) - 1)
     if n_cells > min(_CELLS_PER_ROW * len(rows) + _SMALL_TABLE, _LARGEST_TABLE):
         return SparseCounter(starts, gather_columns(sources.codes, rows), sources.sizes)
+    if backend := backend_for_counts(groups, radix, len(rows) / len(starts)):
+        return backend.counter(sources.codes, radix, rows, starts)
     if _packing_pays(sources, starts, groups):
         return Planes.pack(sources, rows, starts)
     return Histograms(starts, radix, gather_columns(sources.codes, rows))
@@ -45,6 +48,7 @@ def counted_atoms(counter: Counter, subsets: np.ndarray, logs: np.ndarray) -> np
 
     `logs[n]` stands for log2(n) in every entropy; see `logarithms`.
     """
+    counter = counter.ready_for(subsets, logs)
     sources = np.arange(subsets.max() + 1)[:, None]
     singles = np.empty((len(sources), len(counter.starts) - 1))
     _in_blocks(counter, sources, lambda block: counter.shares(block, logs, 0)[0], singles)
@@ -58,6 +62,7 @@ def counted_atoms(counter: Counter, subsets: np.ndarray, logs: np.ndarray) -> np
 
 def counted_information(counter: Counter, groups: np.ndarray, logs: np.ndarray) -> np.ndarray:
     """The mutual information of each group, which takes less work than its atoms."""
+    counter = counter.ready_for(groups, logs)
     out = np.empty(len(groups))
     _in_blocks(counter, groups, lambda block: counter.shares(block, logs, 0)[0].sum(axis=1), out)
     return out / counter.starts[-1]

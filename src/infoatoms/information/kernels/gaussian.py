@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infoatoms.information.kernels.devices import inner_products
 from infoatoms.information.kernels.states import kernel
 from infoatoms.information.kernels.threads import run_in_slices
 
@@ -43,7 +44,7 @@ def covariance_of(scores: np.ndarray, others: np.ndarray | None = None) -> np.nd
     n_samples = scores.shape[1]
     sums = scores @ np.ones(n_samples)
     others, other_sums = (scores, sums) if others is None else (others, others.sum(axis=1))
-    return (scores @ others.T - np.outer(sums, other_sums) / n_samples) / max(n_samples - 1, 1)
+    return (inner_products(scores, others) - np.outer(sums, other_sums) / n_samples) / max(n_samples - 1, 1)
 
 
 def residual_covariance(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from infoatoms.information.kernels.devices import backend_for_counts
 from infoatoms.information.kernels.gaussian import SINGULAR
 from infoatoms.information.kernels.sparse import extend
 from infoatoms.information.kernels.states import kernel, renumber
@@ -103,6 +104,11 @@ def counted_entropies(
     columns: np.ndarray, sizes: np.ndarray, groups: np.ndarray, logs: np.ndarray
 ) -> np.ndarray:
     """(estimator, group) joint entropies of (variables, samples) symbols, with `logs` of each estimator."""
+    n_samples, radix = columns.shape[1], int(sizes.max())
+    if backend := backend_for_counts(groups, radix, n_samples):
+        one_hot, counts = backend.one_class(columns, radix), np.arange(logs.shape[1])
+        sums = np.array([one_hot.sums(groups, counts * each).of(groups) for each in logs])
+        return logs[:, n_samples, None] - sums / n_samples
     out = np.empty((len(groups), len(logs)))
     run_in_slices(
         lambda part: _entropies(columns, sizes, groups[part], logs, out[part]),

@@ -6,6 +6,7 @@ table of I(past; future) in bits, for the first unit, the second and both.
 
 import numpy as np
 
+from infoatoms.information.kernels.devices import backend_for_counts
 from infoatoms.information.kernels.gaussian import SINGULAR
 from infoatoms.information.kernels.states import kernel
 from infoatoms.information.kernels.threads import run_in_slices
@@ -78,6 +79,9 @@ def _ratio(variance: float, left: float, stray: float) -> float:
 
 def count_pairs(first: np.ndarray, second: np.ndarray, pairs: np.ndarray, size: int) -> np.ndarray:
     """The (size, size, pairs) joint counts of a row of `first` and one of `second`, which hold bytes."""
+    if backend := backend_for_counts(pairs, size, first.shape[1]):
+        tables = backend.one_class(np.vstack((first, second)), size).tables(pairs + np.array([0, len(first)]))
+        return np.ascontiguousarray(tables[..., 0].transpose(1, 2, 0), np.int32)
     counts = np.zeros((len(pairs), size * size), np.int32)
     run_in_slices(
         lambda part: _count(first, second, pairs[part], size, counts[part]),

@@ -18,6 +18,7 @@ from infoatoms.information.data.tables import (
     require_same_length,
 )
 from infoatoms.information.kernels.counting import UNIQUE
+from infoatoms.information.kernels.devices import on_device
 from infoatoms.information.measures.catalogue import (
     GAUSSIAN,
     Measure,
@@ -44,6 +45,7 @@ def decompose(
     subsets: Any = None,
     sample_subsets: int | None = None,
     seed: int = 0,
+    device: Any = None,
 ) -> Decomposition:
     """Split the bits that each subset of sources tells about a target into synergy, redundancy and unique.
 
@@ -58,20 +60,26 @@ def decompose(
         groups: the columns of each source, as lists or by the source's name. Default: a source per column.
         subsets: the tuples of source numbers to decompose, in place of all those of the given order.
         sample_subsets: decompose only this many subsets, drawn with `seed`.
+        device: "cuda", "cuda:1" or a `torch.device`, to count pairs and take covariances there; "cpu" runs
+            the same torch code without a GPU. By default tensors on a GPU use it, and all else the CPU.
 
     >>> decompose([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).synergy
     1.0
     """
     options: dict[str, Any] = {"groups": groups, "subsets": subsets, "sample_subsets": sample_subsets}
     (measure,) = check_measures(measure)
-    return decompose_measures(sources, target, order, (measure,), seed=seed, **options)[measure]
+    results = decompose_measures(sources, target, order, (measure,), seed=seed, device=device, **options)
+    return results[measure]
 
 
+@on_device
 def decompose_measures(
     sources: Any,
     target: Any,
     order: int | None = 2,
     measures: Sequence[str | Measure] = ("imin", "mmi"),
+    *,
+    device: Any = None,
     **options: Any,
 ) -> dict[str, Decomposition]:
     """`decompose`, with its options, under several measures. I_min and MMI share one counting pass."""

@@ -12,6 +12,7 @@ from infoatoms.information.data.sparsity import require_distribution, spot_check
 from infoatoms.information.data.symbols import Symbols, as_symbols
 from infoatoms.information.data.tables import as_numbers, column_names, require_same_index
 from infoatoms.information.display import Tabular
+from infoatoms.information.kernels.devices import on_device
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 from infoatoms.information.measures.nodes import nodes_of
 from infoatoms.information.measures.shannon import information_between
@@ -83,6 +84,7 @@ class IntegratedDecomposition(Tabular):
         return pd.DataFrame({"past": list("rxys"), **dict(zip("rxys", table.T, strict=True))})
 
 
+@on_device
 def phi_id(
     states: Any,
     lag: int = 1,
@@ -93,6 +95,7 @@ def phi_id(
     sample_subsets: int | None = None,
     seed: int = 0,
     whole_distribution: bool = False,
+    device: Any = None,
 ) -> IntegratedDecomposition:
     """Decompose what each pair of units tells about the same pair `lag` steps later, without bias correction.
 
@@ -106,6 +109,7 @@ def phi_id(
         episodes: an episode id for each row. Steps are never paired across episodes.
         subsets, sample_subsets, seed: choose pairs, as for `decompose`.
         whole_distribution: the rows are no sample, so take them however sparse they are.
+        device: as for `decompose`.
 
     Returns:
         The 16 atoms of each pair, in bits.
