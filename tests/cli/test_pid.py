@@ -100,6 +100,7 @@ def test_dropped_rows_are_reported_beside_clean_json():
         ("--order two", "whole number"),
         ("--order 4", "pass --order all"),
         ("--edges a,b", "edges as numbers"),
+        ("--device cuda:99", "--device 'cuda:99'"),
     ],
 )
 def test_a_mistake_is_explained_in_the_commands_own_terms(arguments, message):

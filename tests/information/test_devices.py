@@ -132,6 +132,21 @@ def test_tensors_on_a_gpu_choose_the_device(sent):
     assert sent.called
 
 
+def test_a_gpu_is_spared_small_and_scattered_jobs(sent, monkeypatch):
+    def is_sent(*arguments, **options):
+        sent.reset_mock()
+        ia.decompose(*arguments, device="cpu", **options)
+        return sent.called
+
+    monkeypatch.setattr(tensors.Backend, "is_gpu", True)
+    reals = np.random.default_rng(0).normal(size=(2000, 200))
+    wide = reals > 0
+    assert is_sent(wide[:, 1:], wide[:, 0]) and is_sent(reals[:, 1:], reals[:, 0], 2, "gaussian")
+    assert not is_sent(BITS, LABELS) and not is_sent(REALS[:, 1:], REALS[:, 0], 2, "gaussian")
+    monkeypatch.setattr(devices, "_FEWEST_COUNTS", 0)
+    assert not is_sent(wide[:, 1:], wide[:, 0], sample_subsets=200)
+
+
 def test_symbols_travel_once_and_those_on_the_device_never(sent):
     def n_journeys(sources):
         sent.reset_mock()

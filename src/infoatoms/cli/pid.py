@@ -47,6 +47,7 @@ def pid(
     n_surrogates: Annotated[int | None, _option("N", "Surrogates behind each test. Default: 200.")] = None,
     interval: Annotated[float | None, _option("LEVEL", "Add intervals at a level such as 0.95.")] = None,
     seed: Annotated[int, _option("N", "Seeds the surrogates.")] = 0,
+    device: Annotated[str | None, _option("NAME", "A GPU to count on, such as cuda or cuda:1.")] = None,
     labels: Annotated[list[str] | None, _option("GLOB", "Columns of categories, taken as written.")] = None,
     drop_missing: Annotated[
         bool, typer.Option("--drop-missing", help="Leave out rows with missing values, and say how many.")
@@ -112,6 +113,7 @@ def pid(
         "n_surrogates": n_surrogates,
         "interval": interval,
         "seed": seed,
+        "device": device,
         "lag": lag,
         "correction": correction,
         "size": search,

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
     from infoatoms.information.kernels.tensors import Backend
 
-Arguments, Result = ParamSpec("Arguments"), TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 MOST_SYMBOLS = 32
 # A product gives every first member with every second one, so the pairs wanted must be a fair share of those.
@@ -79,7 +80,7 @@ def open_backend(device: Any) -> "Backend":
         )
     index = torch.cuda.current_device() if chosen.index is None else chosen.index
     if index >= (count := torch.cuda.device_count()):
-        raise InputError(f"There is no device {device!r}: torch finds {count} GPU(s), numbered from 0.")
+        raise InputError(f"device={device!r} is not there: torch finds {count} GPU(s), numbered from 0.")
     return Backend(torch.device("cuda", index))
 
 
