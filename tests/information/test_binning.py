@@ -92,3 +92,9 @@ def test_symbols_rise_with_the_values_and_only_a_constant_unit_has_just_one(meth
 def test_bad_settings_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         discretize(**{"values": NORMAL} | options)
+
+
+def test_single_precision_values_are_compared_with_the_exact_edges():
+    values = np.tile(np.float32([0.1, 0.7, -3e38, 3e38]), 301)
+    edges = [-1e300, 0.1, 0.7, 1e300]  # in single precision 0.1 is rounded up, and 0.7 down
+    np.testing.assert_array_equal(discretize(values, edges), np.searchsorted(edges, values.astype(float)))

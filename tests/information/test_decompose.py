@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 
 from infoatoms.information import Measure, decompose, decompose_measures, lattice
+from infoatoms.information.data.subsets import select
+from infoatoms.information.data.symbols import as_symbols
 from infoatoms.information.kernels import counters, dispatch, threads
 from infoatoms.information.kernels.couplings import largest_conditional_entropy
 from infoatoms.information.measures import broja, outcomes, problems
@@ -62,7 +64,7 @@ def test_histograms_match_the_definitions(n_rows, n_sources, n_symbols, n_classe
 @pytest.mark.parametrize("n_classes", [3, 1000], ids=["large classes", "small classes and a few large"])
 @pytest.mark.parametrize("n_symbols", [2, 3, 4, 6])
 def test_packed_bits_give_what_histograms_give(n_symbols, n_classes, monkeypatch):
-    sources, target = dependent_sample(30_011, 9, n_symbols, n_classes)
+    sources, target = dependent_sample(30_011, 9 if n_symbols % 2 else 35, n_symbols, n_classes)
     target[-9000:] = np.repeat([0, 700, 701, 702, 703], [8486, 63, 64, 65, 322])
     sources[:, 3], sources[:, 4], sources[:, 5], target[7] = 0, 1, 1, 9  # dead, saturated, and a class of one
     monkeypatch.setattr(counters, "_CACHED_BYTES", 20_000)
@@ -86,6 +88,19 @@ def test_blocks_of_tables_give_what_each_subsets_own_rows_give(order, measure, m
     from_tables = decompose(sources, target, order, measure).atoms
     monkeypatch.setattr(dispatch, "_LARGEST_TABLE", 0)
     np.testing.assert_allclose(from_tables, decompose(sources, target, order, measure).atoms, atol=1e-8)
+
+
+@pytest.mark.parametrize(("n_sources", "order", "n_symbols"), [(3, 1, 20), (40, 1, 4), (40, 2, 4), (4, 3, 2)])
+def test_tables_summed_over_blocks_tell_what_the_blocks_rows_tell(n_sources, order, n_symbols):
+    sources, target = dependent_sample(3000, n_sources, n_symbols, 3)
+    blocks = np.arange(3000) % 4
+    target[1] = 3  # a class that only one block has
+    selection = select(n_sources, None, 2)
+    problem = problems.DiscreteProblem(("imin",), selection, 3000, as_symbols(sources, "sources"), target, 4)
+    groups = np.array(list(combinations(range(n_sources), order)))
+    summed = problem.information_in_blocks(groups, blocks)
+    for keep in (blocks < 2, blocks >= 2):
+        np.testing.assert_allclose(summed(keep), problem.information(groups, keep), atol=1e-12)
 
 
 def test_an_own_measure_sees_one_distribution_at_a_time():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from infoatoms.information.kernels.states import count_below
 METHODS = ("quantile", "uniform", "distinct")
 MAX_BINS = 65_536
 _CELLS_PER_CHUNK = 1 << 16
+_FOLDED_CELLS = 512
 _MOST_COMPARED = 80
-_COLUMNS_PER_COPY = 16
+_COLUMNS_PER_COPY, _ROWS_PER_COPY = 16, 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +36,15 @@ class Binning:
             raise InputError(
                 f"This binning has edges for {len(self.edges)} units, but the values have {matrix.shape[1]}."
             )
-        symbols = self._digitize(matrix)
+        symbols = self.digitize(matrix)
         return symbols[:, 0] if matrix.shape[1] == 1 and np.ndim(values) == 1 else symbols
 
     def unit_edges(self, values: np.ndarray) -> tuple[np.ndarray, ...]:
         """The edges of each column of `values`, also where all share them."""
         return self.edges * values.shape[1] if len(self.edges) == 1 else self.edges
 
-    def _digitize(self, matrix: np.ndarray) -> np.ndarray:
+    def digitize(self, matrix: np.ndarray) -> np.ndarray:
+        """`apply`, for a matrix that has been checked."""
         most = max(map(len, self.edges))
         symbols = np.zeros(matrix.shape, np.min_scalar_type(most))
         if most > _MOST_COMPARED or matrix.dtype.kind != "f":
@@ -49,13 +52,18 @@ class Binning:
                 symbols[:, unit] = np.searchsorted(edges, matrix[:, unit])
             return symbols
         # Comparisons on a chunk that stays in cache beat a binary search several times over.
+        fold = max(1, _FOLDED_CELLS // matrix.shape[1])  # short rows lie side by side, to fill vectors
         levels = np.full((most, matrix.shape[1]), np.inf)
         for unit, edges in enumerate(self.unit_edges(matrix)):
             levels[: len(edges), unit] = edges
-        step = max(1, _CELLS_PER_CHUNK // matrix.shape[1])
+        if matrix.dtype == np.float32:  # compared as they are, with edges that are rounded down
+            with np.errstate(over="ignore"):
+                rounded = levels.astype(np.float32)
+            levels = np.where(rounded > levels, np.nextafter(rounded, -np.inf), rounded)
+        levels, step = np.tile(levels, fold), fold * max(1, _CELLS_PER_CHUNK // (fold * matrix.shape[1]))
         for first in range(0, len(matrix), step):
-            chunk = np.array(matrix[first : first + step], np.float64, order="C")
-            count_below(chunk, levels, symbols[first : first + step])
+            chunk = np.require(matrix[first : first + step], levels.dtype, ["C", "W"])
+            count_below(chunk.ravel(), levels, symbols[first : first + step].ravel())
         return symbols
 
 
@@ -90,10 +98,9 @@ def fit_binning(
         raise InputError(f"per must be 'unit' or 'layer', not {per!r}.")
     bins = require_count(4 if bins is None else bins, "bins", 2, MAX_BINS)
     matrix = as_numbers(values, "values")
-    pools = _columns(matrix) if per == "unit" else [matrix]
+    pools = _sorted_columns(matrix) if per == "unit" else [np.sort(matrix, axis=None)]
     fitted, with_zeros = [], 0
-    for pool in pools:
-        ordered = np.sort(pool, axis=None)
+    for ordered in pools:
         fitted.append(_fit_edges(ordered, bins, method, zero_bin))
         with_zeros += ordered[0] == 0 and fitted[-1][:1].tolist() == [0]
     kind = "distinct values" if method == "distinct" else f"{bins} {method} bins"
@@ -119,10 +126,15 @@ def discretize(
     return fit_binning(values, edges, bins=bins, method=method, per=per, zero_bin=zero_bin).apply(values)
 
 
-def _columns(matrix: np.ndarray) -> Iterator[np.ndarray]:
+def _sorted_columns(matrix: np.ndarray) -> Iterator[np.ndarray]:
     """A few are copied at once, so that each line of the cache is read once."""
     for first in range(0, matrix.shape[1], _COLUMNS_PER_COPY):
-        yield from matrix[:, first : first + _COLUMNS_PER_COPY].copy().T
+        some = matrix[:, first : first + _COLUMNS_PER_COPY]
+        columns = np.empty(some.shape[::-1], some.dtype)
+        for row in range(0, len(some), _ROWS_PER_COPY):
+            columns[:, row : row + _ROWS_PER_COPY] = some[row : row + _ROWS_PER_COPY].T
+        columns.sort()
+        yield from columns
 
 
 def _fixed(edges: Any) -> Binning:
@@ -141,6 +153,10 @@ def _fixed(edges: Any) -> Binning:
 
 def _fit_edges(ordered: np.ndarray, bins: int, method: str, zero_bin: bool | None) -> np.ndarray:
     """Edges for one sorted pool of values."""
+    if method == "quantile" and ordered[0] != 0 and bins < len(ordered):
+        ranks = _even_ranks(len(ordered), bins)
+        if ((values := ordered[ranks - 1]) < ordered[ranks]).all():  # no ties in the way, as is usual
+            return values
     steps = ordered[1:] != ordered[:-1]
     if method == "distinct" or (method == "quantile" and np.count_nonzero(steps) < bins):
         return ordered[:-1][steps]
@@ -153,6 +169,11 @@ def _fit_edges(ordered: np.ndarray, bins: int, method: str, zero_bin: bool | Non
         return np.unique(edges[edges < high])
     first = zeros if apart else 0
     return _quantile_edges(ordered, np.rint(first + fractions * (len(ordered) - first)).astype(np.int64))
+
+
+@lru_cache(maxsize=4)
+def _even_ranks(n_values: int, bins: int) -> np.ndarray:
+    return np.rint(np.arange(1, bins) / bins * n_values).astype(np.int64)
 
 
 def _quantile_edges(ordered: np.ndarray, ranks: np.ndarray) -> np.ndarray:

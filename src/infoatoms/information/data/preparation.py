@@ -8,7 +8,7 @@ import numpy as np
 
 from infoatoms.information.data.binning import MAX_BINS, Binning, discretize, fit_binning
 from infoatoms.information.data.labels import FEW_VALUES, holds_classes, holds_symbols, is_text
-from infoatoms.information.data.symbols import Symbols, is_whole, symbols_of_blocks
+from infoatoms.information.data.symbols import Symbols, is_whole, symbols_of_bins, symbols_of_blocks
 from infoatoms.information.data.tables import as_numbers
 
 # The finer choice keeps the coarser one's edge, so a larger sample never sees less.
@@ -92,7 +92,7 @@ class Binned(NamedTuple):
         if not self.has_fitted_edges:
             return Symbols(self.symbols.codes.compress(keep, axis=0), self.symbols.sizes)
         kept = ((values.compress(keep, axis=0), binning) for values, binning in self.pieces)
-        parts = [rows if binning is None else self.options.fit(rows).apply(rows) for rows, binning in kept]
+        parts = [rows if binning is None else self.options.fit(rows).digitize(rows) for rows, binning in kept]
         return symbols_of_blocks(parts, "sample")
 
     def refined(self, factor: int) -> Symbols:
@@ -102,9 +102,9 @@ class Binned(NamedTuple):
             if binning is not None:
                 bins = min(factor * max(max(map(len, binning.edges)) + 1, self.options.bins or 2), MAX_BINS)
                 edges = zip(fit_binning(values, bins=bins).edges, binning.unit_edges(values), strict=True)
-                values = Binning(tuple(np.union1d(*both) for both in edges), "").apply(values)
+                values = Binning(tuple(np.union1d(*both) for both in edges), "").digitize(values)
             parts.append(values)
-        return symbols_of_blocks(parts, "sample")
+        return symbols_of_bins(parts)
 
 
 def bin_target(blocks: list[np.ndarray], options: BinOptions, ranking: Ranking | None = None) -> Binned:
@@ -172,7 +172,7 @@ def _bin_pieces(split: list[tuple[np.ndarray, bool]], options: BinOptions) -> Bi
         (as_given([values], "sample").symbols.codes, None) if is_kept else (values, options.fit(values))
         for values, is_kept in split
     ]
-    parts = [values if binning is None else binning.apply(values) for values, binning in pieces]
+    parts = [values if binning is None else binning.digitize(values) for values, binning in pieces]
     description = max((binning.description for _, binning in pieces if binning is not None), key=len)
     if others := sum(values.shape[1] for values, is_kept in split if is_kept):
         description += f", but {others} column(s) as given"

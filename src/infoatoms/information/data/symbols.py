@@ -12,6 +12,8 @@ from infoatoms.information.kernels.threads import run_in_slices
 
 # Labels below this serve as their own codes: the few unused ones cost less than renumbering would.
 _SMALL_ALPHABET = 16
+# On fewer values NumPy's three passes take microseconds, and a kernel is not worth compiling.
+_WORTH_NARROWING = 100_000
 
 
 class Symbols(NamedTuple):
@@ -51,6 +53,13 @@ def symbols_of_blocks(blocks: list[np.ndarray], name: str) -> Symbols:
     return _stack([_code_column(column, name) for block in blocks for column in block.T])
 
 
+def symbols_of_bins(blocks: list[np.ndarray]) -> Symbols:
+    """Bins' numbers serve as their own codes, which keeps them in order."""
+    codes = blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+    sizes = alphabet_sizes(codes)
+    return Symbols(np.ascontiguousarray(codes, np.uint8 if sizes.max() <= 256 else np.uint32), sizes)
+
+
 def is_whole(values: np.ndarray) -> bool:
     """Whether an array can be read as symbols: anything but floats with a fractional part."""
     if values.dtype.kind != "f":
@@ -62,7 +71,12 @@ def _as_bytes(block: np.ndarray) -> np.ndarray | None:
     """The block as C-ordered bytes, if it holds only whole numbers from 0 to 255."""
     if block.dtype == np.uint8:
         return np.require(block, requirements=["C", "W"])
-    if block.dtype == np.int64 and block.flags.c_contiguous and block.flags.writeable:
+    if (
+        block.dtype == np.int64
+        and block.size > _WORTH_NARROWING
+        and block.flags.c_contiguous
+        and block.flags.writeable
+    ):
         codes, fitted = np.empty(block.shape, np.uint8), []
         run_in_slices(
             lambda rows: fitted.append(narrow(block[rows].ravel(), codes[rows].ravel())),

@@ -129,7 +129,9 @@ class _Run:
                 scores[batch, row] = subset_scores(corrected, null, scales, measure, row, self.sample.n_cases)
             means.append((len(subsets), corrected.mean()))
             if probe is not None:
-                found.offset += problem.of(subsets).atoms(False, pairing).sum(axis=0) / n_subsets
+                found.offset += (
+                    len(subsets) / n_subsets * mean_over_subsets(problem.of(subsets).atoms(False, pairing))
+                )
         if probe is not None:
             found.offset -= mean_over_subsets(problem.of(probe).atoms(False, pairing))
         found.mean = mean_of_batches(means)
@@ -161,8 +163,9 @@ class _Run:
         fixed = sample.problem.of(subsets)
 
         def with_and_for_edges(keep: np.ndarray) -> np.ndarray:
-            atoms = factors * sample.half(keep, refits).atoms(subsets)
-            unfitted = factors * fixed.atoms(True, None, keep) if sample.has_fitted_edges else atoms
+            half = sample.half(keep, refits)
+            atoms = factors * half.atoms(subsets)
+            unfitted = atoms if half.problem is sample.problem else factors * fixed.atoms(True, None, keep)
             return np.concatenate((atoms, atoms - unfitted), axis=1)
 
         both, n_rows = halve(with_and_for_edges, np.tile(whole, (1, 2, 1)), self.blocks), whole.shape[1]

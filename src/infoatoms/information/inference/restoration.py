@@ -75,9 +75,11 @@ def measure_parts(sample: Sample, least_chance: float, blocks: np.ndarray, gain:
     if not tell.any():
         return None
 
+    in_fine, in_coarse = (each.information_in_blocks(groups[tell], blocks) for each in (finer, problem))
+
     def gained(keep: np.ndarray) -> np.ndarray:
         gains = np.zeros((1, len(groups)))
-        gains[0, tell] = finer.information(groups[tell], keep) - problem.information(groups[tell], keep)
+        gains[0, tell] = in_fine(keep) - in_coarse(keep)
         return gains
 
     halves = halve(gained, (tell * (fine - coarse))[None], blocks)

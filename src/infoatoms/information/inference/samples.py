@@ -77,14 +77,15 @@ class BinnedSample(Sample):
 
     def half(self, keep: np.ndarray, refits_sources: bool = True) -> Half:
         """Fitted edges are part of a sample's noise, so each half fits its own."""
-        if not self.has_fitted_edges:
+        refits_sources = refits_sources and self.causes.has_fitted_edges
+        if not (refits_sources or self.effects.has_fitted_edges):
             return super().half(keep)
         half, strata = self.counted, None if self.given is None else self.given.strata
         if self.effects.has_fitted_edges:
             classes = np.zeros_like(half.classes)
             classes[keep], n_classes = self.effects.refitted(keep).joint()
             half = replace(half, classes=classes, n_classes=n_classes)
-        if not (refits_sources and self.causes.has_fitted_edges):
+        if not refits_sources:
             return Half(within_strata(half, strata), keep)
         sources = self.causes.refitted(keep).grouped(half.selection.groups)
         half = replace(half, sources=sources, classes=half.classes[keep])

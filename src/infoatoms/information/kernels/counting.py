@@ -18,21 +18,25 @@ IMIN, MMI, AVERAGE = range(3)
 
 
 @loop
-def table_shares(tables: np.ndarray, starts: np.ndarray, logs: np.ndarray, shares: np.ndarray) -> None:
-    """Write the (groups, classes) shares of some tables. `logs[n]` is log2(n)."""
+def table_shares(
+    tables: np.ndarray, starts: np.ndarray, logs: np.ndarray, weighted_logs: np.ndarray, shares: np.ndarray
+) -> None:
+    """Write the (groups, classes) shares of some tables. `logs[n]` is log2(n), and the weighted n log2(n)."""
     n_groups, n_states, n_classes = tables.shape
+    everything = logs[starts[n_classes]]
     for group in range(n_groups):
         for t in range(n_classes):
-            size = np.uint64(starts[t + 1] - starts[t])
-            shares[group, t] = size * (logs[starts[n_classes]] - logs[size])
+            share = -weighted_logs[np.uint64(starts[t + 1] - starts[t])]
+            for state in range(n_states):
+                share += weighted_logs[tables[group, state, t]]
+            shares[group, t] = share
         for state in range(n_states):
             seen = np.uint32(0)
             for t in range(n_classes):
                 seen += tables[group, state, t]
-            overall = logs[np.uint32(seen)]
+            surprisal = everything - logs[np.uint32(seen)]
             for t in range(n_classes):
-                count = tables[group, state, t]
-                shares[group, t] += count * (logs[count] - overall)
+                shares[group, t] += tables[group, state, t] * surprisal
 
 
 @loop

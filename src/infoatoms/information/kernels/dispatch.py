@@ -9,12 +9,15 @@ from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.kernels.counters import (
     Counter,
     Histograms,
+    Logs,
     Planes,
+    SourceHistograms,
     SparseCounter,
+    TableCounter,
     gather_columns,
     planes_per_source,
 )
-from infoatoms.information.kernels.counting import atoms_of_shares, empty_atoms, n_parts_needed
+from infoatoms.information.kernels.counting import atoms_of_shares, empty_atoms, n_parts_needed, table_shares
 from infoatoms.information.kernels.devices import backend_for_counts
 from infoatoms.information.kernels.packed import lay_out
 from infoatoms.information.kernels.states import sort_by_class
@@ -22,6 +25,7 @@ from infoatoms.information.kernels.threads import run_in_slices
 
 # Whole tables are filled up to this many cells for each row, and small ones always.
 _CELLS_PER_ROW, _SMALL_TABLE, _LARGEST_TABLE = 4, 1024, 1 << 24
+_MOST_CELLS_KEPT = 1 << 25
 # Packing works across sources, so a few repay it only with this many pairs times rows.
 _MANY_SOURCES, _WORTH_PACKING = 16, 200_000
 # A class keeps its last, part-filled word through every deal, so that must be a small share of it.
@@ -40,6 +44,8 @@ def choose_counter(sources: Symbols, classes: np.ndarray, n_classes: int, groups
         return backend.counter(sources.codes, radix, rows, starts)
     if _packing_pays(sources, starts, groups):
         return Planes.pack(sources, rows, starts)
+    if groups.shape[1] == 1:
+        return SourceHistograms(starts, radix, sources.codes, rows)
     return Histograms(starts, radix, gather_columns(sources.codes, rows))
 
 
@@ -49,12 +55,12 @@ def counted_atoms(counter: Counter, subsets: np.ndarray, logs: np.ndarray) -> np
     `logs[n]` stands for log2(n) in every entropy; see `logarithms`.
     """
     counter = counter.ready_for(subsets, logs)
-    sources = np.arange(subsets.max() + 1)[:, None]
+    sources, both = np.arange(subsets.max() + 1)[:, None], Logs.up_to(counter.starts, logs)
     singles = np.empty((len(sources), len(counter.starts) - 1))
-    _in_blocks(counter, sources, lambda block: counter.shares(block, logs, 0)[0], singles)
+    _in_blocks(counter, sources, lambda block: counter.shares(block, both, 0)[0], singles)
 
     def atoms_of(block: np.ndarray) -> np.ndarray:
-        joint, others = counter.shares(block, logs, n_parts_needed(block))
+        joint, others = counter.shares(block, both, n_parts_needed(block))
         return atoms_of_shares(joint, others, singles, block, counter.starts[-1])
 
     return _in_blocks(counter, subsets, atoms_of, empty_atoms(subsets))
@@ -63,9 +69,40 @@ def counted_atoms(counter: Counter, subsets: np.ndarray, logs: np.ndarray) -> np
 def counted_information(counter: Counter, groups: np.ndarray, logs: np.ndarray) -> np.ndarray:
     """The mutual information of each group, which takes less work than its atoms."""
     counter = counter.ready_for(groups, logs)
-    out = np.empty(len(groups))
-    _in_blocks(counter, groups, lambda block: counter.shares(block, logs, 0)[0].sum(axis=1), out)
+    out, both = np.empty(len(groups)), Logs.up_to(counter.starts, logs)
+    _in_blocks(counter, groups, lambda block: counter.shares(block, both, 0)[0].sum(axis=1), out)
     return out / counter.starts[-1]
+
+
+def count_blocks(
+    sources: Symbols, classes: np.ndarray, n_classes: int, groups: np.ndarray, blocks: np.ndarray
+) -> np.ndarray | None:
+    """The tables of each block of rows, as (blocks, groups, states, classes), unless they are too large."""
+    n_blocks, n_states = int(blocks.max()) + 1, int(sources.sizes.max()) ** groups.shape[1]
+    if n_blocks * len(groups) * n_states * n_classes > _MOST_CELLS_KEPT:
+        return None
+    cases = classes * n_blocks + blocks
+    counter = choose_counter(sources, cases, n_classes * n_blocks, groups)
+    if not isinstance(counter, TableCounter):
+        return None
+    class_of, block_of = np.divmod(np.flatnonzero(np.bincount(cases)), n_blocks)
+    tables = np.zeros((n_blocks, len(groups), n_states, n_classes), np.uint32)
+
+    def count(block: np.ndarray) -> np.ndarray:
+        full = np.zeros((len(block), n_states, n_classes, n_blocks), np.uint32)
+        full[..., class_of, block_of] = counter.tables(block)
+        return full
+
+    _in_blocks(counter, groups, count, tables.transpose(1, 2, 3, 0))
+    return tables
+
+
+def table_information(tables: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    """The mutual information in each of some (groups, states, classes) tables of the same rows."""
+    starts = np.append(0, tables[0].sum(axis=0, dtype=np.int64).cumsum())
+    shares = np.empty((len(tables), tables.shape[2]))
+    table_shares(tables, starts, *Logs.up_to(starts, logs), shares)
+    return shares.sum(axis=1) / starts[-1]
 
 
 def permuted_counters(
@@ -75,6 +112,7 @@ def permuted_counters(
 
     Rows are packed in random order, and the full words are then dealt out to the classes several times.
     Each deal is a uniform permutation, and with so many words two deals are as good as independent.
+    A counter serves only until the next is drawn.
     """
     sizes = np.bincount(classes)
     starts = np.append(0, np.cumsum(sizes))
@@ -83,10 +121,10 @@ def permuted_counters(
         full = np.concatenate(
             [first + np.arange(size // 64) for first, size in zip(deck.words, sizes, strict=False)]
         )
-        order = np.arange(deck.words[-1])
+        order, dealt = np.arange(deck.words[-1]), np.empty_like(deck.planes)
         for _ in range(_DEALS_PER_PACKING):
             order[full] = rng.permutation(full)
-            yield replace(deck, planes=deck.planes.take(order, axis=2, mode="wrap"))
+            yield replace(deck, planes=deck.planes.take(order, axis=2, mode="wrap", out=dealt))
 
 
 def _in_blocks(

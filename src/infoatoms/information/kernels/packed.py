@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types, uint8, uint64
+from numba import types, uint64
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from infoatoms.compiled.lanes import call
+from infoatoms.compiled.lanes import call, shuffle
 from infoatoms.information.kernels.states import loop
 
 # Planes are crossed three by three, which loads each word once for three counts.
@@ -23,6 +23,8 @@ BLOCK = 3
 VECTOR = 4
 # A byte holds the count of 31 vectors without overflowing.
 _WORDS_PER_RUN = 31 * VECTOR
+# So many sources are packed at once.
+TILE = 32
 
 
 @intrinsic
@@ -41,6 +43,53 @@ def _prefetch(typing_context: Any, address: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(types.uint64), generate
+
+
+@intrinsic
+def _pack_tile(typing_context: Any, codes: Any, places: Any, offset: Any, symbol: Any, out: Any) -> Any:
+    """Write (BLOCK, TILE) words: where the bytes from `codes[place + offset]` on show `symbol` and the next.
+
+    Each of up to 64 `places` gives a bit. Eight gather in bytes, which are then shifted into the words.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        source, rows, target = (
+            context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 1, 4)
+        )
+        narrow, wide = (ir.VectorType(ir.IntType(bits), TILE) for bits in (8, 64))
+        number, first = rows.nitems.type, builder.gep(source.data, [args[2]])
+        symbols = [_spread(builder, builder.add(args[3], number(plane))) for plane in range(BLOCK)]
+        words = [cgutils.alloca_once_value(builder, wide(None)) for _ in symbols]
+        with cgutils.for_range_slice(builder, number(0), rows.nitems, number(8)) as (start, _):
+            octets = [cgutils.alloca_once_value(builder, narrow(None)) for _ in symbols]
+            filled = call(builder, "llvm.smin.i64", number, builder.sub(rows.nitems, start), number(8))
+            with cgutils.for_range(builder, filled) as each:
+                place = builder.load(builder.gep(rows.data, [builder.add(start, each.index)]))
+                seen = builder.load(_as_vector(builder, first, place, narrow), align=1)
+                bit = _spread(builder, builder.shl(number(1), each.index))
+                for octet, wanted in zip(octets, symbols, strict=True):
+                    bits = builder.select(builder.icmp_unsigned("==", seen, wanted), bit, narrow(None))
+                    builder.store(builder.or_(builder.load(octet), bits), octet)
+            for word, octet in zip(words, octets, strict=True):
+                earlier = builder.shl(builder.load(word), wide([8] * TILE))
+                builder.store(builder.or_(earlier, builder.zext(builder.load(octet), wide)), word)
+        for plane, word in enumerate(words):
+            place = _as_vector(builder, target.data, number(plane * TILE), wide)
+            builder.store(builder.load(word), place, align=8)
+        return context.get_dummy_value()
+
+    return types.void(codes, places, types.int64, types.int64, out), generate
+
+
+def _as_vector(builder: Any, pointer: Any, offset: Any, vector: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [offset]), vector.as_pointer())
+
+
+def _spread(builder: Any, number: Any) -> Any:
+    """A number's lowest byte, TILE times over."""
+    kind = ir.VectorType(ir.IntType(8), TILE)
+    first = builder.insert_element(kind(None), builder.trunc(number, kind.element), cgutils.int32_t(0))
+    return shuffle(builder, first, first, [0] * TILE)
 
 
 @intrinsic
@@ -92,59 +141,47 @@ def lay_out(starts: np.ndarray) -> np.ndarray:
 
 
 def rows_of_words(starts: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first row of each word, and how many rows it holds."""
+    """The first row of each word, and the row after its last."""
     owners = np.arange(len(starts) - 1).repeat(np.diff(words))
     places = np.arange(words[0], words[-1]) - words[owners] + (words[0] > 0)
     firsts = np.append(starts[: words[0]], starts[owners] + 64 * places)
     ends = np.append(starts[1 : words[0] + 1], starts[owners + 1])
-    return firsts, (ends - firsts).clip(0, 64)
+    return np.minimum(firsts, ends), np.minimum(firsts + 64, ends)
 
 
 @loop
 def pack(
     codes: np.ndarray,
-    rows: np.ndarray,
+    places: np.ndarray,
     firsts: np.ndarray,
-    filled: np.ndarray,
+    ends: np.ndarray,
     start: int,
-    block: np.ndarray,
-    tile: np.ndarray,
-    joined: np.ndarray,
+    tiles: np.ndarray,
     planes: np.ndarray,
 ) -> None:
     """Fill `planes` (sources, symbols - 1, words) from word `start` on; see `rows_of_words`.
 
-    `block` and `tile` are room for 64 and 8 bytes of each source, and `joined` for a word.
+    The rows begin at `places` in the flat `codes`, with at least TILE bytes after.
+    Several words wait in `tiles`, so that the planes are written a line of the cache at a time.
     """
-    n_sources, n_planes = planes.shape[0], planes.shape[1]
-    for word in range(len(firsts)):
-        for i in range(64):
-            if i >= filled[word]:
-                for j in range(n_sources):
-                    block[i, j] = 0
-                continue
-            place = firsts[word] + i
-            row, coming = uint64(rows[place]), rows[place + 64 if place + 64 < len(rows) else place]
-            _prefetch(codes.ctypes.data + uint64(coming * n_sources))
-            _prefetch(codes.ctypes.data + uint64((coming + 1) * n_sources - 1))
-            for j in range(n_sources):
-                block[i, j] = codes[row, j]
-        # Every innermost loop runs over sources, which lets it use whole vectors.
-        for plane in range(n_planes):
-            symbol = uint8(plane + 1)
-            for byte in range(8):
-                for j in range(n_sources):
-                    bits = 0
-                    for bit in range(8):
-                        bits |= (block[8 * byte + bit, j] == symbol) << bit
-                    tile[byte, j] = bits
-            for j in range(n_sources):
-                whole = uint64(0)
-                for byte in range(8):
-                    whole |= uint64(tile[byte, j]) << uint64(8 * byte)
-                joined[j] = whole
-            for j in range(n_sources):
-                planes[j, plane, uint64(start + word)] = joined[j]
+    n_sources, n_planes = len(planes), planes.shape[1]
+    width, depth = n_sources if n_sources < TILE else TILE, BLOCK if n_planes > 1 else 1
+    for line in range(0, len(firsts), len(tiles)):
+        n_words = len(tiles) if line + len(tiles) < len(firsts) else len(firsts) - line
+        for row in range(firsts[line], ends[line + n_words - 1]):
+            for offset in range(0, n_sources + 63, 64):
+                _prefetch(codes.ctypes.data + uint64(places[row] + offset))
+        for wanted in range(0, n_sources, TILE):
+            source = wanted if wanted + width < n_sources else n_sources - width
+            for plane in range(0, n_planes, BLOCK):
+                for w in range(n_words):
+                    _pack_tile(codes, places[firsts[line + w] : ends[line + w]], source, plane + 1, tiles[w])
+                for j in range(width):
+                    for u in range(depth):
+                        for w in range(n_words):
+                            planes[uint64(source + j), uint64(plane + u), uint64(start + line + w)] = tiles[
+                                w, u, j
+                            ]
 
 
 @loop
@@ -213,20 +250,15 @@ def cross_binary(
 
 @loop
 def fill_zero_symbols(counts: np.ndarray, pairs: np.ndarray, tables: np.ndarray) -> None:
-    """Complete the pairs' tables from each source's own `counts`."""
-    one, size, n_classes = uint64(1), uint64(counts.shape[1]), counts.shape[2]
+    """Complete (pairs, states, classes) tables from each source's `counts`: a row, and then a column."""
+    size, n_classes = counts.shape[1], counts.shape[2]
     for pair in range(len(pairs)):
-        a, b = uint64(pairs[pair, 0]), uint64(pairs[pair, 1])
-        for t in range(n_classes):
-            tables[pair, 0, 0, t] = counts[a, 0, t]
-        for v in range(one, size):
+        for cell in range(1, 2 * size):
+            is_row = cell < size
+            source, symbol = uint64(pairs[pair, 1 if is_row else 0]), cell if is_row else cell - size
+            zero, stride = (symbol, size) if is_row else (symbol * size, 1)
             for t in range(n_classes):
-                tables[pair, 0, v, t], tables[pair, v, 0, t] = counts[b, v, t], counts[a, v, t]
-        for u in range(one, size):
-            for v in range(one, size):
+                tables[pair, uint64(zero), t] = counts[source, uint64(symbol), t]
+            for other in range(1, size):
                 for t in range(n_classes):
-                    tables[pair, u, 0, t] -= tables[pair, u, v, t]
-                    tables[pair, 0, v, t] -= tables[pair, u, v, t]
-        for v in range(one, size):
-            for t in range(n_classes):
-                tables[pair, 0, 0, t] -= tables[pair, 0, v, t]
+                    tables[pair, uint64(zero), t] -= tables[pair, uint64(zero + other * stride), t]

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from infoatoms.information.kernels.counting import table_shares
 from infoatoms.information.kernels.states import LARGEST_CODE, kernel, renumber
 
 
@@ -13,14 +12,7 @@ def code_shares(
     """Shares of a variable with codes below `size`, which may be renumbered in place."""
     if size > len(codes):
         size = renumber(codes)
-    if size * len(shares) <= 2 * len(codes):
-        table = np.zeros((1, size, len(shares)), np.uint32)
-        for t in range(len(shares)):
-            for i in range(np.uint64(starts[t]), np.uint64(starts[t + 1])):
-                table[0, np.uint64(codes[i]), t] += 1
-        table_shares(table, starts, logs, shares.reshape((1, len(shares))))
-        return
-    # The table would be mostly empty, so only one class's row of it exists at a time.
+    # Only one class's row of the table exists at a time.
     seen, row = np.zeros(size, np.uint32), np.zeros(size, np.uint32)
     for code in codes:
         seen[np.uint64(code)] += 1
@@ -33,8 +25,9 @@ def code_shares(
             continue
         for i in range(first, last):
             row[np.uint64(codes[i])] += 1
-        for i in range(first, last):
-            state = np.uint64(codes[i])
+        has_few_states = size < last - first
+        for i in range(np.uint64(size) if has_few_states else last - first):
+            state = i if has_few_states else np.uint64(codes[first + i])
             share += row[state] * (logs[row[state]] - logs[seen[state]])
             row[state] = 0
         shares[t] = share

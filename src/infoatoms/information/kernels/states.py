@@ -30,11 +30,12 @@ def narrow(values: np.ndarray, out: np.ndarray) -> bool:
 
 @loop
 def count_below(values: np.ndarray, edges: np.ndarray, out: np.ndarray) -> None:
-    """Add to `out` how many of its column's (edge, column) edges lie below each value."""
-    for i in range(len(values)):
+    """Add to `out` how many of its column's (edge, column) edges lie below each value of some flat rows."""
+    for first in range(0, len(values), edges.shape[1]):
+        row, counts = values[first : first + edges.shape[1]], out[first:]
         for edge in range(len(edges)):
-            for j in range(values.shape[1]):
-                out[i, j] += values[i, j] > edges[edge, j]
+            for j in range(len(row)):
+                counts[j] += row[j] > edges[edge, j]
 
 
 def alphabet_sizes(codes: np.ndarray) -> np.ndarray:

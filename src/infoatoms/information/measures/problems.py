@@ -1,9 +1,10 @@
 """Sources, a target and the subsets to decompose, checked once and then evaluated many times over."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
+from itertools import compress
 from math import prod
 from typing import Any, Self
 
@@ -15,9 +16,11 @@ from infoatoms.information.kernels.counters import Counter, TableCounter
 from infoatoms.information.kernels.counting import AVERAGE, IMIN, MMI
 from infoatoms.information.kernels.dispatch import (
     choose_counter,
+    count_blocks,
     counted_atoms,
     counted_information,
     permuted_counters,
+    table_information,
 )
 from infoatoms.information.kernels.logarithms import count_logs
 from infoatoms.information.measures.catalogue import redundancies, require_lattice
@@ -27,6 +30,7 @@ from infoatoms.information.measures.outcomes import Outcomes
 from infoatoms.progress import step, steps
 
 _SUBSETS_PER_BATCH = 1 << 19
+_SHORTEST_BATCH, _SUBSETS_PER_SOURCE = 1 << 15, 128
 _OUTCOMES_PER_STACK = 8192
 _COUNTED = {"imin": IMIN, "mmi": MMI}
 
@@ -51,6 +55,12 @@ class Problem:
         """What each row of source numbers tells about the target, by the unbiased estimator."""
         raise NotImplementedError
 
+    def information_in_blocks(
+        self, groups: np.ndarray, blocks: np.ndarray
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """`information` as a function of `keep`, for many calls that each keep whole `blocks` of rows."""
+        return partial(self.information, groups)
+
     def of(self, subsets: np.ndarray) -> Self:
         """The same data, with these subsets."""
         other = copy(self)
@@ -60,8 +70,11 @@ class Problem:
 
     def batches(self) -> list[slice]:
         """Ranges of subsets few enough to work on at once."""
-        firsts = range(0, len(self.selection.subsets), _SUBSETS_PER_BATCH)
-        return [slice(first, first + _SUBSETS_PER_BATCH) for first in firsts]
+        length = self._batch_length()
+        return [slice(first, first + length) for first in range(0, len(self.selection.subsets), length)]
+
+    def _batch_length(self) -> int:
+        return _SUBSETS_PER_BATCH
 
     @cached_property
     def parts(self) -> tuple[np.ndarray, np.ndarray]:
@@ -103,6 +116,16 @@ class DiscreteProblem(Problem):
         counter = self._counter(rearranged(self.classes, None, keep), groups)
         return counted_information(counter, groups, count_logs(self.n_samples, True))
 
+    def information_in_blocks(
+        self, groups: np.ndarray, blocks: np.ndarray
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        tables = count_blocks(self.sources, self.classes, self.n_classes, groups, blocks)
+        if tables is None:
+            return super().information_in_blocks(groups, blocks)
+        a_row_of, logs = np.unique(blocks, return_index=True)[1], count_logs(self.n_samples, True)
+        by_block = [tables[block] for block in blocks[a_row_of]]
+        return lambda keep: table_information(reduce(np.add, compress(by_block, keep[a_row_of])), logs)
+
     def permuted_atoms(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         counters = permuted_counters(self.sources, self.classes, self.selection.subsets, rng)
         return (self._atoms(counter, False, self.classes) for counter in counters)
@@ -112,6 +135,10 @@ class DiscreteProblem(Problem):
         """The measures that the counting kernels do not give. On one source, all measures agree."""
         is_single = self.selection.subsets.shape[1] == 1
         return [row for row, name in enumerate(self.measures) if name not in _COUNTED and not is_single]
+
+    def _batch_length(self) -> int:
+        """Shorter batches reuse their memory, but each sorts and packs the sources anew."""
+        return min(_SUBSETS_PER_BATCH, max(_SHORTEST_BATCH, _SUBSETS_PER_SOURCE * self.selection.n_sources))
 
     def _counter(self, classes: np.ndarray, groups: np.ndarray) -> Counter:
         return choose_counter(self.sources, classes, self.n_classes, groups)
