@@ -98,9 +98,9 @@ def test_tables_summed_over_blocks_tell_what_the_blocks_rows_tell(n_sources, ord
     selection = select(n_sources, None, 2)
     problem = problems.DiscreteProblem(("imin",), selection, 3000, as_symbols(sources, "sources"), target, 4)
     groups = np.array(list(combinations(range(n_sources), order)))
-    summed = problem.information_in_blocks(groups, blocks)
-    for keep in (blocks < 2, blocks >= 2):
-        np.testing.assert_allclose(summed(keep), problem.information(groups, keep), atol=1e-12)
+    unions = np.array([[True, True, False, False], [False, False, True, True]])
+    for summed, union in zip(problem.information_in(groups, blocks, unions), unions, strict=True):
+        np.testing.assert_allclose(summed, problem.information(groups, union[blocks]), atol=1e-12)
 
 
 def test_an_own_measure_sees_one_distribution_at_a_time():

@@ -1,10 +1,12 @@
 """Tied normal scores. A ReLU's zeros, a clipped value or a count is a point mass, which no Gaussian fits."""
 
 import zlib
+from functools import lru_cache
 
 import numpy as np
 
 from infoatoms.information.data.copula import normal_scores, untied_scores
+from infoatoms.information.kernels.states import loop
 
 # Lesser ties are close enough to a continuum to keep their ranks.
 _LEAST_MASS = 0.08
@@ -46,11 +48,40 @@ def spread_ties(scores: np.ndarray, levels: np.ndarray) -> None:
 
 def cut_into_pieces(scores: np.ndarray, levels: np.ndarray, n_pieces: int) -> tuple[np.ndarray, np.ndarray]:
     """Scores and levels after the normal scores of level 0 are cut at quantiles, each piece made normal."""
-    from scipy.special import ndtr, ndtri
-
     if n_pieces == 1:
         return scores, levels
-    places, pieces = np.modf(ndtr(scores) * n_pieces)
-    half_a_rank = n_pieces / scores.shape[1] / 2
-    within = ndtri(places.clip(half_a_rank, 1 - half_a_rank))
-    return np.where(levels, scores, within), np.where(levels, levels + n_pieces - 1, pieces.astype(np.uint8))
+    pieces, within = _pieces_on_grid(scores.shape[1], n_pieces)
+    out = np.empty(scores.shape, np.float32), np.empty(scores.shape, np.uint8)
+    _look_up(scores, levels, pieces, within, n_pieces, *out)
+    return out
+
+
+@lru_cache(maxsize=2)
+def _pieces_on_grid(n_samples: int, n_pieces: int) -> tuple[np.ndarray, np.ndarray]:
+    """The piece, and the score within it, for scores in steps of 1 / N, which is finer than the ranks."""
+    from scipy.special import ndtr, ndtri
+
+    reach = int(-ndtri(1 / (n_samples + 1)) * n_samples) + 1
+    places, pieces = np.modf(ndtr(np.arange(-reach, reach + 1) / n_samples) * n_pieces)
+    half_a_rank = n_pieces / n_samples / 2
+    return pieces.astype(np.uint8), ndtri(places.clip(half_a_rank, 1 - half_a_rank)).astype(np.float32)
+
+
+@loop
+def _look_up(
+    scores: np.ndarray,
+    levels: np.ndarray,
+    pieces: np.ndarray,
+    within: np.ndarray,
+    n_pieces: int,
+    new_scores: np.ndarray,
+    new_levels: np.ndarray,
+) -> None:
+    """A point mass comes after the pieces. Its score is a constant, and zero keeps the sums exact."""
+    n_samples, reach = scores.shape[1], len(pieces) // 2
+    for row in range(len(scores)):
+        for i in range(n_samples):
+            place = np.uint64(min(max(int(np.rint(scores[row, i] * n_samples)), -reach), reach) + reach)
+            is_free = levels[row, i] == 0
+            new_scores[row, i] = within[place] * is_free
+            new_levels[row, i] = pieces[place] * is_free + (levels[row, i] + n_pieces - 1) * (1 - is_free)

@@ -10,6 +10,7 @@
 """
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from infoatoms.information.inference.dependence import N_BLOCKS
 from infoatoms.information.kernels.counting import MUTUAL, REDUNDANCY, SYNERGY
 from infoatoms.information.measures.catalogue import is_pointwise
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
-from infoatoms.progress import steps
+from infoatoms.progress import step, steps
 
 # Halving a sample doubles a smooth bias, and raises that of a tie by sqrt(2). These gains remove them.
 SMOOTH_GAIN, TIE_GAIN = 1.0, 1 / (np.sqrt(2) - 1)
@@ -48,17 +49,31 @@ def halve(
     splits: Iterable[int] | None = None,
 ) -> Halves:
     """Evaluate a statistic of some rows on both sides of orthogonal splits of the blocks (default: all)."""
-    splits, differences = list(splits or range(1, int(blocks.max()) + 1)), []
+    return halve_at_once(
+        lambda _, unions: chain([whole], (statistic(each[blocks]) for each in unions[1:])), blocks, splits
+    )
+
+
+def halve_at_once(
+    statistics: Callable[[np.ndarray, np.ndarray], Iterable[np.ndarray]],
+    blocks: np.ndarray,
+    splits: Iterable[int] | None = None,
+) -> Halves:
+    """As `halve`, for a statistic that takes the blocks and all (union, block) unions, the whole first."""
+    numbers = np.arange(int(blocks.max()) + 1)
+    sides = np.bitwise_count(numbers & np.array(list(splits or numbers[1:]))[:, None]) % 2 == 0
+    unions = np.vstack((numbers >= 0, np.hstack((sides, ~sides)).reshape(-1, len(numbers))))
+    with step(1 / (1 + len(sides))):
+        values = iter(statistics(blocks, unions))
+        whole = next(values)
     total = squares = np.zeros(1, whole.dtype)
-    for split in steps(splits, len(splits)):
-        side = np.bitwise_count(blocks & split) % 2 == 0
-        first, second = statistic(side), statistic(~side)
+    differences = []
+    for _ in steps(sides, len(sides)):
+        first, second = next(values), next(values)
         total, difference = first + second + total, first - second
         differences.append(mean_over_subsets(difference) / 2)
         squares = difference**2 + squares
-    return Halves(
-        whole, whole - total / (2 * len(splits)), squares / (4 * len(splits)), np.array(differences)
-    )
+    return Halves(whole, whole - total / (2 * len(sides)), squares / (4 * len(sides)), np.array(differences))
 
 
 class Gains(NamedTuple):

@@ -12,6 +12,7 @@ from infoatoms.information.inference.bias import (
     beyond_chance,
     choose_gains,
     halve,
+    halve_at_once,
     mean_over_subsets,
     mean_part,
     remaining_bias,
@@ -63,7 +64,7 @@ def estimate(sample: Sample, rows: Rows, surrogates: Surrogates, seed: int) -> E
         found = run.correct_all(probe, surrogates.draw(rng))
     if probe is not None:
         noisy, weights = with_standouts(probe, subsets, found.variance)
-        found.noise = run.halve_fully(noisy, np.zeros_like(null.plugin[:1]), len(weights) * weights)
+        found.noise = run.halve_fully(noisy, len(weights) * weights)
     evidence = Evidence(
         found.mean,
         *found.noise,
@@ -140,10 +141,11 @@ class _Run:
     def _correct(self, batch: slice, null: Null, is_fully: bool) -> tuple[Corrected, _Noise]:
         problem = self.sample.problem
         own = problem.of(problem.selection.subsets[batch])
-        with step(0.3):
-            plugin, unbiased = own.atoms(), own.atoms(True)
-        with step(0.55):
-            noise = (self.halve_fully if is_fully else self._halve_briefly)(own.selection.subsets, unbiased)
+        with step(0.15):
+            plugin = own.atoms()
+        with step(0.7):
+            noise = (self.halve_fully if is_fully else self._halve_briefly)(own.selection.subsets)
+        unbiased = noise.halves.whole
         residue = remaining_bias(plugin, unbiased, null, self.null, self.are_permutations)
         atoms = (unbiased + self.gains.extrapolation(noise.halves.step))[:, :-1] - residue
         restoration = no_restoration(atoms)
@@ -154,13 +156,18 @@ class _Run:
             plugin, unbiased, atoms, doubt * residue, doubt * noise.halves.step, restoration
         ), noise
 
-    def halve_fully(
-        self, subsets: np.ndarray, whole: np.ndarray, weights: np.ndarray | None = None
-    ) -> _Noise:
+    def halve_fully(self, subsets: np.ndarray, weights: np.ndarray | None = None) -> _Noise:
         """With `weights` the subsets stand for others, and only the noise of their mean is of use."""
         sample, factors = self.sample, 1.0 if weights is None else weights[:, None, None]
         refits = weights is None or sample.problem.selection.n_sources <= _MOST_REFITTED
         fixed = sample.problem.of(subsets)
+        if not sample.has_fitted_edges:
+            halves = halve_at_once(
+                lambda blocks, unions: (factors * each for each in fixed.atoms_in(blocks, unions)),
+                self.blocks,
+            )
+            return _Noise(halves, np.zeros_like(halves.variance))
+        whole = fixed.atoms(True)
 
         def with_and_for_edges(keep: np.ndarray) -> np.ndarray:
             half = sample.half(keep, refits)
@@ -171,15 +178,18 @@ class _Run:
         both, n_rows = halve(with_and_for_edges, np.tile(whole, (1, 2, 1)), self.blocks), whole.shape[1]
         return _Noise(Halves(*(each[:, :n_rows] for each in both)), np.sqrt(both.variance[:, n_rows:]))
 
-    def _halve_briefly(self, subsets: np.ndarray, whole: np.ndarray) -> _Noise:
+    def _halve_briefly(self, subsets: np.ndarray) -> _Noise:
         """The halves' bins are fitted once for all batches."""
+        fixed = self.sample.problem.of(subsets)
+        if not self.sample.has_fitted_edges:
+            return _Noise(halve_at_once(fixed.atoms_in, self.blocks, _FEW_SPLITS), np.zeros(0))
 
         def of_half(keep: np.ndarray) -> np.ndarray:
             if keep.tobytes() not in self._halves:
                 self._halves[keep.tobytes()] = self.sample.half(keep)
             return self._halves[keep.tobytes()].atoms(subsets)
 
-        return _Noise(halve(of_half, whole, self.blocks, _FEW_SPLITS), np.zeros(0))
+        return _Noise(halve(of_half, fixed.atoms(True), self.blocks, _FEW_SPLITS), np.zeros(0))
 
 
 def _n_independent(rows: Rows, null: Null) -> float:

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from infoatoms.information.inference.bias import Gains, Null, halve, mean_over_subsets, sampling_bias
+from infoatoms.information.inference.bias import Gains, Null, halve_at_once, mean_over_subsets, sampling_bias
 from infoatoms.information.inference.surrogates import Surrogates
 from infoatoms.information.kernels.counting import MUTUAL
 from infoatoms.information.measures.problems import Problem
@@ -50,8 +50,8 @@ def _run_corrected(
     plugins, unbiased, step_of_halves = np.zeros(1), np.zeros(1), np.zeros(1)
     for number in steps(range(count), count):
         pairing, split = surrogates.draw(rng), 1 + number % int(blocks.max())
-        plugin, statistic = problem.atoms(False, pairing), partial(problem.atoms, True, pairing)
-        halves = halve(statistic, statistic(), blocks, [split])
+        plugin = problem.atoms(False, pairing)
+        halves = halve_at_once(partial(problem.atoms_in, pairing=pairing), blocks, [split])
         means.append(mean_over_subsets(plugin))
         informations.append(halves.whole[:, -1, MUTUAL].copy())
         plugins, unbiased = plugins + plugin / count, unbiased + halves.whole / count

@@ -3,11 +3,12 @@
 A pair of four-bin sources has sixteen cells, so it must beat its better source in sixteen bins.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from infoatoms.information.inference.bias import halve
+from infoatoms.information.inference.bias import halve_at_once
 from infoatoms.information.inference.samples import Sample
 from infoatoms.information.kernels.counting import REDUNDANCY, SYNERGY, UNIQUE
 
@@ -75,12 +76,12 @@ def measure_parts(sample: Sample, least_chance: float, blocks: np.ndarray, gain:
     if not tell.any():
         return None
 
-    in_fine, in_coarse = (each.information_in_blocks(groups[tell], blocks) for each in (finer, problem))
+    def gained(blocks: np.ndarray, unions: np.ndarray) -> Iterator[np.ndarray]:
+        in_fine, in_coarse = (each.information_in(groups[tell], blocks, unions) for each in (finer, problem))
+        for more, less in zip(in_fine, in_coarse, strict=True):
+            gains = np.zeros((1, len(groups)))
+            gains[0, tell] = more - less
+            yield gains
 
-    def gained(keep: np.ndarray) -> np.ndarray:
-        gains = np.zeros((1, len(groups)))
-        gains[0, tell] = in_fine(keep) - in_coarse(keep)
-        return gains
-
-    halves = halve(gained, (tell * (fine - coarse))[None], blocks)
+    halves = halve_at_once(gained, blocks)
     return Parts(coarse, fine, gain * halves.step[0], halves.differences)

@@ -12,7 +12,7 @@ from infoatoms.information.kernels.threads import run_in_slices
 # A variable with less unexplained variance than this is constant, or repeats others.
 SINGULAR = 1e-10
 # The logarithm of a variance with fewer degrees of freedom is mostly noise.
-_FEWEST_DEGREES = 2
+FEWEST_DEGREES = 2
 
 
 class GaussianModel(NamedTuple):
@@ -38,6 +38,10 @@ class GaussianModel(NamedTuple):
         )
         return np.minimum(out, self.ceiling)
 
+    def informations(self, groups: np.ndarray) -> np.ndarray:
+        """As (case, group), like the models that hold several cases."""
+        return self.information(groups)[None]
+
 
 def covariance_of(scores: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
     """The covariance of (variables, samples) normal scores with themselves or with others."""
@@ -56,11 +60,15 @@ def residual_covariance(
     """
     variances, axes = np.linalg.eigh(target_covariance)
     variances, projected = variances[variances > SINGULAR], cross @ axes[:, variances > SINGULAR]
-    own = covariance.diagonal()
-    if ((own > SINGULAR) & (own - projected**2 @ (1 / variances) < SINGULAR)).any():
-        variances = variances + 1 / n_samples
-    explained = projected / np.sqrt(variances)
+    noise = fixes_a_source(covariance.diagonal(), cross, target_covariance) / n_samples
+    explained = projected / np.sqrt(variances + noise)
     return covariance - explained @ explained.T, len(variances)
+
+
+def fixes_a_source(variances: np.ndarray, cross: np.ndarray, target_covariance: np.ndarray) -> bool:
+    """Whether a Gaussian target explains the whole of any of these variances."""
+    explained = np.vecdot(cross @ np.linalg.pinv(target_covariance, SINGULAR, hermitian=True), cross)
+    return bool(((variances > SINGULAR) & (variances - explained < SINGULAR)).any())
 
 
 @lru_cache(maxsize=2)
@@ -92,7 +100,7 @@ def explained_bits(
             continue
         column, own, own_log = np.uint64(signed), 0.0, 0.0
         for c in range(len(counts)):
-            if degrees[c] - rank < _FEWEST_DEGREES:
+            if degrees[c] - rank < FEWEST_DEGREES:
                 continue
             variance = covariances[c, column, column]
             for i in range(rank):

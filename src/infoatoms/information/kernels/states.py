@@ -13,6 +13,7 @@ kernel = _compiler()
 # Kernels that allocate nothing compile much faster, so those that every call needs are of this kind.
 loop = _compiler(_nrt=False)
 summing_loop = _compiler(_nrt=False, fastmath={"reassoc"})
+inlined = _compiler(_nrt=False, forceinline=True, fastmath={"contract"})
 
 LARGEST_CODE = 2**62
 _FOLDED_CELLS = 512

@@ -96,7 +96,10 @@ def _about_quantity(by_rank: GaussianProblem) -> GaussianProblem:
     for n_pieces in _PIECES:
         pieces, levels = cut_into_pieces(target, target_levels, n_pieces)
         pieced = replace(
-            problem, target=pieces, classes=as_symbols(levels.T, "target").joint()[0], n_pieces=n_pieces
+            problem,
+            target=pieces.astype(float),
+            classes=as_symbols(levels.T, "target").joint()[0],
+            n_pieces=n_pieces,
         )
         if _samples_per_cell(pieced) >= _SAMPLES_PER_PIECE:
             pieced.scores = problem.scores.copy()

@@ -1,9 +1,9 @@
 """Sources, a target and the subsets to decompose, checked once and then evaluated many times over."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from itertools import compress
 from math import prod
 from typing import Any, Self
@@ -55,11 +55,15 @@ class Problem:
         """What each row of source numbers tells about the target, by the unbiased estimator."""
         raise NotImplementedError
 
-    def information_in_blocks(
-        self, groups: np.ndarray, blocks: np.ndarray
-    ) -> Callable[[np.ndarray], np.ndarray]:
-        """`information` as a function of `keep`, for many calls that each keep whole `blocks` of rows."""
-        return partial(self.information, groups)
+    def atoms_in(self, blocks: np.ndarray, unions: np.ndarray, pairing: Any = None) -> Iterable[np.ndarray]:
+        """Unbiased atoms in each of the (union, block) `unions` of the rows' `blocks`."""
+        return (self.atoms(True, pairing, None if union.all() else union[blocks]) for union in unions)
+
+    def information_in(
+        self, groups: np.ndarray, blocks: np.ndarray, unions: np.ndarray
+    ) -> Iterable[np.ndarray]:
+        """As `atoms_in`, for `information`."""
+        return (self.information(groups, None if union.all() else union[blocks]) for union in unions)
 
     def of(self, subsets: np.ndarray) -> Self:
         """The same data, with these subsets."""
@@ -116,15 +120,17 @@ class DiscreteProblem(Problem):
         counter = self._counter(rearranged(self.classes, None, keep), groups)
         return counted_information(counter, groups, count_logs(self.n_samples, True))
 
-    def information_in_blocks(
-        self, groups: np.ndarray, blocks: np.ndarray
-    ) -> Callable[[np.ndarray], np.ndarray]:
+    def information_in(
+        self, groups: np.ndarray, blocks: np.ndarray, unions: np.ndarray
+    ) -> Iterable[np.ndarray]:
         tables = count_blocks(self.sources, self.classes, self.n_classes, groups, blocks)
         if tables is None:
-            return super().information_in_blocks(groups, blocks)
-        a_row_of, logs = np.unique(blocks, return_index=True)[1], count_logs(self.n_samples, True)
-        by_block = [tables[block] for block in blocks[a_row_of]]
-        return lambda keep: table_information(reduce(np.add, compress(by_block, keep[a_row_of])), logs)
+            return super().information_in(groups, blocks, unions)
+        present, logs = np.unique(blocks), count_logs(self.n_samples, True)
+        by_block = [tables[block] for block in present]
+        return (
+            table_information(reduce(np.add, compress(by_block, union[present])), logs) for union in unions
+        )
 
     def permuted_atoms(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         counters = permuted_counters(self.sources, self.classes, self.selection.subsets, rng)
