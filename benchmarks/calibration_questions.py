@@ -94,6 +94,19 @@ def confound(
     return analyze(sources, target, measure=measure, given=given, episodes=episodes, seed=seed)
 
 
+def several_confounds(rng: np.random.Generator, time: str, seed: int, shape: str) -> Any:
+    """ReLU units and a class that follow the sum of three columns, or real ones that follow a place field."""
+    z, episodes = latents(rng, time, 2000, 6)
+    if shape == "sum":
+        given, noisy = z[:, :3], z[:, :3].sum(axis=1, keepdims=True) / np.sqrt(3) + 0.3 * z[:, 3:]
+        sources, target = np.maximum(noisy[:, :2], 0), noisy[:, 2] > 0
+    else:
+        given = 2 * special.ndtr(z[:, :2]) - 1
+        noisy = np.exp(-2 * np.sum(given**2, axis=1, keepdims=True)) + 0.1 * z[:, 3:]
+        sources, target = noisy[:, :2], noisy[:, 2]
+    return analyze(sources, target, given=given, episodes=episodes, seed=seed)
+
+
 def quick_confound(rng: np.random.Generator, time: str, seed: int) -> Any:
     """It changes at every step, while the rest is slow."""
     (z, episodes), given = latents(rng, time, 1500, 3), rng.integers(4, size=1500)
@@ -115,10 +128,10 @@ def delayed_xor(rng: np.random.Generator, time: str, seed: int) -> Any:
     return analyze(z[:, :2] > 0, target, lag=2, episodes=episodes, seed=seed)
 
 
-def two_layers(rng: np.random.Generator, time: str, seed: int) -> Any:
-    """Equally informative, on the same samples."""
+def two_layers(rng: np.random.Generator, time: str, seed: int, noise: float = 1.0) -> Any:
+    """On the same samples. The second has so many times the noise of the first."""
     z, episodes = latents(rng, time, 1500, 7)
-    layers = np.split(z[:, :1] + z[:, 1:], 2, axis=1)
+    layers = np.split(z[:, :1] + z[:, 1:] * np.repeat([1, noise], 3), 2, axis=1)
     return compare(*(analyze(layer, z[:, 0] > 0, episodes=episodes, seed=seed) for layer in layers))
 
 
@@ -169,10 +182,15 @@ QUESTIONS = {
     ),
     "given a quantity": Question(partial(confound, units="Gaussian", is_real=True), NOTHING, ALL),
     "given a quantity, symbols": Question(partial(confound, units="discrete", is_real=True), NOTHING, ALL),
+    **{
+        f"given a {each}": Question(partial(several_confounds, shape=each), NOTHING, SOME)
+        for each in ("sum", "place")
+    },
     "given a quick class": Question(quick_confound, NOTHING, ALL[1:]),
     "given a gate": Question(gated_xor, NOISY_XOR, SOME),
     "lag": Question(delayed_xor, NOISY_XOR, SOME),
     "compare layers": Question(two_layers, NOTHING, SOME),
+    "compare a noisier layer": Question(partial(two_layers, noise=1.4), {"mutual_information": np.nan}),
     "compare sizes": Question(partial(two_samples, rules=("sum",) * 2, sizes=(30, 2000)), NOTHING),
     "compare sizes, XOR": Question(
         partial(two_samples, rules=("XOR",) * 2, sizes=(300, 3000)), NOTHING, SOME

@@ -190,3 +190,11 @@ def test_over_time_takes_each_episode_as_a_trial():
 def test_options_that_do_not_go_together_are_named(arguments, advice):
     with pytest.raises(ia.InputError, match=advice):
         asked(*arguments)
+
+
+def test_a_lag_does_not_reach_across_rows_that_were_left_out():
+    bits = np.random.default_rng(0).integers(2, size=(2000, 2)).astype(float)
+    table = pd.DataFrame(bits, columns=["h0", "h1"]).assign(label=np.roll(bits[:, 0] != bits[:, 1], 2))
+    table.loc[::5, "h1"] = np.nan
+    table.to_csv("t.csv", index=False)
+    assert asked("--target", "label", "--lag", "2", "--drop-missing")["synergy"]["value"] > 0.95

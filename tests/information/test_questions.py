@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import signal, stats
 
 import infoatoms as ia
 from benchmarks import calibration_questions
@@ -87,6 +87,22 @@ def test_a_confound_explains_its_own_information_and_no_other(measure, kind, rng
     assert real.value > 0.4 and real.p_value < 0.05
 
 
+def test_several_real_confounds_leave_nothing(rng):
+    z = rng.normal(size=(2000, 3))
+    noisy = z.sum(axis=1, keepdims=True) + rng.normal(size=(2000, 3)) / 2
+    result = ia.analyze(np.maximum(noisy[:, :2], 0), noisy[:, 2] > 0, given=z, **FEW).mutual_information
+    assert abs(result.value) < 0.02 and result.p_value > 0.05
+
+
+def test_an_idle_confound_takes_nothing_and_rounded_times_are_a_quantity(rng):
+    x, milliseconds = rng.normal(size=(2000, 2)), rng.normal(500, 100, 2000).round()
+    y = (x[:, 0] > 0) ^ (x[:, 1] > 0)
+    result = ia.analyze(x, y, given=milliseconds, **FEW)
+    assert result.synergy.value == pytest.approx(ia.analyze(x, y, **FEW).synergy.value, abs=0.03)
+    assert "8 ranges" in result.binning
+    assert "400 values" in ia.analyze(x > 0, y, given=np.arange(2000) % 400, n_surrogates=1).binning
+
+
 def test_a_lag_pairs_rows_within_episodes_only(rng):
     x, ids = rng.integers(2, size=(600, 2)), np.tile([0, 1, 2], 200)
     y = np.roll(x[:, 0] ^ x[:, 1], 6)
@@ -138,6 +154,24 @@ def test_compare_refuses_what_it_cannot_make_alike(rng):
     ]:
         with pytest.raises(ia.InputError, match=advice):
             ia.compare(usual, other)
+
+
+def test_compare_takes_the_excess_of_dynamics_and_refuses_other_bins(rng):
+    slow, quick = (signal.lfilter([1], [1, -memory], rng.normal(size=(2, 3000))).T for memory in (0.9, 0.7))
+    slow, quick, binned = (
+        ia.analyze_dynamics(x, bins=bins, **FEW) for x, bins in [(slow, None), (quick, None), (quick, 2)]
+    )
+    assert slow["s->s"].value - quick["s->s"].value > 1 and abs(ia.compare(slow, quick)["s->s"].value) < 0.05
+    with pytest.raises(ia.InputError, match="same measure and bins"):
+        ia.compare(quick, binned)
+
+
+def test_one_pair_among_many_is_found_at_its_times(rng):
+    values, target = rng.normal(size=(200, 8, 4)), rng.random(200) < 0.5
+    values[:, 1, 2] = np.abs(values[:, 1, 2]) * np.where(target ^ (values[:, 0, 2] > 0), 1, -1)
+    course = ia.analyze_over_time(values, target, **FEW)
+    assert course.significant("synergy")["time"].tolist() == [2]
+    assert ia.compare(course.analyses[0], ia.analyze(values[..., 0], target, **FEW)).synergy.p_value > 0.05
 
 
 @pytest.fixture

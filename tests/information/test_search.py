@@ -127,3 +127,15 @@ def test_a_table_of_mixed_columns_keeps_its_names_and_its_episodes():
 def test_a_search_that_cannot_work_is_refused_with_a_remedy(arguments, options, message):
     with pytest.raises(InputError, match=message):
         search(*arguments, **options)
+
+
+def test_five_spike_counts_that_add_up_are_found():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(2, (2000, 30))
+    assert search(counts, counts[:, :5].sum(axis=1) + rng.normal(size=2000), 5, n_surrogates=1).sources == (
+        0,
+        1,
+        2,
+        3,
+        4,
+    )

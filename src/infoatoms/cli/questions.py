@@ -39,7 +39,8 @@ def answer(question: str, table: "Table", settings: dict[str, Any]) -> Any:
     from infoatoms import information
 
     function = getattr(information, QUESTIONS[question][0])
-    options = settings | {"episodes": table.episodes}
+    pairs_rows = question == "--dynamics" or bool(settings.get("lag"))
+    options = settings | {"episodes": table.stretches if pairs_rows else table.episodes}
     options |= {name: part for name in ("target", "given") if len((part := getattr(table, name)).columns)}
     if unknown := [name for name in options if name not in inspect.signature(function).parameters]:
         raise InputError(f"--{unknown[0].replace('_', '-')} does not apply to {question or 'this question'}.")

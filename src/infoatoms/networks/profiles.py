@@ -107,8 +107,8 @@ def profile_layers(
         targets in the batches, a policy's greedy action or the generated token.
     options
         Those of `record` and of `analyze`. All pairs of a layer's units are taken where that is affordable,
-        which is up to about 1,000 units. Beyond, a seeded sample is, with a warning. `sample_subsets` sets its
-        size; None takes all.
+        which is up to about 1,000 units. Beyond, a seeded sample is, with a warning. `sample_subsets` sets
+        its size; None takes all.
 
     Examples
     --------

@@ -40,6 +40,7 @@ class Table:
     notes: list[str]  # what was left out or assumed, for the user to see
     given: pd.DataFrame
     rivals: pd.DataFrame
+    stretches: np.ndarray | None  # the episodes, cut wherever rows were left out
 
 
 def read_table(path: str | PathLike[str], options: TableOptions) -> Table:
@@ -116,7 +117,12 @@ def _complete_rows(cells: Cells, drop_missing: bool) -> Table:
         for part in (choice.target, choice.episodes, choice.given, choice.rivals)
     )
     episodes = by.groupby(choice.episodes, sort=False).ngroup().to_numpy() if choice.episodes else None
-    return Table(_moved_into_frame(columns, choice.sources), target, episodes, notes, given, rivals)
+    stretches = episodes
+    if not keep.all():
+        stretches = np.cumsum(~keep)[keep] * len(keep) + (0 if episodes is None else episodes)
+    return Table(
+        _moved_into_frame(columns, choice.sources), target, episodes, notes, given, rivals, stretches
+    )
 
 
 def _moved_into_frame(columns: dict[str, Column], names: list[str]) -> pd.DataFrame:

@@ -64,6 +64,16 @@ def holds_classes(column: np.ndarray) -> bool:
     return column.dtype.kind != "f" and not _has_two_tails(column)
 
 
+def holds_groups(column: np.ndarray) -> bool:
+    """Whether a confound is labels, such as subjects' ids. Whole numbers that thin out are a quantity."""
+    if is_categorical(column, len(column) // 4):
+        return True
+    if not holds_classes(column):
+        return False
+    least, lower, upper, most = np.quantile(column.astype(float), [0, 0.25, 0.75, 1])
+    return not max(lower - least, most - upper) > upper - lower > 0
+
+
 def seen_once(column: np.ndarray) -> int:
     """How many rows have a value that no other row has."""
     return int(np.count_nonzero(np.unique(column, return_counts=True)[1] == 1))

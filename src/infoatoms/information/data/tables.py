@@ -63,7 +63,9 @@ def categories_as_text(data: Any) -> Any:
 
 
 def column_names(data: Any) -> list[str] | None:
-    """The column labels of a data frame."""
+    """The column labels of a data frame, or of a two-dimensional xarray."""
+    if len(getattr(data, "dims", ())) == 2 and data.dims[1] in getattr(data, "coords", ()):
+        return [str(label) for label in np.asarray(data.coords[data.dims[1]])]
     return [str(label) for label in data.columns] if hasattr(data, "columns") else None
 
 

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
+from infoatoms.information.data.sparsity import FEWEST_SAMPLES
 from infoatoms.information.data.tables import as_array
 
+_NO_UNITS = ("stim", "eog", "ecg")
 _AXIS_NAMES = {
     0: ("trial", "trials", "epoch", "epochs"),
     1: ("unit", "units", "channel", "channels", "roi", "neuron", "neurons"),
@@ -47,23 +49,29 @@ def as_trials(trials: Any, times: Any = None) -> Trials:
 
 def per_trial(trials: Any, variable: Any, name: str) -> Any:
     """A variable as it is given or, by its name, a coordinate of an xarray or a column of MNE's metadata."""
-    if not isinstance(variable, str):
-        return variable
     known = getattr(trials, "coords", getattr(trials, "metadata", None))
-    if known is None or variable not in known:
-        raise InputError(
-            f"{name} is {variable!r}, but the trials have no coordinate or metadata of that name. Pass a "
-            "value for each trial."
-        )
-    return np.asarray(known[variable])
+    are_names = (
+        isinstance(variable, list) and 0 < len(variable) < FEWEST_SAMPLES and isinstance(variable[0], str)
+    )
+    if not (are_names or isinstance(variable, str)):
+        return variable
+    import pandas as pd
+
+    for each in (names := variable if are_names else [variable]):
+        if known is None or each not in known:
+            raise InputError(
+                f"{name} is {each!r}, but the trials have no coordinate or metadata of that name. Pass a "
+                "value for each trial."
+            )
+    return pd.DataFrame({each: np.asarray(known[each]) for each in names})
 
 
 def _from_epochs(epochs: Any) -> tuple[np.ndarray, list[str], Any]:
-    """Bad channels are left out, and so are stimulus channels, which hold the events themselves."""
+    """Bad channels are left out, and so are those of the events themselves, the eyes and the heart."""
     values, names = np.asarray(epochs.get_data()), list(epochs.ch_names)
     kinds = epochs.get_channel_types() if hasattr(epochs, "get_channel_types") else [""] * len(names)
     bad = getattr(epochs, "info", {}).get("bads", ())
-    kept = [number for number, name in enumerate(names) if kinds[number] != "stim" and name not in bad]
+    kept = [number for number, name in enumerate(names) if kinds[number] not in _NO_UNITS and name not in bad]
     return values[:, kept], [names[number] for number in kept], epochs.times
 
 

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from infoatoms.information.inference.analysis import Analysis
 from infoatoms.information.inference.evidence import Evidence
+from infoatoms.information.inference.multiplicity import adjusted
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 
 CORRECTIONS = ("maximum", "cluster")
 _CLUSTER_LEVEL = 0.05
 _ROTATIONS = 1999
+_SHARE_FOR_SUBSETS = 0.05
 
 
 def corrected_p_values(
@@ -20,6 +23,13 @@ def corrected_p_values(
     if not course[0].needs_own_test(quantity):
         return of_information
     return np.maximum(of_information, _of_atom(course, quantity, is_signed, correction, rng))
+
+
+def with_best_subsets(p_values: np.ndarray, results: Sequence[Analysis], quantity: str) -> np.ndarray:
+    """One subset can stand out where the mean does not. Those of all times get a small share of the level."""
+    best = np.array([adjusted(result._tests(quantity).p_values, "fdr").min() for result in results])
+    least = 1 / (1 + results[0].n_surrogates)
+    return np.minimum(p_values, np.maximum(best * len(results) / _SHARE_FOR_SUBSETS, least))
 
 
 def _of_information(course: Sequence[Evidence], correction: str) -> np.ndarray:

@@ -16,7 +16,6 @@ from infoatoms.information.inference.analysis import Analysis, analyses
 from infoatoms.information.inference.estimation import estimate
 from infoatoms.information.inference.inputs import Method, lagged_rows, read, rows_of
 from infoatoms.information.inference.rebinning import keep_recipe
-from infoatoms.information.inference.samples import BinnedSample
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import choose_surrogates
 from infoatoms.information.kernels.devices import on_device
@@ -156,11 +155,11 @@ def analyze_measures(
     require_samples(len(effects[0]))
     now, later, episodes = lagged_rows(lag, episodes, len(effects[0]))
     with progress("analyze"):
-        condition = as_condition([block[now] for block in conditions]) if conditions else None
         causes, effects = [block[now] for block in causes], [block[later] for block in effects]
+        condition = as_condition([block[now] for block in conditions], effects) if conditions else None
         sample = how.sample(causes, effects, selection, condition)
         rows = rows_of(sample, episodes, surrogates)
         null = choose_surrogates(surrogates, n_surrogates, rows, sample.classes, block_length, condition)
-        found, kind = estimate(sample, rows, null, seed), surrogates if isinstance(surrogates, str) else None
-    recipe = keep_recipe(sample, rows, kind, block_length, seed) if isinstance(sample, BinnedSample) else None
+        found = estimate(sample, rows, null, seed)
+    recipe = keep_recipe(sample, rows, surrogates, block_length, seed)
     return analyses(found, sample, rows, null, confidence, recipe)

@@ -9,7 +9,9 @@ import numpy as np
 from infoatoms.errors import InputError
 from infoatoms.information.display import Tabular
 from infoatoms.information.inference.analysis import Analysis, binned_alike
+from infoatoms.information.inference.dynamics_result import Dynamics
 from infoatoms.information.inference.estimates import Estimate, Estimates
+from infoatoms.information.inference.search_result import Group
 from infoatoms.information.inference.seeds import over_seeds
 from infoatoms.information.inference.significance import Bracket, check_confidence
 
@@ -86,7 +88,8 @@ def compare(
 ) -> Comparison:
     """Estimate each quantity of `a` less that of `b`, in bits, and test whether they differ.
 
-    Results of `analyze` that have different numbers of bins are first analysed again with the fewest.
+    Results of `analyze` that have different numbers of bins are first analysed again with the fewest. Of
+    `analyze_dynamics` it takes each atom's excess over chance.
 
     Args:
         a, b: two results of `analyze`, `analyze_dynamics` or `analyze_interactions`, from the same samples
@@ -115,6 +118,11 @@ def compare(
     if analyses := [result for result in results if isinstance(result, Analysis)]:
         alike = binned_alike(analyses)
         results, notes = [*alike], [each.binning for each in alike if each not in analyses]
+    elif len(kinds := {getattr(result, "binning", "").split(",")[0] for result in results}) > 1:
+        raise InputError(
+            f"These results took their values in different ways ({'; '.join(sorted(kinds))}), which alone "
+            "changes them. Analyze each with the same measure and bins."
+        )
     quantities = {name: [result[name] for result in results] for name in results[0].estimates}
     if len(first) == 1:
         differences = {name: _of_samples(one, other, confidence) for name, (one, other) in quantities.items()}
@@ -122,10 +130,12 @@ def compare(
     else:
         is_paired = _is_paired(paired, len(first), len(second))
         differences = {
-            name: _of_seeds([each.value for each in estimates], len(first), is_paired, confidence)
+            name: _of_seeds([each.compared for each in estimates], len(first), is_paired, confidence)
             for name, estimates in quantities.items()
         }
         method = f"over {len(first)} {'pairs' if is_paired else f'and {len(second)} separate results'}"
+    if isinstance(results[0], Dynamics):
+        method = f"of the excess over chance, {method}"
     return Comparison(differences, "; binned alike as ".join([method, *notes[:1]]), confidence)
 
 
@@ -136,7 +146,7 @@ def _as_list(side: Any) -> list[Estimates]:
             "compare takes results of analyze, analyze_dynamics or analyze_interactions, or lists of them. "
             'Of a profile, pass one layer, as profile["name"].'
         )
-    return results
+    return [result.analysis if isinstance(result, Group) else result for result in results]
 
 
 def _is_paired(paired: bool | None, n_first: int, n_second: int) -> bool:
@@ -157,9 +167,24 @@ def _of_samples(a: Estimate, b: Estimate, confidence: float) -> Difference:
     else:
         degrees = min(len(first.differences), len(second.differences))
         noise = np.full(degrees, np.hypot(first.standard_error, second.standard_error))
-    bracket = Bracket(first.low - second.high, first.high - second.low, noise)
+    value = a.compared - b.compared
+    bracket = Bracket(*_open_bias(value, first, second), noise)
     unseen = max(first.unseen, second.unseen)
-    return Difference(a.value - b.value, bracket.interval(unseen, confidence), bracket.p_value(unseen, True))
+    return Difference(value, bracket.interval(unseen, confidence), bracket.p_value(unseen, True))
+
+
+def _open_bias(value: float, first: Bracket, second: Bracket) -> tuple[float, float]:
+    """Both sides err by the same estimator, so their doubts cancel as far as they are equally large."""
+    likeness = _ratio(first.high - first.low, second.high - second.low) * _ratio(first.unseen, second.unseen)
+    alike = value, first.low - second.low, first.high - second.high
+    opposed = first.low - second.high, first.high - second.low
+    return likeness * min(alike) + (1 - likeness) * opposed[0], likeness * max(alike) + (
+        1 - likeness
+    ) * opposed[1]
+
+
+def _ratio(one: float, other: float) -> float:
+    return min(one, other) / max(one, other) if max(one, other) > 0 else 1.0
 
 
 def _of_seeds(values: list[float], n_first: int, is_paired: bool, confidence: float) -> Difference:

@@ -205,7 +205,7 @@ def estimate(means: Means, plan: Plan, confidence: float | None) -> AtomEstimate
         excess_interval = agreeing(beyond.interval(_ROUNDING, confidence), p_value <= level, excess < 0)
     band = np.quantile(chance, [0.025, 0.975]).tolist()
     values = float(means.value), float(means.plugin), float(chance.mean())
-    return AtomEstimate(*values, p_value, (band[0], band[1]), interval, bracket, excess, excess_interval)
+    return AtomEstimate(*values, p_value, (band[0], band[1]), interval, beyond, excess, excess_interval)
 
 
 def _bracket(means: Means, smooth_gain: float) -> Bracket:

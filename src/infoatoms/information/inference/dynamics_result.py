@@ -12,6 +12,7 @@ from infoatoms.information.measures.integrated import ATOMS, IntegratedDecomposi
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class AtomEstimate(Estimate):
 
     excess: float = 0.0
     excess_interval: tuple[float, float] | None = None
+
+    @property
+    def compared(self) -> float:
+        return self.excess
 
     def to_dict(self) -> dict[str, Any]:
         """The value, plug-in, chance level, excess, p-value and any interval, as plain numbers."""
@@ -110,6 +115,24 @@ class Dynamics(Estimates):
             frame[f"{prefix}rank"] = synergy.rank().to_numpy() - redundancy.rank().to_numpy()
             frame[f"{prefix}synergy"], frame[f"{prefix}redundancy"] = synergy.array, redundancy.array
         return frame
+
+    def plot(self, axes: Any = None) -> "Figure":
+        """Each atom's excess, against the range of the surrogates', on your `axes` if you give one."""
+        from infoatoms.drawing import CHANCE_COLOUR, COLOURS, legend_above, make_panels
+
+        figure, (ax,) = make_panels(axes, 1, (7.0, 3.6))
+        rows, names = self.to_frame(), list(self.atoms)
+        low, high = (
+            np.transpose([each.chance_band for each in self.atoms.values()]) - rows["chance"].to_numpy()
+        )
+        ax.use_sticky_edges = False
+        ax.bar(names, high - low, 0.5, low, color=CHANCE_COLOUR, label="by chance (95%)")
+        ax.plot(names, rows["excess"], "o", color=COLOURS[0], label="excess")
+        ax.axhline(0, color="0.5", linewidth=0.6)
+        ax.set(ylabel="Beyond uncoupled units (bits)")
+        ax.tick_params("x", rotation=45)
+        legend_above(ax)
+        return figure
 
     def _tests(self, quantity: str) -> Tests:
         excess = self.excess.per_subset(quantity).astype(float)

@@ -33,8 +33,13 @@ class Estimate:
     p_value: float
     chance_band: tuple[float, float]
     interval: tuple[float, float] | None = None
-    # The bias and the noise of `value`, which `compare` needs.
+    # The bias and the noise of `compared`.
     bracket: Bracket | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def compared(self) -> float:
+        """What `compare` takes of it."""
+        return self.value
 
     def to_dict(self) -> dict[str, Any]:
         """The value, plug-in, chance level, p-value and any interval, as plain numbers."""

@@ -104,7 +104,7 @@ class Evidence:
         noisier = max(binned, tested, key=lambda bracket: bracket.standard_error)
         # An edge that strays from a threshold loses information on either side of it.
         return Bracket(
-            low - _EDGES_GAIN * edges, high + _EDGES_LOSE * edges, noisier.differences, self.unseen
+            low - _EDGES_GAIN * edges, high + _EDGES_LOSE * edges, noisier.differences, tested.unseen
         )
 
     def _bracket(self, row: int, quantity: str) -> Bracket:

@@ -12,10 +12,11 @@ from infoatoms.information.data.sparsity import require_samples
 from infoatoms.information.data.subsets import Groups, select
 from infoatoms.information.data.tables import as_matrix, require_same_index, require_same_length
 from infoatoms.information.data.trials import as_trials, per_trial
-from infoatoms.information.inference.across_time import CORRECTIONS, corrected_p_values
+from infoatoms.information.inference.across_time import CORRECTIONS, corrected_p_values, with_best_subsets
 from infoatoms.information.inference.analysis import analyses
 from infoatoms.information.inference.estimation import estimate
 from infoatoms.information.inference.inputs import Method, read, rows_of
+from infoatoms.information.inference.rebinning import keep_recipe
 from infoatoms.information.inference.samples import Sample
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import choose_surrogates
@@ -85,9 +86,10 @@ def analyze_over_time(
     episodes = per_trial(trials, episodes, "episodes")
     require_same_index(target=target, given=given, episodes=episodes)
     targets = _target_at_each_time(target, len(values), len(times))
-    condition = None if given is None else as_condition(read(given, "given"))
-    require_same_length(trials=len(values), given=len(values if condition is None else condition.strata))
+    conditions = [] if given is None else read(given, "given")
+    require_same_length(trials=len(values), given=len(conditions[0] if conditions else values))
     require_samples(len(values))
+    condition = as_condition(conditions, targets[len(times) // 2]) if conditions else None
     choice: dict[str, Any] = {"groups": groups, "subsets": subsets, "sample_subsets": sample_subsets}
     selection = select(values.shape[1], names, order, seed=seed, allow_single=True, **choice)
 
@@ -104,10 +106,12 @@ def analyze_over_time(
             null = choose_surrogates(surrogates, n_surrogates, rows, overall.classes, None, condition)
             sample = sample_at(time)
             found = estimate(sample, rows, null._replace(are_any_permutations=False), seed)
-            results.append(analyses(found, sample, rows, null, confidence)[how.measures[0]])
+            recipe = keep_recipe(sample, rows, surrogates, None, seed)
+            results.append(analyses(found, sample, rows, null, confidence, recipe)[how.measures[0]])
             course.append(found.evidence)
     rng, is_signed = np.random.default_rng(seed), is_pointwise(how.measures[0])
     p_values = {name: corrected_p_values(course, name, is_signed, correction, rng) for name in QUANTITIES}
+    p_values = {name: with_best_subsets(p_values[name], results, name) for name in QUANTITIES}
     return TimeCourse(times, results, p_values, correction)
 
 

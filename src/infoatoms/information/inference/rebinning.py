@@ -1,7 +1,7 @@
 """What an analysis keeps of its data, so that `compare` can give two of them the same bins."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from infoatoms.errors import InputError
 from infoatoms.information.data.given import Given
@@ -9,7 +9,7 @@ from infoatoms.information.data.labels import FEW_VALUES
 from infoatoms.information.data.preparation import Binned
 from infoatoms.information.data.subsets import Selection
 from infoatoms.information.inference.dependence import Rows
-from infoatoms.information.inference.samples import BinnedSample, sample_of_bins
+from infoatoms.information.inference.samples import BinnedSample, Sample, sample_of_bins
 
 
 class Resolution(NamedTuple):
@@ -53,8 +53,11 @@ class Recipe(NamedTuple):
 
 
 def keep_recipe(
-    sample: BinnedSample, rows: Rows, surrogates: str | None, block_length: int | None, seed: int
-) -> Recipe:
+    sample: Sample, rows: Rows, surrogates: Any, block_length: int | None, seed: int
+) -> Recipe | None:
+    """None under the copula. Of a user's own surrogates, which may not pickle, nothing is kept."""
+    if not isinstance(sample, BinnedSample):
+        return None
     causes, effects = sample.causes, sample.effects
     return Recipe(
         causes.condensed(sample.fine or causes.symbols) if causes.has_bins or effects.has_bins else None,
@@ -64,7 +67,7 @@ def keep_recipe(
         sample.has_own_bins,
         causes.most_numbers_kept,
         rows,
-        surrogates,
+        surrogates if isinstance(surrogates, str) else None,
         block_length,
         seed,
     )

@@ -1,5 +1,6 @@
 """The first half of `search`: setting rows aside, and choosing a group on the others."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.data.copula import normal_scores
+from infoatoms.information.data.labels import is_text
 from infoatoms.information.data.preparation import BinOptions, as_given, bin_sources, bin_target
-from infoatoms.information.data.sparsity import require_repeats
+from infoatoms.information.data.sparsity import TooFewSamplesError, require_repeats
 from infoatoms.information.data.subsets import Selection
 from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.data.tables import require_same_length
@@ -103,19 +105,28 @@ class Request:
         is_searched, is_held = split_rows(rows, classes, rng)
 
         own, objectives = [block[is_searched] for block in self.sources], {}
-        if is_real:
-            problem = gaussian_problem(
-                side_by_side(own), [block[is_searched] for block in target], self.selection
-            )
-            objectives[GAUSSIAN] = of_copula(problem, self.by)
+        are_counts = not is_real and self._may_add_up(int(values.max()) + 1, len(own[0]) / n_states)
+        if is_real or are_counts:
+            with suppress(*[TooFewSamplesError] if are_counts else []):
+                searched = [block[is_searched] for block in target]
+                objectives[GAUSSIAN] = of_copula(
+                    gaussian_problem(side_by_side(own), searched, self.selection), self.by
+                )
         can_bin = _SAMPLES_PER_CELL * 2**size * n_states <= len(own[0])
         if self.measure != GAUSSIAN and (can_bin or not is_real):
             symbols, name = self._symbols(own, n_states), self.measure or "imin"
-            require_repeats(symbols, states[is_searched], self.selection)
-            objectives[name] = of_counts(symbols, states[is_searched], name, self.by, size, rng)
+            with suppress(*[TooFewSamplesError] if objectives else []):
+                require_repeats(symbols, states[is_searched], self.selection)
+                objectives[name] = of_counts(symbols, states[is_searched], name, self.by, size, rng)
         found = {name: self._best(objectives[name], rng) for name in steps(objectives, len(objectives))}
         best = max(found, key=lambda name: found[name].score - objectives[name].score_by_chance)
         return Choice(found[best], rows, is_held, self.sources, self._options(best, found[best].members))
+
+    def _may_add_up(self, n_values: int, rows_per_class: float) -> bool:
+        """Whether the sources are counts in groups too large for a table, whose sums the copula would see."""
+        is_open = self.measure is None and self.binning.are_default and self.target_binning.are_default
+        is_thin = n_values > 2 and _SAMPLES_PER_CELL * n_values**self.selection.width > rows_per_class
+        return is_open and is_thin and not self.discrete and not any(map(is_text, self.sources))
 
     def _best(self, objective: Objective, rng: np.random.Generator) -> Found:
         return best_group(objective, self.selection.n_sources, self.selection.width, rng)

@@ -27,7 +27,8 @@ Draw = Callable[[np.random.Generator], np.ndarray]
 class Surrogates(NamedTuple):
     """A named supply of row orders for the target. If any permutations will do, there is a shortcut.
 
-    Those that `may_forget` can have less memory than the target, and so cannot settle a test by themselves.
+    Those that `may_forget` lose some of the target's memory, or of its tie to what is given, and so cannot
+    settle a test by themselves.
     """
 
     name: str
@@ -65,7 +66,8 @@ def choose_surrogates(
     if episodes is not None:
         return _for_series(kind, count, rows, episodes, classes, block_length, given)
     if given is not None:
-        return Surrogates("permutation", count, permuting_within(given.neighbourhoods(_NEIGHBOURS)))
+        draw = permuting_within(given.neighbourhoods(_NEIGHBOURS))
+        return Surrogates("permutation", count, draw, may_forget=len(given.scores) > 0)
     return Surrogates("permutation", count, lambda rng: rng.permutation(n_samples), True)
 
 
@@ -84,7 +86,9 @@ def _for_series(
     groups, match = np.zeros(len(episodes.lengths), np.int64), None
     if given is not None and all(_constant_within(episodes, each) for each in (given.strata, *given.scores)):
         firsts = episodes.rows[episodes.starts]
-        groups = Given(given.strata[firsts], given.scores[:, firsts]).neighbourhoods(_NEIGHBOURS)
+        groups = given._replace(strata=given.strata[firsts], scores=given.scores[:, firsts]).neighbourhoods(
+            _NEIGHBOURS
+        )
     elif given is not None:
         strata = given.neighbourhoods(_NEIGHBOURS * rows.memory)[episodes.rows]
         match = matching_quantiles(strata, classes[episodes.rows], rows.memory)
@@ -101,7 +105,8 @@ def _for_series(
         places = move(rng)
         return episodes.pairing((places if match is None else match(places, rng))[held])
 
-    return Surrogates(kind or "shift", count, draw, may_forget=match is not None)
+    has_quantities = given is not None and len(given.scores) > 0
+    return Surrogates(kind or "shift", count, draw, may_forget=match is not None or has_quantities)
 
 
 def _run_starts(episodes: Episodes, classes: np.ndarray) -> np.ndarray:
