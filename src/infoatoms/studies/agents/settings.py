@@ -151,7 +151,7 @@ class _Network(Section):
 
 class AgentStudy(Study):
     steps_module: ClassVar[str | None] = "infoatoms.studies.agents.steps"
-    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 3}
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 4}
     report_module: ClassVar[str] = "infoatoms.studies.agents.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
     about: ClassVar[str] = f"Agents learn tasks by reinforcement (PPO). {FIGURE_NUMBERS}"

@@ -60,7 +60,7 @@ class Measuring(Section):
 
 class LesionsAndBeliefsStudy(Study):
     steps_module: ClassVar[str | None] = "infoatoms.studies.lesions_and_beliefs.steps"
-    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "train": 2, "measure": 2}
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "train": 2, "measure": 3}
     report_module: ClassVar[str] = "infoatoms.studies.lesions_and_beliefs.figures"
     seeds_per_unit: ClassVar[int] = 50
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")

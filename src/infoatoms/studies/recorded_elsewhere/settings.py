@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from infoatoms.errors import InputError
-from infoatoms.experiment.base import MAX_SEEDS, Study
+from infoatoms.experiment.base import MAX_SEEDS, Step, Study
 from infoatoms.experiment.conditions import Batch
 from infoatoms.experiment.sections import Section
 from infoatoms.studies.recorded_elsewhere.pattern import checked_pattern, conditions_of, find_files
@@ -32,6 +32,7 @@ class RecordingsStudy(Study):
     """`seeds` takes that many of the files' seeds, from `first_seed` up. By default it takes all."""
 
     steps_module: ClassVar[str | None] = "infoatoms.studies.recorded_elsewhere.steps"
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
 
     kind: str = "recordings"
     train: Section = Section()

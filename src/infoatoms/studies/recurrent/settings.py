@@ -73,7 +73,7 @@ class Measuring(Section):
 
 class RecurrentStudy(Study):
     steps_module: ClassVar[str | None] = "infoatoms.studies.recurrent.steps"
-    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 3}
     report_module: ClassVar[str] = "infoatoms.studies.recurrent.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
     about: ClassVar[str] = "Agents with and without memory see a gate's bits in turn, and answer later."

@@ -37,6 +37,7 @@ class Probing(Section):
 
 class TorchStudy(Study):
     steps_module: ClassVar[str | None] = "infoatoms.studies.torch_model.steps"
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
     template: ClassVar[Path | None] = Path(__file__).with_name("template")
 
     kind: str = "torch"
