@@ -211,7 +211,7 @@ def fits(subjects=100, trials=100):
         np.random.default_rng(0).uniform(np.log([2, 0.2, 0.2]), np.log([16, 2, 1]), (subjects, 3))
     )
     patients = simulate([patient(*truth) for truth in truths], trials, range(subjects))
-    learner, few = word_repetition_model(), subjects // 10
+    learner, few = word_repetition_model(), subjects // 20
     learners = simulate(learner, trials, range(few))
     learning = {"action_precision": (0.5, 64), "learning_rate": (0.1, 4)}
     print(f"\n### Fitting {trials} trials each\n\n| Subjects | Intervals | CPU time (s) |\n|---|---|---|")

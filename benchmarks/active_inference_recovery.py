@@ -96,7 +96,7 @@ def at_known_strengths(trials):
 
 
 def main():
-    for trials in map(int, sys.argv[1:] or (100, 1000)):
+    for trials in map(int, sys.argv[1:] or [100]):
         study(trials)
         at_known_strengths(trials)
 

@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 
 import gymnasium
@@ -34,6 +35,16 @@ def test_fed_the_same_outcomes_an_agent_gives_what_simulate_gives(model):
     ours, theirs = agent.learned_model(), history.learned_models()[1]
     np.testing.assert_array_equal(ours.transition_counts[0], theirs.transition_counts[0])
     np.testing.assert_array_equal(ours.policy_counts, theirs.policy_counts)
+
+
+@pytest.mark.parametrize("model", [SPANNING, MOVING], ids=["spanning", "moving"])
+def test_a_copy_of_an_agent_goes_on_as_the_original_does(model):
+    agent = Agent(model)
+    agent.step([1, 1])
+    twin = copy.deepcopy(agent)
+    for step in range(12):
+        assert np.array_equal(agent.step([step % 3, 0]), twin.step([step % 3, 0]))
+        assert agent.free_energy == twin.free_energy
 
 
 def test_a_trial_cut_short_is_measured_and_learned_from_as_far_as_it_went():

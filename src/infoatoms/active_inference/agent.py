@@ -47,7 +47,8 @@ class _Reader:
         return values
 
     def _read(self, name: str, value: Any) -> int:
-        number = np.asarray(value).item() if np.size(value) == 1 else value  # such as pymdp's batches of one
+        array = np.asarray(value, object)
+        number = array.item() if array.size == 1 else value  # such as pymdp's batches of one
         whole = int(number) if isinstance(number, float) and number.is_integer() else number
         return find(f"'{name}' {self.argument[:-1]}", whole, self.names[name])
 
@@ -56,7 +57,8 @@ class Agent:
     """A subject that you step yourself. It runs the kernels of `simulate`, and needs no world.
 
     A trial ends after the model's epochs, and the next step begins another. A model with a `depth` and no
-    `epochs` goes on until `reset`. The attributes describe the latest step.
+    `epochs` goes on until `reset`. `trial` and `epoch` count where the next step will be, and the other
+    attributes describe the latest.
 
     Args:
         model: What the agent believes. Its counts are copied, and the copies are learned.
@@ -80,11 +82,7 @@ class Agent:
         check_working_memory(stepped, 1)
         self._cohort = make_cohort([stepped], pack_counts(model))
         self._length = model.epochs if model.depth else model.n_epochs
-        epochs, n_factors, n_modalities = (
-            self._cohort.model.n_epochs,
-            len(model.factors),
-            len(model.modalities),
-        )
+        n_factors, n_modalities, epochs = len(model.factors), len(model.modalities), stepped.n_epochs
         seen, done = (np.zeros((1, epochs, n), np.int64) for n in (n_modalities, n_factors))
         self._events = Events(np.empty_like(done), seen, done, np.zeros((1, 1)), np.zeros(1, np.int64))
         self._draws_of_world = n_factors + n_modalities
@@ -95,7 +93,6 @@ class Agent:
         self._read_actions = _Reader("actions", "factor", actions)
         self._latest: int | None = None  # where the latest step is in the cohort's arrays
         self.trial = self.epoch = 0
-        """Those of the next step, counted from 0."""
 
     def step(self, outcomes: Any, *, actions: Any = None, last: bool = False) -> np.ndarray | None:
         """Observe, update beliefs, plan and act.
@@ -109,10 +106,8 @@ class Agent:
             (factor,) actions, or None at a trial's last epoch.
         """
         cohort, events, now = self._cohort, self._events, 0 if self.model.depth else self.epoch
-        seen, imposed = (
-            self._read_outcomes(outcomes),
-            DRAWN if actions is None else self._read_actions(actions),
-        )
+        seen = self._read_outcomes(outcomes)
+        imposed = DRAWN if actions is None else self._read_actions(actions)
         if self.epoch == 0:
             cohort.begin_trial()
         events.outcomes[0, now] = seen
@@ -158,9 +153,7 @@ class Agent:
     def terms(self) -> Terms:
         """Free energy and its parts: of the latest step with a depth, or else of the trial so far."""
         now, cohort = self._now, self._cohort
-        if (
-            isinstance(cohort, WholeTrial) and self.epoch
-        ):  # a finished trial was measured before it was learned
+        if isinstance(cohort, WholeTrial) and self.epoch:  # a finished trial was measured before learning
             cohort.measure(now + 1, self._events)
         trial, epoch = self._latest_labels
         labels = {"subject": [0], "trial": [trial], "epoch": range(epoch - now, epoch + 1)}

@@ -129,7 +129,7 @@ def read_likelihood(
     for g, array in enumerate(_arrays(name, given, "modality", (dependencies and len(dependencies)) or None)):
         used = range(len(levels)) if dependencies is None else dependencies[g]
         axes: list[Axis] = [("outcome", None), *((f"factor {f} level", levels[f]) for f in used)]
-        if dependencies is None and array.ndim < len(axes):
+        if dependencies is None and 1 < array.ndim < len(axes):
             raise InputError(
                 f"{name}[{g}] has shape {array.shape}, too few axes for {len(levels)} factors. Say which "
                 "factors each modality depends on, with A_dependencies."
@@ -188,7 +188,7 @@ def make_policies(
 ) -> np.ndarray:
     """Every sequence of the controls, as (step, policy, factor) actions."""
     check_count("policy_len", depth, MAX_DEPTH)
-    n_controls = list(n_actions if n_controls is None else n_controls)
+    n_controls = np.ravel(n_actions if n_controls is None else n_controls).tolist()
     controls = controls or [[f] for f in range(len(n_controls))]
     sizes = [[n_controls[c] for c in each] for each in controls]
     if [math.prod(each) for each in sizes] != list(n_actions):
@@ -212,8 +212,8 @@ def read_settings(gamma: Any, alpha: Any, selection: str, sampling: str, curious
         if as_array(name, value).size != 1 or not 0 < np.asarray(value).item() <= 1e6:
             raise InputError(f"{name} is {value!r}; expected one number above 0, of at most 1,000,000.")
     return Settings(
-        action_precision=alpha if selection == "stochastic" else math.inf,
-        precision_rate=1 / gamma,
+        action_precision=np.asarray(alpha).item() if selection == "stochastic" else math.inf,
+        precision_rate=1 / np.asarray(gamma).item(),
         curiosity=float(curious),
         choice="policy" if sampling == "full" else "action",
     )
@@ -244,7 +244,7 @@ def model_arguments(given: dict[str, Any]) -> dict[str, Any]:
     if given["B_action_dependencies"] is not None and n_controls is None:
         raise InputError("B_action_dependencies needs num_controls, the number of actions of each control.")
     controls = dependencies_of(
-        "B_action_dependencies", given["B_action_dependencies"], given["B"], None, len(n_controls or ())
+        "B_action_dependencies", given["B_action_dependencies"], given["B"], None, np.size(n_controls)
     )
     transitions = read_transitions("B", given["B"], controls)
     levels, n_actions = [len(b) for b in transitions], [b.shape[2] for b in transitions]

@@ -219,9 +219,8 @@ class Model:
         if "preferences" in given:
             self.preferences = self._checked_preferences(given["preferences"])
         if "policy_prior" in given:
-            prior = (
-                np.ones(self.policies.shape[1]) if given["policy_prior"] is None else given["policy_prior"]
-            )
+            prior = given["policy_prior"]
+            prior = np.ones(self.policies.shape[1]) if prior is None else prior
             self.policy_prior = self._checked_by_policy("policy_prior", prior)
         if "baseline" in given:
             self.baseline = _checked_type("baseline", given["baseline"], Model)

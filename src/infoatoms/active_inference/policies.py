@@ -15,7 +15,7 @@ MAX_POLICIES = 1_000_000
 
 def all_policies(n_actions: Sequence[int], depth: int) -> np.ndarray:
     """Every (step, policy, factor) sequence of joint actions. The last step's last factor varies fastest."""
-    n_options = math.prod(n_actions)
+    n_options, depth = math.prod(map(int, n_actions)), int(depth)  # Python's, which cannot overflow
     if n_options**depth > MAX_POLICIES:
         raise InputError(
             f"{n_options:,} joint actions to a depth of {depth} make {n_options**depth:,} policies; the "

@@ -11,7 +11,7 @@ from scipy import optimize, special, stats
 
 _STEP = 1e-6  # of finite differences
 _SLACK = 0.01  # in standard deviations, by which a solver's answer may overshoot an interval's end
-_STRIDES = (0.05, 0.1, 0.15)  # along a profile; the last is repeated
+_STRIDES = (0.05, 0.1, 0.2)  # along a profile; the last is repeated
 _FINE, _ROUGH = {"ftol": 1e-4, "maxiter": 15}, {"ftol": 1e-2, "maxiter": 6}  # for parameters, and for terms
 _BETTER = 0.01  # nats, by which a point must beat the maximum for the search to start over from it
 
@@ -75,7 +75,8 @@ class Search:
         for _ in range(3):
             top = self.maximum
             for direction in directions:
-                if self.size > 1:
+                at_bound = self._furthest(direction, top) @ direction == direction.max(initial=0)
+                if self.size > 1 and not at_bound:
                     self._follow_profile(direction, top)
                 self._push(direction, top)
             if self.maximum < top + _BETTER:

@@ -23,7 +23,7 @@ class Matrices(NamedTuple):
     starts: (
         np.ndarray
     )  # (step, factor, lane): where that matrix starts, in `copies` or if wide in `originals`
-    originals: np.ndarray  # (subject * entry,)
+    originals: np.ndarray  # (subject, entry); starts count through both axes
     spans: np.ndarray  # at a wide row's start // WIDE: its first column that is not zero, and its end
     sharing: np.ndarray  # (1, LANES64) scratch
 
@@ -45,9 +45,7 @@ def allocate_matrices(layout: Layout, transitions: np.ndarray) -> Matrices:
             span = np.column_stack([used.argmax(axis=1), n - used[:, ::-1].argmax(axis=1)])
             spans[starts.ravel() // WIDE] = np.where(used.any(axis=1, keepdims=True), span, (n, 0))
     starts = np.empty((steps, len(shape), LANES64), np.int64)
-    return Matrices(
-        aligned_rows(copied_rows(shape, steps + 1)), starts, transitions.ravel(), spans, aligned_rows(1)
-    )
+    return Matrices(aligned_rows(copied_rows(shape, steps + 1)), starts, transitions, spans, aligned_rows(1))
 
 
 @helper
@@ -56,10 +54,10 @@ def select_matrices(layout: Layout, subject: int, policy: int, lane: int, matric
     for j in range(len(layout.policies)):
         for f in range(len(layout.levels) - 1):
             n = layout.levels[f + 1] - layout.levels[f]
-            start = subject * layout.entries[-1] + layout.entries[f] + layout.policies[j, policy, f] * n * n
-            matrices.starts[j, f, lane] = start if n >= WIDE else row
+            entry = layout.entries[f] + layout.policies[j, policy, f] * n * n
+            matrices.starts[j, f, lane] = subject * layout.entries[-1] + entry if n >= WIDE else row
             if n < WIDE:
-                fill_lane(matrices.copies, row, lane, matrices.originals[start : start + n * n])
+                fill_lane(matrices.copies, row, lane, matrices.originals[subject, entry : entry + n * n])
                 row += n * n
 
 
@@ -76,7 +74,7 @@ def lanes_dot(
 @helper
 def _send_through(matrices: Matrices, start: int, beliefs: np.ndarray, n: int, out: np.ndarray) -> None:
     """Apply the wide matrix at `start` in the lanes that share it. Four rows at once keep adders busy."""
-    sharing, entries, spans = load(matrices.sharing, 0), matrices.originals, matrices.spans
+    sharing, entries, spans = load(matrices.sharing, 0), matrices.originals.reshape(-1), matrices.spans
     for top in range(0, n, 4):
         s = min(top, n - 4)
         row, low, high = start + s * n, n, 0

@@ -21,7 +21,7 @@ def make_cohort(
     models: Sequence[Model], counts: Counts, traces: Collection[str] = ()
 ) -> MovingHorizon | WholeTrial:
     """A cohort with a subject for each of `models`, which must have the same `cohort_key`."""
-    return MovingHorizon(models, counts) if models[0].depth else WholeTrial(models, counts, traces)
+    return (MovingHorizon if models[0].depth else WholeTrial)(models, counts, traces)
 
 
 def _numbers_per_subject(model: Model) -> int:

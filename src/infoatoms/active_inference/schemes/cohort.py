@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from .. import packing
 from ..kernels.arrays import Counts, Parameters
@@ -21,12 +22,20 @@ def cohort_key(model: Model) -> Hashable:
 
 def learned_counts(models: Sequence[Model]) -> set[str]:
     """The fields of `Counts` that can change in a cohort of these models."""
-    changing = any(model.settings.learning_rate or model.settings.forgetting_rate for model in models)
+    forgets = any(model.settings.forgetting_rate for model in models)
+    learns = any(model.settings.learning_rate for model in models)
+    distinct = {id(model): model for model in models}.values()
     return {
         field
         for field, name in zip(Counts._fields, COUNTS, strict=True)
-        if getattr(models[0], name) is not None and (changing or field == "initial")
+        if getattr(models[0], name) is not None
+        and (forgets or field == "initial" or (learns and not all(_is_certain(m, name) for m in distinct)))
     }
+
+
+def _is_certain(model: Model, name: str) -> bool:
+    """Whether counts are too large for experience to move, as a lesion's are if the agent had none."""
+    return name != "policy_counts" and all(array.sum(axis=0).min() > 1e25 for array in getattr(model, name))
 
 
 class Cohort(ABC):
@@ -35,7 +44,7 @@ class Cohort(ABC):
     Arrays that are filled an epoch at a time have the axes (epoch, subject, ...).
     """
 
-    def __init__(self, models: Sequence[Model], counts: Counts) -> None:
+    def __init__(self, models: Sequence[Model], counts: Counts, keep_epochs: bool = True) -> None:
         self.model, self.counts, self.layout = models[0], counts, packing.layout_of(models[0])
         self.parameters = packing.parameters_of(self.layout, counts, backward=not self.model.depth)
         self.options = packing.action_options(self.model)
@@ -45,7 +54,11 @@ class Cohort(ABC):
             self.baseline = packing.stack_counts([model.baseline or model for model in models])
         self.learned = learned_counts(models)
         n, epochs, n_policies = len(models), self.model.n_epochs, len(self.model.policy_prior)
-        self.values, self.posterior = np.zeros((2, epochs, n, n_policies))
+        by_policy = np.zeros((2, epochs if keep_epochs else 1, n, n_policies))
+        if not keep_epochs:  # every epoch then has the same memory
+            strides = (by_policy.strides[0], 0, *by_policy.strides[2:])
+            by_policy = as_strided(by_policy, (2, epochs, n, n_policies), strides)
+        self.values, self.posterior = by_policy
         self.default_terms = np.empty((n, epochs, 2 * len(self.model.factors) + len(self.model.modalities)))
         self.option_probabilities = np.zeros((epochs, n, packing.most_options(self.model)))
 

@@ -1,6 +1,6 @@
 """Filtering, with a fresh plan at every step. The agent knows its own actions, and learns as it goes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from scipy.special import entr
@@ -21,8 +21,8 @@ from .tree import grow_tree, tables_of
 class MovingHorizon(Cohort):
     """`now` is only a place in the arrays. `Agent` has events of one epoch, whose place it reuses."""
 
-    def __init__(self, models: Sequence[Model], counts: Counts) -> None:
-        super().__init__(models, counts)
+    def __init__(self, models: Sequence[Model], counts: Counts, traces: Collection[str]) -> None:
+        super().__init__(models, counts, keep_epochs="policies" in traces)
         n, model = len(models), self.model
         self.curious = model.likelihood_counts is not None and bool(self.traits.curiosity.any())
         self.groups = tables_of(model, self.layout, self.curious)
