@@ -17,6 +17,7 @@ from infoatoms.information.kernels.states import loop
 
 # With fewer cells than this, each sum would wait for the one before it.
 _FEWEST_CELLS = 8
+_COLUMNS_PER_TILE = 256
 
 
 class Strata(NamedTuple):
@@ -70,13 +71,27 @@ def multiplied_moments(
     firsts, seconds = (pairs - pairs.min()).T.copy()
     scores, moments = scores[pairs.min() : pairs.max() + 1], np.empty((len(pairs), n_labels, 1, n_moments(3)))
     # A batch of all pairs has few first members, and needs only their rows of the product.
-    n_firsts = firsts.max() + 1
+    n_firsts = firsts.max() + 1 if 2 * firsts.max() < len(scores) else len(scores)
     for label in range(n_labels):
-        own = scores if n_labels == 1 else scores.compress(labels == label, axis=1)
-        products = inner_products(own[:n_firsts] if 2 * n_firsts < len(own) else own, own)
-        sums, squares = own @ np.ones(own.shape[1]), np.vecdot(own, own)
-        _write_pairs(firsts, seconds, own.shape[1], sums, squares, products, label, moments)
+        rows = slice(None) if n_labels == 1 else np.flatnonzero(labels == label)
+        _write_pairs(firsts, seconds, *_multiplied(scores, n_firsts, rows), label, moments)
     return moments
+
+
+def _multiplied(
+    scores: np.ndarray, n_firsts: int, rows: Any
+) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
+    """The count, sums, squares and products of some rows, gathered in tiles that reuse their memory."""
+
+    def gathered(tile: np.ndarray) -> np.ndarray:
+        return tile if isinstance(rows, slice) else tile.take(rows, axis=1)
+
+    left, tiles = gathered(scores[:n_firsts]), []
+    for start in (0, *range(n_firsts, len(scores), _COLUMNS_PER_TILE)):
+        own = gathered(scores[start : start + _COLUMNS_PER_TILE]) if start else left
+        tiles.append((own @ np.ones(own.shape[1]), np.vecdot(own, own), inner_products(left, own)))
+    sums, squares, products = map(np.hstack, zip(*tiles, strict=True))
+    return left.shape[1], sums, squares, products
 
 
 @loop
