@@ -4,6 +4,7 @@ A pair of four-bin sources has sixteen cells, so it must beat its better source 
 """
 
 from collections.abc import Iterator
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +69,7 @@ def no_restoration(atoms: np.ndarray) -> Restoration:
 
 def measure_parts(sample: Sample, least_chance: float, blocks: np.ndarray, gain: float) -> Parts | None:
     """None if no bins are finer, or no part tells anything. `gain` is the linear part's."""
-    if (finer := sample.finer) is None:
+    if (finer := copy(sample.finer)) is None:  # what a copy caches is freed on return
         return None
     problem, groups = sample.problem, sample.problem.parts[0]
     coarse, fine = problem.information(groups), finer.information(groups)
