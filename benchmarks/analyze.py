@@ -64,16 +64,11 @@ def seconds_of(call: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def warm_up(work: Work, sources: np.ndarray, labels: np.ndarray) -> None:
-    """Compile or load the kernels that this work needs."""
+def warm_seconds(work: Work, extrapolates: bool = False) -> float:
+    sources, labels = work.data()
     numba.set_num_threads(1)
     some, count = (sources[:20_000, :16], labels[:20_000]), 30 if work.measure == "imin" else 2
     ia.analyze(*some, work.order, work.measure, sample_subsets=count, n_surrogates=10)
-
-
-def warm_seconds(work: Work, extrapolates: bool = False) -> float:
-    sources, labels = work.data()
-    warm_up(work, sources, labels)
     call = partial(ia.analyze, sources, labels, work.order, work.measure)
     if not (extrapolates and work.sampled):
         return seconds_of(call)
@@ -89,7 +84,8 @@ def first_seconds(work: Work) -> float:
 def calls_of_decompose(work: Work) -> str:
     """A table's cells. `analyze` includes `significant`, and `decompose` is the median of its calls."""
     sources, labels = work.data()
-    warm_up(work, sources, labels)
+    numba.set_num_threads(1)
+    ia.analyze(sources[:, :64], labels).significant("synergy")
     analysis = seconds_of(lambda: ia.analyze(sources, labels).significant("synergy"))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     symbols = sources if work.values == "symbols" else ia.discretize(sources)
