@@ -165,7 +165,7 @@ class Planes(TableCounter):
 
     @cached_property
     def _counts(self) -> np.ndarray:
-        counts = np.empty((len(self.planes), self.radix, len(self.starts) - 1), self._type)
+        counts: np.ndarray = np.empty((len(self.planes), self.radix, len(self.starts) - 1), self._type)
         packed.count_sources(self.planes, self.starts, self.words, counts)
         return counts
 
@@ -176,7 +176,7 @@ class Planes(TableCounter):
     def tables(self, groups: np.ndarray) -> np.ndarray:
         if groups.shape[1] == 1:
             return self._counts[groups[:, 0]]
-        tables = (np.empty if self.words[0] else np.zeros)(self._shape(groups), self._type)
+        tables: np.ndarray = (np.empty if self.words[0] else np.zeros)(self._shape(groups), self._type)
         by_symbol = tables.reshape(len(groups), self.radix, self.radix, -1)
         if self.words[0]:
             packed.cross_first_words(self.planes, groups, by_symbol)

@@ -41,11 +41,12 @@ def count_below(values: np.ndarray, edges: np.ndarray, out: np.ndarray) -> None:
 
 def alphabet_sizes(codes: np.ndarray) -> np.ndarray:
     """One more than the largest code in each column."""
-    # NumPy is slow down short rows, so many are laid side by side.
-    fold = min(len(codes), _FOLDED_CELLS // codes.shape[1] + 1)
-    whole = len(codes) - len(codes) % fold
-    largest = codes[:whole].reshape(-1, fold * codes.shape[1]).max(axis=0).reshape(fold, -1)
-    return np.concatenate((largest, codes[whole:])).max(axis=0).astype(np.int64) + 1
+    fold = _FOLDED_CELLS // codes.shape[1] + 1
+    if len(codes) > 2 * fold:  # NumPy is slow down short rows, so many are laid side by side
+        whole = len(codes) - len(codes) % fold
+        largest = codes[:whole].reshape(-1, fold * codes.shape[1]).max(axis=0).reshape(fold, -1)
+        codes = np.concatenate((largest, codes[whole:]))
+    return np.ascontiguousarray(codes.T).max(axis=1).astype(np.int64) + 1
 
 
 @register_jitable
