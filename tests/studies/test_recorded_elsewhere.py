@@ -127,6 +127,14 @@ def test_a_claim_selects_a_level_that_is_a_list_or_one_of_mixed_kinds(tmp_path, 
     assert judged(results, where=where, expect="above")["effect"] == pytest.approx(1)
 
 
+def test_generated_tokens_are_the_target_where_a_recording_has_no_other(tmp_path, monkeypatch):
+    (tmp_path / "token_study.py").write_text(OWN_CODE.replace('"target"', '"token"'))
+    monkeypatch.syspath_prepend(tmp_path)
+    study = {"kind": "token_study:Copies", "seeds": 1, "train": {"options": {"copies": 2}}}
+    rows = run(tmp_path, study | {"measure": {"exact": True, "control_binnings": {}}}).metrics
+    assert rows.set_index(["target", "quantity"])["value"]["token", "redundancy"] == pytest.approx(1)
+
+
 def test_a_class_and_a_measure_of_the_users_own_need_no_edit_to_the_package(tmp_path, monkeypatch):
     (tmp_path / "own_study.py").write_text(OWN_CODE)
     monkeypatch.syspath_prepend(tmp_path)

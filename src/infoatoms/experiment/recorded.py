@@ -18,11 +18,10 @@ from infoatoms.experiment.measuring import Link, Row, Sampling, binned, measure_
 from infoatoms.experiment.tables import metrics_table
 from infoatoms.information.data.preparation import BinOptions, bin_target
 from infoatoms.recordings import Recording
-from infoatoms.recordings.names import listed, match_names
+from infoatoms.recordings.names import USUAL_TARGETS, listed, match_names
 
 # From a job, its last recording and one of the layers, the table of `lesion_curves`.
 Lesioning = Callable[[Job, Recording, str], pd.DataFrame]
-USUAL_TARGETS = ("target", "action")
 
 
 def measure_recordings(job: Job, lesioning: Lesioning | None = None) -> None:

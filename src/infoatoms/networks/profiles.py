@@ -19,14 +19,13 @@ from infoatoms.networks.order import in_data_order, refuse_reordered_labels
 from infoatoms.networks.recorder import record
 from infoatoms.networks.running import to_numpy
 from infoatoms.recordings import Recording
-from infoatoms.recordings.names import listed, match_names
+from infoatoms.recordings.names import USUAL_TARGETS, listed, match_names
 
 # A layer gets about as much work as all pairs of 768 units take on 20,000 samples.
 AFFORDABLE_PAIRS, FEWEST_SUBSETS = 1_050_000, 1000
 COST_DOUBLES_AT_SAMPLES, USUAL_SURROGATES = 8000, 200
 PAIR_COSTS = {"imin": 1, "mmi": 1, "gaussian": 20}  # the other measures cost hundreds of times as much
 COST_PER_FURTHER_SOURCE = 20
-USUAL_TARGETS = ("target", "action", "token")
 RECORD_OPTIONS = frozenset(inspect.signature(record).parameters)
 
 

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from infoatoms.errors import InputError
 
 NAMES_SHOWN = 12
+USUAL_TARGETS = ("target", "action", "token")  # the labels that stand as the target where none is named
 
 
 class UnknownNameError(InputError, KeyError):
