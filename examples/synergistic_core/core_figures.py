@@ -1,7 +1,11 @@
-"""The lab's section of the report."""
+"""The lab's section of the report. As a script, it draws every model's results in core.png."""
 
+from pathlib import Path
+
+import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from infoatoms.experiment import StudyResults
 from infoatoms.report import Exhibit, mean_and_sem, panels
 
 METHODS = {"plugin": "Their method", "excess": "Beyond own dynamics"}
@@ -17,10 +21,20 @@ def exhibits(results):
         "random heads of the same layers (dashed). Means over seeds, with their standard errors."
     )
     yield Exhibit("core", "Scores by layer, and ablation", caption, profile, figure)
-    peaks = mean_and_sem(results.metrics.query("quantity == 'peak'"), ["checkpoint", "estimator"])
-    caption = "The middle third's mean score less the higher outer third's. Claims judge plugin and excess."
+    by = ["checkpoint", "estimator"]
+    peaks = mean_and_sem(results.metrics.query("quantity == 'peak'"), by)
+    peaks = peaks.join(results.table("heads").groupby(by).apply(agreement).rename("agreement"), on=by)
+    caption = (
+        "The middle third's mean score less the higher outer third's. Claims judge plugin and excess. "
+        "Agreement is the mean rank correlation between two seeds' scores."
+    )
     yield Exhibit("peaks", "The peak, by each estimator", caption, peaks)
     yield Exhibit("harm", "Harm of ablation", "KL divergence in bits a token.", mean_harm(results))
+
+
+def agreement(heads):
+    between = heads.pivot(index=["layer", "head"], columns="seed", values="score").corr("spearman")
+    return between.mask(np.eye(len(between), dtype=bool)).mean().mean()
 
 
 def seed_means(table, by, column="value"):
@@ -54,3 +68,11 @@ def draw(results, axes):
     axes[2].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes[2].set_xticks(line["fraction"])
     return profile
+
+
+if __name__ == "__main__":
+    studies = [StudyResults(path.parent) for path in sorted(Path("results").glob("*/heads.parquet"))]
+    figure, rows = panels(len(studies), 3)
+    for results, axes in zip(studies, rows, strict=True):
+        draw(results, axes)
+    figure.savefig("core.png", dpi=110)
