@@ -10,8 +10,7 @@ from infoatoms.information import Measure, decompose, decompose_measures, lattic
 from infoatoms.information.data.subsets import select
 from infoatoms.information.data.symbols import as_symbols
 from infoatoms.information.kernels import counters, dispatch, threads
-from infoatoms.information.kernels.couplings import largest_conditional_entropy
-from infoatoms.information.measures import broja, outcomes, problems
+from infoatoms.information.measures import outcomes, problems
 from tests.information import plain
 
 BITS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
@@ -108,18 +107,6 @@ def test_an_own_measure_sees_one_distribution_at_a_time():
     least = Measure(lambda seen: seen.nodes.lowest(seen.local_information @ seen.probabilities))
     expected = decompose(sources, target, measure="mmi").atoms
     np.testing.assert_allclose(decompose(sources, target, measure=least).atoms, expected, atol=1e-12)
-
-
-@pytest.mark.parametrize("evenness", [0.1, 1, 1000])
-@pytest.mark.parametrize("shape", [(2, 2, 2), (4, 3, 6)])
-def test_brojas_interior_point_method_agrees_with_the_cone_solver(shape, evenness):
-    rng = np.random.default_rng(0)
-    for _ in range(5):
-        table = rng.multinomial(500, rng.dirichlet(np.full(np.prod(shape), evenness))).reshape(shape) / 500
-        table = table.compress(table.any(axis=(0, 1)), axis=2)
-        margins = table.sum(axis=1), table.sum(axis=0)
-        bits = largest_conditional_entropy(*margins) / np.log(2)
-        assert bits == pytest.approx(broja._solve_cone_program(*margins), abs=1e-6)
 
 
 def test_joint_codes_of_wide_layers_do_not_overflow():

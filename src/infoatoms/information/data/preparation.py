@@ -91,7 +91,7 @@ class Binned(NamedTuple):
         """The symbols that the rows in `keep` would get as a sample of their own."""
         if not self.has_fitted_edges:
             return Symbols(self.symbols.codes.compress(keep, axis=0), self.symbols.sizes)
-        kept = ((values.compress(keep, axis=0), binning) for values, binning in self.pieces)
+        kept = ((values[keep], binning) for values, binning in self.pieces)
         parts = [rows if binning is None else self.options.fit(rows).digitize(rows) for rows, binning in kept]
         return symbols_of_blocks(parts, "sample")
 

@@ -32,8 +32,8 @@ from infoatoms.progress import step, steps
 
 # Beside a probe, every subset is halved only in the three ways that four quarters allow.
 _FEW_SPLITS = (1, 2, 3)
-# Among more sources than this, the noise of their fitted edges averages out of the mean.
-_MOST_REFITTED = 128
+# Among more sources than this, the noise of their fitted edges and of a split averages out of the mean.
+_MANY_SOURCES, _SPLITS_OF_MANY = 128, (1, 2)
 # Passes over the probe for one over all subsets, which sets the pace of the progress bar.
 _PROBE_PASSES = 40
 
@@ -52,7 +52,7 @@ def estimate(sample: Sample, rows: Rows, surrogates: Surrogates, seed: int) -> E
     problem, rng = sample.problem, np.random.default_rng(seed)
     subsets, blocks = problem.selection.subsets, rows.blocks(rng)
     gains = choose_gains(problem.measures, rows.episodes is not None, blocks)
-    probe = choose_probe(problem.selection, problem.n_samples, rng)
+    probe = choose_probe(problem, rng)
     probed = problem if probe is None else problem.of(probe)
     share = 0.9 / (1 + len(subsets) / (_PROBE_PASSES * len(probed.selection.subsets)))
     with step(share):
@@ -159,7 +159,7 @@ class _Run:
     def halve_fully(self, subsets: np.ndarray, weights: np.ndarray | None = None) -> _Noise:
         """With `weights` the subsets stand for others, and only the noise of their mean is of use."""
         sample, factors = self.sample, 1.0 if weights is None else weights[:, None, None]
-        refits = weights is None or sample.problem.selection.n_sources <= _MOST_REFITTED
+        refits = weights is None or sample.problem.selection.n_sources <= _MANY_SOURCES
         fixed = sample.problem.of(subsets)
         if not sample.has_fitted_edges:
             halves = halve_at_once(
@@ -181,15 +181,16 @@ class _Run:
     def _halve_briefly(self, subsets: np.ndarray) -> _Noise:
         """The halves' bins are fitted once for all batches."""
         fixed = self.sample.problem.of(subsets)
+        splits = _FEW_SPLITS if fixed.selection.n_sources <= _MANY_SOURCES else _SPLITS_OF_MANY
         if not self.sample.has_fitted_edges:
-            return _Noise(halve_at_once(fixed.atoms_in, self.blocks, _FEW_SPLITS), np.zeros(0))
+            return _Noise(halve_at_once(fixed.atoms_in, self.blocks, splits), np.zeros(0))
 
         def of_half(keep: np.ndarray) -> np.ndarray:
             if keep.tobytes() not in self._halves:
                 self._halves[keep.tobytes()] = self.sample.half(keep)
             return self._halves[keep.tobytes()].atoms(subsets)
 
-        return _Noise(halve(of_half, fixed.atoms(True), self.blocks, _FEW_SPLITS), np.zeros(0))
+        return _Noise(halve(of_half, fixed.atoms(True), self.blocks, splits), np.zeros(0))
 
 
 def _n_independent(rows: Rows, null: Null) -> float:

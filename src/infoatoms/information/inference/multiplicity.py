@@ -49,7 +49,7 @@ class Tests(NamedTuple):
         best = np.lexsort((-np.abs(self.values[found]), p_values))
         members = self.subsets[found[best]]
         members = members if self.names is None else np.array(self.names, object)[members]
-        sources = pd.Series(list(map(tuple, members.tolist())), dtype=object)
+        sources = pd.Series(list(zip(*members.T.tolist(), strict=True)), dtype=object)
         return pd.DataFrame(
             {"sources": sources, "value": self.values[found[best]], "p_value": p_values[best]}
         )

@@ -8,22 +8,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infoatoms.information.data.subsets import Selection
 from infoatoms.information.inference.bias import Null, mean_over_subsets
 from infoatoms.information.kernels.counting import MUTUAL
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
+from infoatoms.information.measures.problems import Problem
 
 _SUBSETS_PER_SOURCE = 4
+_SOLVED_PER_SOURCE = 2  # where each subset takes a solver
 _QUICKLY_COUNTED = 300_000  # subsets times samples
 _MOST_STANDOUTS = 32
 _FITTING_ROUNDS = 20
 _LEAST_LEVEL = 0.02  # of the mean level of chance
 
 
-def choose_probe(selection: Selection, n_samples: int, rng: np.random.Generator) -> np.ndarray | None:
+def choose_probe(problem: Problem, rng: np.random.Generator) -> np.ndarray | None:
     """The probe's subsets, or None if there are too few to need one. Each source is in equally many."""
+    selection = problem.selection
     (n_subsets, order), n_sources = selection.subsets.shape, selection.n_sources
-    wanted = max(_SUBSETS_PER_SOURCE * n_sources, _QUICKLY_COUNTED // n_samples)
+    wanted = max(_SUBSETS_PER_SOURCE * n_sources, _QUICKLY_COUNTED // problem.n_samples)
+    if "broja" in problem.measures:
+        wanted = _SOLVED_PER_SOURCE * n_sources
     if n_subsets <= 2 * wanted:
         return None
     if n_subsets != comb(n_sources, order):

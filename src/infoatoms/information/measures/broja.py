@@ -5,24 +5,21 @@ The largest H(T | A, B) among distributions that keep p(a, t) and p(b, t) is fou
     minimise -sum p(a, t) x(a, t) - sum p(b, t) y(b, t)
     subject to sum_t exp(x(a, t) + y(b, t)) <= 1 for all a, b,
 
-an exponential cone program with half the variables of the primal. Sources with few states first go to
-`kernels.couplings`, which uses the program's structure; the cone solver takes whatever that leaves.
+an exponential cone program with half the variables of the primal.
 """
 
 import threading
 from collections.abc import Iterator
 from functools import lru_cache
-from math import isnan, log, prod
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from infoatoms.errors import InfoatomsError, InputError
-from infoatoms.information.kernels.couplings import largest_conditional_entropy
 from infoatoms.information.measures.outcomes import Outcomes
 
 MAX_CELLS = 50_000
-_FEW_JOINT_STATES = 100
 _TOLERANCE = 1e-7
 _LARGEST_GAP = 2e-7
 _COST_SCALE = 8  # brings the costs near 1, which saves the solver a tenth of its steps
@@ -57,14 +54,6 @@ def _tables(outcomes: Outcomes, source: int) -> np.ndarray:
 
 
 def _largest_conditional_entropy(first: np.ndarray, second: np.ndarray) -> float:
-    if first.size * len(second) <= MAX_CELLS and len(first) * len(second) <= _FEW_JOINT_STATES:
-        nats = largest_conditional_entropy(first, second)
-        if not isnan(nats):
-            return nats / log(2)
-    return _solve_cone_program(first, second)
-
-
-def _solve_cone_program(first: np.ndarray, second: np.ndarray) -> float:
     import clarabel
 
     seen = first > 0, second > 0
