@@ -86,7 +86,8 @@ def test_blocks_of_tables_give_what_each_subsets_own_rows_give(order, measure, m
     monkeypatch.setattr(outcomes, "_OUTCOMES_PER_CHUNK", 50)
     from_tables = decompose(sources, target, order, measure).atoms
     monkeypatch.setattr(dispatch, "_LARGEST_TABLE", 0)
-    np.testing.assert_allclose(from_tables, decompose(sources, target, order, measure).atoms, atol=1e-8)
+    tolerance = 1e-6 if measure == "broja" else 1e-8  # its solver's
+    np.testing.assert_allclose(from_tables, decompose(sources, target, order, measure).atoms, atol=tolerance)
 
 
 @pytest.mark.parametrize(("n_sources", "order", "n_symbols"), [(3, 1, 20), (40, 1, 4), (40, 2, 4), (4, 3, 2)])
