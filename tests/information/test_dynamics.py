@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 from infoatoms import InputError, TooFewSamplesError, analyze_dynamics, phi_id
 from infoatoms.information.data.episodes import as_episodes
-from infoatoms.information.inference.dynamics_surrogates import choose_uncoupling
+from infoatoms.information.inference.dynamics.surrogates import choose_uncoupling
 from infoatoms.information.measures import transitions
 
 

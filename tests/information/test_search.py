@@ -9,7 +9,7 @@ import pytest
 from infoatoms import InputError, analyze, search
 from infoatoms.information.data.episodes import as_episodes
 from infoatoms.information.inference.dependence import Rows
-from infoatoms.information.inference.holdout import split_rows
+from infoatoms.information.inference.search.holdout import split_rows
 
 FIVE = [3, 20, 41, 57, 68]
 X = np.random.default_rng(0).normal(size=(1500, 100))

@@ -19,14 +19,17 @@ _TRIPLET = 3
 def further_rows(recording: Recording, settings: Analysis, links: Iterable[Link], seed: int) -> Iterator[Row]:
     """Each takes the recorded values, and bins them, if at all, as its function does by default."""
     common: dict[str, Any] = {"n_surrogates": settings.surrogates, "seed": seed}
-    of_layer = common | {"episodes": recording.episodes, "sample_subsets": settings.max_subsets}
+    of_layer: dict[str, Any] = common | {
+        "episodes": recording.episodes,
+        "sample_subsets": settings.max_subsets,
+    }
     for layer in _layers(recording, settings.dynamics, 2):
         if recording.episodes is None:
             raise InputError("`measure.dynamics` needs episodes, which say where each time series ends.")
         ask = partial(information.analyze_dynamics, recording[layer], **of_layer)
         yield from _rows(ask, {"source": layer, "target": f"{layer}+1", "order": "2"})
     for layer in _layers(recording, settings.interactions, _TRIPLET):
-        options = of_layer | {"surrogates": settings.declared_kind}
+        options: dict[str, Any] = of_layer | {"surrogates": settings.declared_kind}
         ask_groups = partial(information.analyze_interactions, recording[layer], _TRIPLET, **options)
         yield from _rows(ask_groups, {"source": layer, "target": "", "order": str(_TRIPLET)})
     distinct = {(link.source, link.target): link for link in (links if settings.search else ())}

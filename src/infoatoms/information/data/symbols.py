@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.data.tables import as_blocks, categories_as_text
+from infoatoms.information.data.tables import read_blocks
 from infoatoms.information.kernels.states import alphabet_sizes, join_columns, narrow, renumber
 from infoatoms.information.kernels.threads import run_in_slices
 
@@ -41,7 +41,7 @@ class Symbols(NamedTuple):
 
 def as_symbols(data: Any, name: str) -> Symbols:
     """Code every column of a user's discrete data."""
-    return symbols_of_blocks(as_blocks(categories_as_text(data), name), name)
+    return symbols_of_blocks(read_blocks(data, name), name)
 
 
 def symbols_of_blocks(blocks: list[np.ndarray], name: str) -> Symbols:

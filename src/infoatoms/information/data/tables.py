@@ -23,6 +23,11 @@ def as_blocks(data: Any, name: str) -> list[np.ndarray]:
     return [matrix]
 
 
+def read_blocks(table: Any, name: str) -> list[np.ndarray]:
+    """A user's table as checked blocks, in which categories are labels."""
+    return as_blocks(categories_as_text(table), name)
+
+
 def as_matrix(data: Any, name: str) -> np.ndarray:
     """`data` as a non-empty (samples, columns) array of finite numbers or labels; a vector is one column."""
     array = data if type(data) is np.ndarray else as_array(data, name)

@@ -49,7 +49,7 @@ def as_trials(trials: Any, times: Any = None) -> Trials:
 
 def per_trial(trials: Any, variable: Any, name: str) -> Any:
     """A variable as it is given or, by its name, a coordinate of an xarray or a column of MNE's metadata."""
-    known = getattr(trials, "coords", getattr(trials, "metadata", None))
+    known: Any = getattr(trials, "coords", getattr(trials, "metadata", None))
     are_names = (
         isinstance(variable, list) and 0 < len(variable) < FEWEST_SAMPLES and isinstance(variable[0], str)
     )

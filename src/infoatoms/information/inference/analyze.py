@@ -9,12 +9,13 @@ from infoatoms.information.data.sparsity import require_samples
 from infoatoms.information.data.subsets import Groups, select
 from infoatoms.information.data.tables import (
     column_names,
+    read_blocks,
     require_same_index,
     require_same_length,
 )
 from infoatoms.information.inference.analysis import Analysis, analyses
 from infoatoms.information.inference.estimation import estimate
-from infoatoms.information.inference.inputs import Method, lagged_rows, read, rows_of
+from infoatoms.information.inference.inputs import Method, lagged_rows, rows_of
 from infoatoms.information.inference.rebinning import keep_recipe
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import choose_surrogates
@@ -145,8 +146,8 @@ def analyze_measures(
         check_confidence(interval),
     )
     require_same_index(sources=sources, target=target, given=given, episodes=episodes)
-    causes, effects = how.read_sources(sources), read(target, "target")
-    conditions = [] if given is None else read(given, "given")
+    causes, effects = how.read_sources(sources), read_blocks(target, "target")
+    conditions = [] if given is None else read_blocks(given, "given")
     require_same_length(sources=len(causes[0]), target=len(effects[0]))
     require_same_length(sources=len(causes[0]), given=len((conditions or causes)[0]))
     choice: dict[str, Any] = {"groups": groups, "subsets": subsets, "sample_subsets": sample_subsets}

@@ -9,9 +9,9 @@ import numpy as np
 from infoatoms.errors import InputError
 from infoatoms.information.display import Tabular
 from infoatoms.information.inference.analysis import Analysis, binned_alike
-from infoatoms.information.inference.dynamics_result import Dynamics
+from infoatoms.information.inference.dynamics.result import Dynamics
 from infoatoms.information.inference.estimates import Estimate, Estimates
-from infoatoms.information.inference.search_result import Group
+from infoatoms.information.inference.search.result import Group
 from infoatoms.information.inference.seeds import over_seeds
 from infoatoms.information.inference.significance import Bracket, check_confidence
 

@@ -10,7 +10,7 @@ from infoatoms.information.data.given import Given
 from infoatoms.information.data.preparation import BinOptions
 from infoatoms.information.data.sparsity import FEWEST_SAMPLES, TooFewSamplesError
 from infoatoms.information.data.subsets import Selection
-from infoatoms.information.data.tables import as_blocks, as_numbers, categories_as_text
+from infoatoms.information.data.tables import as_numbers, read_blocks
 from infoatoms.information.inference.dependence import Rows, find_rows
 from infoatoms.information.inference.noticing import centred
 from infoatoms.information.inference.samples import Sample, binned_sample, gaussian_sample
@@ -34,7 +34,9 @@ class Method(NamedTuple):
         return self
 
     def read_sources(self, sources: Any) -> list[np.ndarray]:
-        return [as_numbers(sources, "sources")] if GAUSSIAN in self.measures else read(sources, "sources")
+        return (
+            [as_numbers(sources, "sources")] if GAUSSIAN in self.measures else read_blocks(sources, "sources")
+        )
 
     def sample(
         self, sources: list[np.ndarray], target: list[np.ndarray], selection: Selection, given: Given | None
@@ -43,11 +45,6 @@ class Method(NamedTuple):
             return gaussian_sample(sources[0], target, selection, given)
         binning = None if self.discrete else self.binning
         return binned_sample(sources, target, selection, self.measures, binning, given)
-
-
-def read(table: Any, name: str) -> list[np.ndarray]:
-    """A user's table as checked blocks, in which categories are labels."""
-    return as_blocks(categories_as_text(table), name)
 
 
 def lagged_rows(lag: Any, episode_ids: Any, n_samples: int) -> tuple[Any, Any, Any]:

@@ -10,10 +10,9 @@ from infoatoms.information.data.sparsity import TooFewSamplesError
 from infoatoms.information.data.subsets import Groups, resolve_groups, select
 from infoatoms.information.data.symbols import as_symbols
 from infoatoms.information.data.tables import (
-    as_blocks,
     as_numbers,
-    categories_as_text,
     column_names,
+    read_blocks,
     require_same_index,
     require_same_length,
 )
@@ -173,7 +172,7 @@ def _gaussian_redundancy(
 def _gaussian(sources: Any, target: Any, order: int | None, **options: Any) -> GaussianProblem:
     values = as_numbers(sources, "sources")
     selection = select(values.shape[1], column_names(sources), order, **options)
-    problem = gaussian_problem(values, as_blocks(categories_as_text(target), "target"), selection)
+    problem = gaussian_problem(values, read_blocks(target, "target"), selection)
     if not len(problem.target) and (rarest := np.bincount(problem.classes).min()) < selection.width + 2:
         raise TooFewSamplesError(
             f"A covariance of {selection.width} variables needs {selection.width + 2} samples, but the "

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from infoatoms.information.inference.dynamics_pairs import PairEvidence
+from infoatoms.information.inference.dynamics.pairs import PairEvidence
 from infoatoms.information.inference.estimates import Estimate, Estimates
 from infoatoms.information.inference.multiplicity import Tests
 from infoatoms.information.measures.integrated import ATOMS, IntegratedDecomposition, mirrored

@@ -14,11 +14,11 @@ from infoatoms.information.data.sparsity import TooFewSamplesError, require_repe
 from infoatoms.information.data.subsets import Selection
 from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.data.tables import require_same_length
-from infoatoms.information.inference.annealing import Found, Objective, best_group
 from infoatoms.information.inference.dependence import Rows, find_rows
-from infoatoms.information.inference.holdout import split_rows
-from infoatoms.information.inference.independence import rows_without_target
-from infoatoms.information.inference.objectives import COUNTED, of_copula, of_counts, of_interactions
+from infoatoms.information.inference.interactions.independence import rows_without_target
+from infoatoms.information.inference.search.annealing import Found, Objective, best_group
+from infoatoms.information.inference.search.holdout import split_rows
+from infoatoms.information.inference.search.objectives import COUNTED, of_copula, of_counts, of_interactions
 from infoatoms.information.measures.catalogue import GAUSSIAN
 from infoatoms.information.measures.gaussian_setup import gaussian_problem
 from infoatoms.information.measures.interactions import (

@@ -11,17 +11,16 @@ from infoatoms.information.data.preparation import BinOptions, as_given, bin_sou
 from infoatoms.information.data.sparsity import FEWEST_SAMPLES, TooFewSamplesError, spot_checks
 from infoatoms.information.data.symbols import as_symbols
 from infoatoms.information.data.tables import (
-    as_blocks,
     as_numbers,
-    categories_as_text,
     column_names,
+    read_blocks,
     require_count,
     require_same_index,
 )
 from infoatoms.information.inference.dependence import Rows, memories
-from infoatoms.information.inference.dynamics_estimation import Means, estimate, examine, make_plan
-from infoatoms.information.inference.dynamics_result import Dynamics
-from infoatoms.information.inference.dynamics_surrogates import choose_uncoupling
+from infoatoms.information.inference.dynamics.estimation import Means, estimate, examine, make_plan
+from infoatoms.information.inference.dynamics.result import Dynamics
+from infoatoms.information.inference.dynamics.surrogates import choose_uncoupling
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import MAX_SURROGATES
 from infoatoms.information.kernels.devices import on_device
@@ -144,7 +143,7 @@ def _prepare(
     states: Any, measure: str | None, binning: BinOptions, discrete: bool
 ) -> tuple[str, np.ndarray, str]:
     """The measure, the (steps, units) codes or numbers that it reads, and in words what they are."""
-    blocks = as_blocks(categories_as_text(states), "states")
+    blocks = read_blocks(states, "states")
     if measure is None:
         are_labels = any(map(is_text, blocks)) or all(
             holds_symbols(column, FEW_VALUES) for block in blocks for column in block.T

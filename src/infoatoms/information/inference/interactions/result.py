@@ -8,7 +8,7 @@ import numpy as np
 
 from infoatoms.information.inference.bias import halve
 from infoatoms.information.inference.estimates import Estimate, Estimates
-from infoatoms.information.inference.independence import Independence
+from infoatoms.information.inference.interactions.independence import Independence
 from infoatoms.information.inference.multiplicity import Tests
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 from infoatoms.information.measures.interactions import INTERACTIONS, O_INFORMATION, UNBIASED, interaction_of

@@ -7,9 +7,9 @@ import numpy as np
 
 from infoatoms.information.inference.bias import SMOOTH_GAIN, TIE_GAIN, Halves, halve
 from infoatoms.information.inference.dependence import N_BLOCKS, Rows
-from infoatoms.information.inference.dynamics_pairs import N_LEVELS, PairEvidence, Standard
-from infoatoms.information.inference.dynamics_result import AtomEstimate
-from infoatoms.information.inference.dynamics_surrogates import Uncoupling
+from infoatoms.information.inference.dynamics.pairs import N_LEVELS, PairEvidence, Standard
+from infoatoms.information.inference.dynamics.result import AtomEstimate
+from infoatoms.information.inference.dynamics.surrogates import Uncoupling
 from infoatoms.information.inference.significance import Bracket, agreeing, surrogate_p_value
 from infoatoms.information.measures.integrated import ATOMS, atoms_of, without_rounding
 from infoatoms.information.measures.transitions import SYMBOLS, Tile, Transitions

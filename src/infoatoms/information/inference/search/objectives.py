@@ -8,7 +8,7 @@ import numpy as np
 
 from infoatoms.information.data.subsets import Selection, choose_subsets
 from infoatoms.information.data.symbols import Symbols
-from infoatoms.information.inference.annealing import Objective
+from infoatoms.information.inference.search.annealing import Objective
 from infoatoms.information.kernels.counting import IMIN, MMI, MUTUAL, REDUNDANCY, SYNERGY
 from infoatoms.information.kernels.dispatch import choose_counter, counted_atoms
 from infoatoms.information.kernels.gaussian import covariance_of

@@ -34,7 +34,7 @@ def split_rows(rows: Rows, classes: np.ndarray, rng: np.random.Generator) -> tup
             break
     is_held = min(attempts, key=lambda attempt: attempt[0])[1]
     gap = min(
-        int(_MEMORIES_PER_GAP * rows.memory), rows.n_samples // (8 * np.count_nonzero(np.diff(is_held)))
+        int(_MEMORIES_PER_GAP * rows.memory), rows.n_samples // (8 * int(np.count_nonzero(np.diff(is_held))))
     )
     return episodes.by_row(~_near(is_held, gap, episodes)), episodes.by_row(is_held)
 

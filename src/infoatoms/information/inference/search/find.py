@@ -10,18 +10,17 @@ from infoatoms.information.data.preparation import BinOptions
 from infoatoms.information.data.sparsity import FEWEST_SAMPLES, TooFewSamplesError
 from infoatoms.information.data.subsets import Selection, select
 from infoatoms.information.data.tables import (
-    as_blocks,
-    categories_as_text,
     column_names,
+    read_blocks,
     require_count,
     require_same_index,
 )
 from infoatoms.information.inference.analyze import analyze
 from infoatoms.information.inference.estimates import Estimates
-from infoatoms.information.inference.independence import check_surrogates
-from infoatoms.information.inference.interactions import analyze_interactions
-from infoatoms.information.inference.search_choice import Choice, Request
-from infoatoms.information.inference.search_result import Group
+from infoatoms.information.inference.interactions.analyze import analyze_interactions
+from infoatoms.information.inference.interactions.independence import check_surrogates
+from infoatoms.information.inference.search.choice import Choice, Request
+from infoatoms.information.inference.search.result import Group
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import MAX_SURROGATES
 from infoatoms.information.kernels.devices import on_device
@@ -89,8 +88,8 @@ def search(
         "seed": seed,
     }
     require_same_index(sources=sources, target=target, episodes=episodes)
-    blocks, names = as_blocks(categories_as_text(sources), "sources"), column_names(sources)
-    effects = None if target is None else as_blocks(categories_as_text(target), "target")
+    blocks, names = read_blocks(sources, "sources"), column_names(sources)
+    effects = None if target is None else read_blocks(target, "target")
     selection = _some_groups(blocks, size, 3 if target is None else 2, seed)
     binning = BinOptions(edges, bins, method), BinOptions(target_edges, target_bins, method)
     request = Request(blocks, effects, selection, by, measure, *binning, discrete, episodes, surrogates)

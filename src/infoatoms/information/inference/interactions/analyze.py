@@ -9,15 +9,18 @@ from infoatoms.information.data.preparation import BinOptions
 from infoatoms.information.data.sparsity import require_samples
 from infoatoms.information.data.subsets import select
 from infoatoms.information.data.tables import (
-    as_blocks,
-    categories_as_text,
     column_names,
+    read_blocks,
     require_count,
     require_same_index,
 )
-from infoatoms.information.inference.independence import Independence, check_surrogates, rows_without_target
-from infoatoms.information.inference.interactions_evidence import examine
-from infoatoms.information.inference.interactions_result import Interactions
+from infoatoms.information.inference.interactions.evidence import examine
+from infoatoms.information.inference.interactions.independence import (
+    Independence,
+    check_surrogates,
+    rows_without_target,
+)
+from infoatoms.information.inference.interactions.result import Interactions
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import MAX_SURROGATES
 from infoatoms.information.kernels.devices import on_device
@@ -85,7 +88,7 @@ def analyze_interactions(
     n_surrogates = require_count(n_surrogates, "n_surrogates", 1, MAX_SURROGATES)
     check_surrogates(surrogates)
     require_same_index(variables=variables, episodes=episodes)
-    blocks = as_blocks(categories_as_text(variables), "variables")
+    blocks = read_blocks(variables, "variables")
     n_variables, names = sum(block.shape[1] for block in blocks), column_names(variables)
     selection = select(n_variables, names, order, subsets=subsets, sample_subsets=sample_subsets, seed=seed)
     require_samples(len(blocks[0]))

@@ -10,17 +10,21 @@ from infoatoms.information.data.given import as_condition
 from infoatoms.information.data.preparation import BinOptions
 from infoatoms.information.data.sparsity import require_samples
 from infoatoms.information.data.subsets import Groups, select
-from infoatoms.information.data.tables import as_matrix, require_same_index, require_same_length
+from infoatoms.information.data.tables import as_matrix, read_blocks, require_same_index, require_same_length
 from infoatoms.information.data.trials import as_trials, per_trial
-from infoatoms.information.inference.across_time import CORRECTIONS, corrected_p_values, with_best_subsets
 from infoatoms.information.inference.analysis import analyses
 from infoatoms.information.inference.estimation import estimate
-from infoatoms.information.inference.inputs import Method, read, rows_of
+from infoatoms.information.inference.inputs import Method, rows_of
+from infoatoms.information.inference.over_time.correction import (
+    CORRECTIONS,
+    corrected_p_values,
+    with_best_subsets,
+)
+from infoatoms.information.inference.over_time.result import TimeCourse
 from infoatoms.information.inference.rebinning import keep_recipe
 from infoatoms.information.inference.samples import Sample
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import choose_surrogates
-from infoatoms.information.inference.time_course import TimeCourse
 from infoatoms.information.kernels.devices import on_device
 from infoatoms.information.measures.catalogue import Measure, check_measures, is_pointwise
 from infoatoms.information.measures.decomposition import QUANTITIES
@@ -86,7 +90,7 @@ def analyze_over_time(
     episodes = per_trial(trials, episodes, "episodes")
     require_same_index(target=target, given=given, episodes=episodes)
     targets = _target_at_each_time(target, len(values), len(times))
-    conditions = [] if given is None else read(given, "given")
+    conditions = [] if given is None else read_blocks(given, "given")
     require_same_length(trials=len(values), given=len(conditions[0] if conditions else values))
     require_samples(len(values))
     condition = as_condition(conditions, targets[len(times) // 2]) if conditions else None
@@ -118,9 +122,9 @@ def analyze_over_time(
 def _target_at_each_time(target: Any, n_trials: int, n_times: int) -> list[list[np.ndarray]]:
     if len(shape := getattr(target, "shape", ())) == 3:
         changing = as_trials(target, range(n_times)).values
-        targets = [read(changing[:, :, time], "target") for time in range(n_times)]
+        targets = [read_blocks(changing[:, :, time], "target") for time in range(n_times)]
     else:
-        targets = [read(target, "target")] * n_times
+        targets = [read_blocks(target, "target")] * n_times
     if shape == (n_trials, n_times) and n_times > 1 and not hasattr(target, "columns"):
         raise InputError(
             f"target has shape {shape}, which may be one value for each time or {n_times} columns. For the "

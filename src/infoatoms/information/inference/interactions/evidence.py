@@ -7,7 +7,7 @@ import numpy as np
 
 from infoatoms.information.inference.bias import SMOOTH_GAIN, TIE_GAIN, Halves, halve
 from infoatoms.information.inference.estimates import Estimate
-from infoatoms.information.inference.independence import Chance, Independence, Sampled
+from infoatoms.information.inference.interactions.independence import Chance, Independence, Sampled
 from infoatoms.information.inference.significance import Bracket, agreeing, surrogate_p_value
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 from infoatoms.information.measures.interactions import O_INFORMATION, PLUGIN, UNBIASED, interaction_of

@@ -167,7 +167,9 @@ class Independence:
         found = [
             self._scores(each, n_draws, np.random.default_rng(seed)) for each in steps(chunks, len(chunks))
         ]
-        p_values = _among_pool(np.concatenate([own for own, _ in found]), sum(counts for _, counts in found))
+        p_values = _among_pool(
+            np.concatenate([own for own, _ in found]), np.sum([counts for _, counts in found], axis=0)
+        )
         if self.rows.episodes is None:
             return p_values
         # A series of few memories, such as a random walk, has too few different surrogates to show a tail.

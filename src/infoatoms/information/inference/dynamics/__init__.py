@@ -1,0 +1,1 @@
+"""How pairs of units interact over time: ΦID, against uncoupled units."""

@@ -1,0 +1,1 @@
+"""Dependence within groups, without a target."""

@@ -1,0 +1,1 @@
+"""When in a trial the units tell about a target."""
