@@ -132,3 +132,29 @@ def test_a_bad_request_is_refused_with_its_cause(change, message):
     }
     with pytest.raises(InputError, match=message):
         fit(**request | change)
+
+
+@pytest.mark.parametrize("level", [None, 0.95])
+@pytest.mark.parametrize(
+    ("precision", "bounds"), [(1, (0, 1000)), (1, (0, 1e6)), (1, (-500, 500)), (512, (0, 5))]
+)
+def test_generous_bounds_do_not_hide_a_narrow_peak(precision, bounds, level):
+    """Eighty choices in a hundred have log odds of ln 4, with a profile interval from 0.917 to 1.903."""
+    go_to = np.stack([np.eye(2)[:, [place] * 2] for place in range(2)], axis=-1)
+    model = Model.from_pymdp(
+        A=[np.eye(2)], B=[go_to], C=[[0, 1]], alpha=precision, action_selection="stochastic"
+    )
+    actions = np.repeat([1, 0], [80, 20])[:, None, None]
+    outcomes = np.hstack([0 * actions, actions])
+    found = fit(model, outcomes, actions, {"preference_scale": bounds}, level=level).parameters.iloc[0]
+    assert precision * found["value"] == pytest.approx(np.log(4), abs=0.01)
+    if level:
+        np.testing.assert_allclose(
+            [precision * found[end] for end in ("low", "high")], [0.917, 1.903], atol=0.01
+        )
+        assert found["identified"]
+
+
+def test_a_function_that_lacks_a_parameter_is_told_which():
+    with pytest.raises(InputError, match=r"from the parameters \['alpha'\]"):
+        fit(lambda beta: None, [[[0], [0]]], [[[0]]], {"alpha": (1, 2)})

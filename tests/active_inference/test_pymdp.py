@@ -116,3 +116,16 @@ def test_an_ambiguous_or_impossible_argument_is_named(change, message):
 def test_an_all_zero_modality_is_named_in_any_model():
     with pytest.raises(InputError, match=r"likelihood\[0\], for 'sight', is all zeros"):
         Model(**FOUR_PLACES | {"likelihood": [np.zeros((2, 4))]}, policies=[[[0]]], modalities=["sight"])
+
+
+def test_pymdps_defaults_may_be_spelled_out_and_a_departure_is_explained():
+    spelled = {
+        "inference_horizon": 1,
+        "lr_pA": 1.0,
+        "learn_E": False,
+        "modalities_to_learn": "all",
+        "I": None,
+    }
+    assert Model.from_pymdp(**random_task(), **spelled).settings == Model.from_pymdp(**random_task()).settings
+    with pytest.raises(InputError, match="Leave out C"):
+        Model.from_pymdp(**random_task(), use_utility=False)

@@ -122,7 +122,7 @@ def test_a_missing_trace_says_how_to_get_it():
         ({"trials": 0}, "trials is 0"),
         ({"trials": 2.5}, "trials is 2.5"),
         ({"seeds": 3}, "one seed for each subject"),
-        ({"seeds": [-1]}, "seeds holds -1"),
+        ({"seeds": [-1]}, "A seed is -1"),
         ({"seeds": [np.random.RandomState(0)] * 2}, "same RandomState twice"),
         ({"traces": ["spikes"]}, "no trace 'spikes'"),
         (

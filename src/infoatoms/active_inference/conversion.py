@@ -21,6 +21,14 @@ _ALWAYS: dict[str, list[Any]] = {
     "inference_algo": ["fpi", "VANILLA"],
     "num_iter": [16],
     "batch_size": [1],
+    "inference_horizon": [None, 1],
+    "learning_mode": ["online"],
+    "use_BMA": [True],
+    **{name: [1] for name in ("lr_pA", "lr_pB", "lr_pD")},
+    **{name: ["all"] for name in ("modalities_to_learn", "factors_to_learn")},
+    **{name: [None] for name in ("I", "preprocess_fn", "inference_params", "A_factor_list", "B_factor_list")},
+    **{name: [False] for name in ("learn_C", "learn_E", "policy_sep_prior", "sophisticated")},
+    "save_belief_hist": [False, True],  # which changes no result
 }
 _REMEDIES = {
     "A_factor_list": "It is now called A_dependencies.",
@@ -28,6 +36,9 @@ _REMEDIES = {
     "control_fac_idx": "Every factor with several actions is controlled; pass policies to hold one still.",
     **dict.fromkeys(["learn_A", "learn_B", "learn_D"], "Whichever of pA, pB and pD you pass is learned."),
     **dict.fromkeys(["lr_pA", "lr_pB"], "Set learning_rate in the model's settings."),
+    "use_utility": "Leave out C instead.",
+    "use_states_info_gain": "Policies are always valued for what they would reveal about the states.",
+    "learn_E": "Give the model policy_counts, which grow into habits.",
     "inference_algo": "States are inferred as by pymdp's default, fixed-point iteration.",
 }
 

@@ -39,7 +39,7 @@ def checked_seeds(seeds: Any) -> list[Seed]:
         if not isinstance(seed, RandomState) and not (
             isinstance(seed, int | np.integer) and 0 <= seed < 2**32
         ):
-            raise InputError(f"seeds holds {seed!r}; expected whole numbers from 0 to {2**32 - 1}.")
+            raise InputError(f"A seed is {seed!r}; expected a whole number from 0 to {2**32 - 1}.")
     generators = [id(seed) for seed in listed if isinstance(seed, RandomState)]
     if len(set(generators)) < len(generators):
         raise InputError("seeds holds the same RandomState twice; each subject needs its own.")

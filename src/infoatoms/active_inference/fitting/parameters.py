@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import inspect
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -19,8 +20,17 @@ Builder = Callable[..., Model]
 _Change = Callable[[Model, float], Model]
 
 
+def _between(low: float, high: float, share: float) -> float:
+    """Wide ranges are logarithmic, except near 0: choices are certain over most of their length."""
+    if 0 < 10 * low <= high:
+        return low * (high / low) ** share
+    if high - low > 10:
+        return math.sinh((1 - share) * math.asinh(low) + share * math.asinh(high))
+    return low + (high - low) * share
+
+
 class Box:
-    """Named ranges, searched as a unit cube. A positive range of tenfold or more is logarithmic."""
+    """Named ranges, searched as a unit cube."""
 
     def __init__(self, bounds: Mapping[str, tuple[float, float]]) -> None:
         if not isinstance(bounds, Mapping):
@@ -36,8 +46,7 @@ class Box:
     def values(self, point: np.ndarray) -> dict[str, float]:
         values = {}
         for (name, (low, high)), share in zip(self.bounds.items(), point.tolist(), strict=True):
-            value = low * (high / low) ** share if 0 < 10 * low <= high else low + (high - low) * share
-            values[name] = high if share == 1 else min(value, high)
+            values[name] = {0: low, 1: high}.get(share, min(max(_between(low, high, share), low), high))
         return values
 
 
@@ -72,9 +81,20 @@ def _changes_of(model: Model) -> dict[str, _Change]:
     return changes
 
 
+def _check_keywords(build: Builder, names: list[str]) -> None:
+    try:
+        inspect.signature(build).bind(**dict.fromkeys(names))
+    except TypeError as error:
+        raise InputError(
+            f"The function cannot make a model from the parameters {names}: {error}. It must take each as a "
+            "keyword, except lapse, and need no others."
+        ) from None
+
+
 def builder_of(model: Model | Builder, names: list[str]) -> Builder:
     """A function from the parameters, as keywords, to a model."""
     if callable(model):
+        _check_keywords(model, names)
         return model
     if not isinstance(model, Model):
         raise InputError(

@@ -68,6 +68,11 @@ class Search:
         points = stats.qmc.Sobol(self.size, scramble=False).random_base2(doublings) + 0.5 ** (doublings + 1)
         for start in points[np.argsort(-self._heights(points), kind="stable")[:starts]]:
             self._climb(start, self._cube, tolerance=1e-5)
+        # Where the whole scan was flat, a narrow peak may lie between it and a bound.
+        top, axes = self.maximum, np.eye(self.size, dtype=bool)
+        faces = np.vstack([np.where(axes, bound, self.best) for bound in (0.0, 1.0)])
+        if self._heights(faces).max() > top + _BETTER:
+            self._climb(self.best, self._cube, tolerance=1e-5)
 
     def interval_ends(self) -> np.ndarray:
         """(parameter, low or high, parameter): the accepted points that are extreme in each parameter."""
@@ -150,7 +155,7 @@ class Search:
             return self._margin(self._heights((start + share * way)[None])[0], top)
 
         if along(1) < 0 < along(0):
-            edge = start + optimize.brentq(along, 0, 1, xtol=1e-4) * way
+            edge = start + optimize.brentq(along, 0, 1, xtol=1e-9, rtol=1e-3) * way
             if self.size > 1:
                 self._minimise_if_accepted(lambda x: (-direction @ x, -direction), edge, top, _FINE)
 

@@ -19,7 +19,7 @@ from .results import Fit
 from .search import Search
 
 MAX_PARAMETERS = 32
-_AT_BOUND = 1e-3  # of the range searched
+_AT_BOUND = 1e-3  # of the interval's own length
 _RANGED = ("degeneracy", "redundancy")
 
 
@@ -92,7 +92,7 @@ class _Subject:
         rows = [[subject, name, value] for name, value in self.box.values(best).items()]
         if ends is not None:
             lows, highs = ends[:, 0].diagonal(), ends[:, 1].diagonal()
-            identified = (lows > _AT_BOUND) & (highs < 1 - _AT_BOUND)
+            identified = np.minimum(lows, 1 - highs) > _AT_BOUND * (highs - lows)
             limits = self.box.values(lows).values(), self.box.values(highs).values()
             for row, *interval in zip(rows, *limits, identified, strict=True):
                 row.extend(interval)
