@@ -90,7 +90,10 @@ def test_blocks_of_tables_give_what_each_subsets_own_rows_give(order, measure, m
     np.testing.assert_allclose(from_tables, decompose(sources, target, order, measure).atoms, atol=tolerance)
 
 
-@pytest.mark.parametrize(("n_sources", "order", "n_symbols"), [(3, 1, 20), (40, 1, 4), (40, 2, 4), (4, 3, 2)])
+@pytest.mark.parametrize(
+    ("n_sources", "order", "n_symbols"),
+    [(3, 1, 20), (40, 1, 4), (40, 2, 4), (40, 1, 3), (40, 2, 6), (4, 3, 2)],
+)
 def test_tables_summed_over_blocks_tell_what_the_blocks_rows_tell(n_sources, order, n_symbols):
     sources, target = dependent_sample(3000, n_sources, n_symbols, 3)
     blocks = np.arange(3000) % 4

@@ -85,6 +85,7 @@ def count_blocks(
     counter = choose_counter(sources, cases, n_classes * n_blocks, groups)
     if not isinstance(counter, TableCounter):
         return None
+    n_states = counter.radix ** groups.shape[1]  # packing may have added symbols that never occur
     class_of, block_of = np.divmod(np.flatnonzero(np.bincount(cases)), n_blocks)
     tables = np.zeros((n_blocks, len(groups), n_states, n_classes), np.uint32)
 

@@ -126,6 +126,8 @@ def _can_be_positive(margins: np.ndarray, observed: np.ndarray) -> np.ndarray:
         b_eq=np.zeros(sums.shape[0]),
         bounds=[(None if seen else 0, None) for seen in observed] + [(0, 1)] * len(empty),
     )
+    if not solution.success:  # no cell is then ruled out, and the fit takes the long way
+        return np.ones(n_cells, bool)
     possible = observed.copy()
     possible[empty] = solution.x[n_cells:] > 0.5
     return possible
