@@ -10,8 +10,8 @@ Item = TypeVar("Item")
 
 _SECONDS_UNSHOWN = 2
 _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} to go"
-# The bar, and the share of it that the running step fills.
-_running: ContextVar[tuple[Any, float] | None] = ContextVar("progress", default=None)
+# The bar, the share of it that the running step fills, and where that step ends.
+_running: ContextVar[tuple[Any, float, float] | None] = ContextVar("progress", default=None)
 
 
 @contextmanager
@@ -51,8 +51,9 @@ def steps(items: Iterable[Item], count: int) -> Iterator[Item]:
 
 @contextmanager
 def _filling(bar: Any, share: float) -> Iterator[None]:
-    end, outer = min(bar.n + share, 1.0), _running.get()
-    _running.set((bar, share))
+    outer = _running.get()
+    end = min(bar.n + share, 1.0 if outer is None else outer[2])
+    _running.set((bar, share, end))
     try:
         yield
     finally:

@@ -232,6 +232,17 @@ def test_slow_work_shows_a_bar_in_a_terminal_only(is_terminal, monkeypatch, rng)
     assert ("to go" in screen.getvalue()) if is_terminal else not screen.getvalue()
 
 
+def test_the_bar_moves_with_the_work_and_is_not_full_before_its_end(monkeypatch, rng):
+    def noting(generator):
+        places.append(progress._running.get()[0].n)
+        return generator.permutation(400)
+
+    places = []
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    ia.analyze(rng.normal(size=(400, 60)), rng.integers(2, size=400), surrogates=noting, **FEW)
+    assert places == sorted(places) and places[0] < 0.1 and 0.5 < places[-1] < 0.9
+
+
 @pytest.mark.parametrize("case", calibration_questions.CASES[::4], ids=", ".join)
 def test_a_quick_part_of_the_calibration_finds_what_is_there_and_little_else(case):
     rows = calibration_questions.calibrate(case, 3)

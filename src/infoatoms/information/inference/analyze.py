@@ -21,7 +21,7 @@ from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import choose_surrogates
 from infoatoms.information.kernels.devices import on_device
 from infoatoms.information.measures.catalogue import Measure, check_measures
-from infoatoms.progress import progress
+from infoatoms.progress import progress, step
 
 
 def analyze(
@@ -157,10 +157,12 @@ def analyze_measures(
     now, later, episodes = lagged_rows(lag, episodes, len(effects[0]))
     with progress("analyze"):
         causes, effects = [block[now] for block in causes], [block[later] for block in effects]
-        condition = as_condition([block[now] for block in conditions], effects) if conditions else None
-        sample = how.sample(causes, effects, selection, condition)
+        with step(0.05):
+            condition = as_condition([block[now] for block in conditions], effects) if conditions else None
+            sample = how.sample(causes, effects, selection, condition)
         rows = rows_of(sample, episodes, surrogates)
         null = choose_surrogates(surrogates, n_surrogates, rows, sample.classes, block_length, condition)
-        found = estimate(sample, rows, null, seed)
+        with step(0.95):
+            found = estimate(sample, rows, null, seed)
     recipe = keep_recipe(sample, rows, surrogates, block_length, seed)
     return analyses(found, sample, rows, null, confidence, recipe)

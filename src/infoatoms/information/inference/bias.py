@@ -63,7 +63,7 @@ def halve_at_once(
     numbers = np.arange(int(blocks.max()) + 1)
     sides = np.bitwise_count(numbers & np.array(list(splits or numbers[1:]))[:, None]) % 2 == 0
     unions = np.vstack((numbers >= 0, np.hstack((sides, ~sides)).reshape(-1, len(numbers))))
-    with step(1 / (1 + len(sides))):
+    with step(1 / len(unions)):
         values = iter(statistics(blocks, unions))
         whole = next(values)
     total = squares = np.zeros(1, whole.dtype)

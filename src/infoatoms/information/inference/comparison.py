@@ -178,9 +178,8 @@ def _open_bias(value: float, first: Bracket, second: Bracket) -> tuple[float, fl
     likeness = _ratio(first.high - first.low, second.high - second.low) * _ratio(first.unseen, second.unseen)
     alike = value, first.low - second.low, first.high - second.high
     opposed = first.low - second.high, first.high - second.low
-    return likeness * min(alike) + (1 - likeness) * opposed[0], likeness * max(alike) + (
-        1 - likeness
-    ) * opposed[1]
+    low, high = likeness * np.array([min(alike), max(alike)]) + (1 - likeness) * np.array(opposed)
+    return float(low), float(high)
 
 
 def _ratio(one: float, other: float) -> float:

@@ -54,17 +54,19 @@ def estimate(sample: Sample, rows: Rows, surrogates: Surrogates, seed: int) -> E
     gains = choose_gains(problem.measures, rows.episodes is not None, blocks)
     probe = choose_probe(problem, rng)
     probed = problem if probe is None else problem.of(probe)
-    share = 0.9 / (1 + len(subsets) / (_PROBE_PASSES * len(probed.selection.subsets)))
+    share = 0.8 / (1 + len(subsets) / (_PROBE_PASSES * len(probed.selection.subsets)))
     with step(share):
         null = run_surrogates(probed, surrogates, blocks, gains, rng)
-    parts = measure_parts(sample, mean_part(null.plugin).min(), blocks, gains.linear)
+    with step(0.04):
+        parts = measure_parts(sample, mean_part(null.plugin).min(), blocks, gains.linear)
     worst = rows._replace(memory=max(rows.memory, rows.source_memory)) if surrogates.may_forget else rows
     run = _Run(sample, worst, blocks, gains, null, parts, surrogates.name == "permutation")
-    with step(0.95 - share):
+    with step(0.91 - share):
         found = run.correct_all(probe, surrogates.draw(rng))
     if probe is not None:
         noisy, weights = with_standouts(probe, subsets, found.variance)
-        found.noise = run.halve_fully(noisy, len(weights) * weights)
+        with step(0.05):
+            found.noise = run.halve_fully(noisy, len(weights) * weights)
     evidence = Evidence(
         found.mean,
         *found.noise,

@@ -22,12 +22,16 @@ def run_in_slices(work: Callable[[slice], object], n_items: int, steps: float) -
     # Long jobs are cut finer, which balances the load and lets Ctrl-C through between slices.
     pieces = max(threads, min(n_items, useful // 100))
     slices = [slice(*ends) for ends in pairwise(n_items * i // pieces for i in range(pieces + 1))]
-    if threads == 1:
+    if pieces == 1:
+        work(slices[0])
+    elif threads == 1:
         for part in shown(slices, pieces):
             work(part)
     else:
         with ThreadPoolExecutor(threads) as pool:
-            list(shown(pool.map(work, slices), pieces))
+            done = pool.map(work, slices)
+            # A short job is no step of its own: its caller may run many.
+            list(shown(done, pieces) if pieces > threads else done)
 
 
 def _allowed_threads() -> int:
