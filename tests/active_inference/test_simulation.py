@@ -93,7 +93,7 @@ def test_memory_does_not_grow_with_trials_that_are_not_kept():
 
     model = random_model()
     simulate(model)
-    assert peak(1000) < 1.2 * peak(200)
+    assert peak(8000) < 2 * peak(200)  # the peak varies by half from call to call
 
 
 def test_running_beliefs_are_where_each_epochs_firing_ends():
