@@ -51,6 +51,12 @@ class Selection(NamedTuple):
         return parts, np.ascontiguousarray(numbers.reshape(order, -1).T)
 
 
+def named_subsets(subsets: np.ndarray, names: list[str] | None) -> list[tuple[Any, ...]]:
+    """Each subset as a tuple of its members' names or, without any, of their numbers."""
+    members = subsets if names is None else np.array(names, object)[subsets]
+    return list(zip(*members.T.tolist(), strict=True))
+
+
 def select(
     n_columns: int,
     labels: list[str] | None,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from infoatoms.errors import InputError
+from infoatoms.information.data.subsets import named_subsets
 from infoatoms.information.kernels.counting import MUTUAL, REDUNDANCY, SYNERGY, UNIQUE
 
 if TYPE_CHECKING:
@@ -98,9 +99,8 @@ class Decomposition:
         """A row per subset: its sources, each quantity, also normalised, and each member's unique part."""
         import pandas as pd
 
-        members = self.subsets if self.names is None else np.array(self.names, object)[self.subsets]
         return pd.DataFrame(
-            {"sources": list(map(tuple, members.tolist()))}
+            {"sources": named_subsets(self.subsets, self.names)}
             | {quantity: self.per_subset(quantity) for quantity in QUANTITIES + NORMALISED}
             | {f"unique_{member}": self.atoms[:, UNIQUE + member] for member in range(self.order)}
         )

@@ -9,6 +9,7 @@ import numpy as np
 from infoatoms.errors import InputError
 from infoatoms.information.data.episodes import as_episodes
 from infoatoms.information.data.sparsity import require_distribution, spot_checks
+from infoatoms.information.data.subsets import named_subsets
 from infoatoms.information.data.symbols import Symbols, as_symbols
 from infoatoms.information.data.tables import as_numbers, column_names, require_same_index
 from infoatoms.information.display import Tabular
@@ -70,9 +71,8 @@ class IntegratedDecomposition(Tabular):
         """A row per pair."""
         import pandas as pd
 
-        members = self.pairs if self.names is None else np.array(self.names, object)[self.pairs]
         columns = dict(zip(ATOMS, self.per_pair.T, strict=True))
-        return pd.DataFrame({"sources": list(map(tuple, members.tolist())), **columns})
+        return pd.DataFrame({"sources": named_subsets(self.pairs, self.names), **columns})
 
     def _heading(self) -> list[str]:
         return [f"{self.measure}, mean of {len(self.pairs):,} pair(s), from past (rows) to future (bits)"]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from infoatoms.information.data.subsets import named_subsets
 from infoatoms.information.inference.dynamics.pairs import PairEvidence
 from infoatoms.information.inference.estimates import Estimate, Estimates
 from infoatoms.information.inference.multiplicity import Tests
@@ -87,10 +88,9 @@ class Dynamics(Estimates):
         import pandas as pd
 
         plugin, tests = self.plugin.per_subset(atom), self._tests(atom)
-        members = self.pairs if tests.names is None else np.array(tests.names, object)[self.pairs]
         return pd.DataFrame(
             {
-                "sources": list(map(tuple, members.tolist())),
+                "sources": named_subsets(self.pairs, tests.names),
                 "value": self.corrected.per_subset(atom).astype(float),
                 "plugin": plugin,
                 "chance": plugin - tests.values,

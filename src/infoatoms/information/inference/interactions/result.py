@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from infoatoms.information.data.subsets import named_subsets
 from infoatoms.information.inference.bias import halve
 from infoatoms.information.inference.estimates import Estimate, Estimates
 from infoatoms.information.inference.interactions.independence import Independence
@@ -68,9 +69,8 @@ class Interactions(Estimates):
         """A row per subset: its `sources` as a tuple, and each corrected quantity."""
         import pandas as pd
 
-        members = self.subsets if self.names is None else np.array(self.names, object)[self.subsets]
         values = {quantity: self.per_subset(quantity) for quantity in INTERACTIONS}
-        return pd.DataFrame({"sources": list(map(tuple, members.tolist()))} | values)
+        return pd.DataFrame({"sources": named_subsets(self.subsets, self.names)} | values)
 
     def _heading(self) -> list[str]:
         n_subsets, order = self.subsets.shape
