@@ -61,7 +61,8 @@ def halve_at_once(
 ) -> Halves:
     """As `halve`, for a statistic that takes the blocks and all (union, block) unions, the whole first."""
     numbers = np.arange(int(blocks.max()) + 1)
-    sides = np.bitwise_count(numbers & np.array(list(splits or numbers[1:]))[:, None]) % 2 == 0
+    is_even = np.array([number.bit_count() % 2 == 0 for number in range(len(numbers))])
+    sides = is_even[numbers & np.array(list(splits or numbers[1:]))[:, None]]  # rows of a Hadamard matrix
     unions = np.vstack((numbers >= 0, np.hstack((sides, ~sides)).reshape(-1, len(numbers))))
     with step(1 / len(unions)):
         values = iter(statistics(blocks, unions))

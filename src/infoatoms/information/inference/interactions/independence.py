@@ -1,6 +1,7 @@
 """What groups of variables show by chance, when each keeps its own dynamics and none depends on another."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import comb
 from typing import Any, NamedTuple
 
@@ -60,11 +61,12 @@ def _suspects(values: np.ndarray) -> np.ndarray:
     """The few variables that most resemble their past. If these show no time, the many need no look."""
     n_samples = values.shape[1]
     centred = values - values.mean(axis=1, keepdims=True)
-    signs = [np.abs(np.vecdot(centred[:, lag:], centred[:, :-lag])) for lag in (1, 2)]
+    dot = partial(np.einsum, "vs,vs->v")
+    signs = [np.abs(dot(centred[:, lag:], centred[:, :-lag])) for lag in (1, 2)]
     for n_stretches in (8, int(np.sqrt(n_samples))):
         sums = np.add.reduceat(centred, np.arange(n_stretches) * n_samples // n_stretches, axis=1)
-        signs.append(np.vecdot(sums, sums))
-    shares = np.array(signs) / np.vecdot(centred, centred).clip(1e-12)
+        signs.append(dot(sums, sums))
+    shares = np.array(signs) / dot(centred, centred).clip(1e-12)
     return values[np.unique(np.argsort(-shares)[:, :_SUSPECTS])]
 
 
