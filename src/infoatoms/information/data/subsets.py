@@ -57,6 +57,16 @@ def named_subsets(subsets: np.ndarray, names: list[str] | None) -> list[tuple[An
     return list(zip(*members.T.tolist(), strict=True))
 
 
+def mean_per_unit(subsets: np.ndarray, values: np.ndarray, n_units: int) -> np.ndarray:
+    """Each unit's mean over the subsets that hold it, or NaN if none does.
+
+    `values` has a number for each subset or, in the shape of `subsets`, for each of its members.
+    """
+    by_member = np.broadcast_to(values.reshape(len(subsets), -1), subsets.shape)
+    counts = np.bincount(subsets.ravel(), minlength=n_units)
+    return np.bincount(subsets.ravel(), by_member.ravel(), n_units) / np.where(counts, counts, np.nan)
+
+
 def select(
     n_columns: int,
     labels: list[str] | None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.data.subsets import named_subsets
+from infoatoms.information.data.subsets import mean_per_unit, named_subsets
 from infoatoms.information.kernels.counting import MUTUAL, REDUNDANCY, SYNERGY, UNIQUE
 
 if TYPE_CHECKING:
@@ -86,10 +86,8 @@ class Decomposition:
 
         For "unique", that is the source's own unique information.
         """
-        members = self.subsets.ravel()
-        own = self.atoms[:, UNIQUE:] if quantity == "unique" else self.per_subset(quantity).repeat(self.order)
-        counts = np.bincount(members, minlength=self.n_sources)
-        return np.bincount(members, own.ravel(), self.n_sources) / np.where(counts, counts, np.nan)
+        values = self.atoms[:, UNIQUE:] if quantity == "unique" else self.per_subset(quantity)
+        return mean_per_unit(self.subsets, values, self.n_sources)
 
     def to_dict(self) -> dict[str, float]:
         """Each quantity's mean over the subsets."""

@@ -9,7 +9,7 @@ import numpy as np
 from infoatoms.errors import InputError
 from infoatoms.information.data.episodes import as_episodes
 from infoatoms.information.data.sparsity import require_distribution, spot_checks
-from infoatoms.information.data.subsets import named_subsets
+from infoatoms.information.data.subsets import mean_per_unit, named_subsets
 from infoatoms.information.data.symbols import Symbols, as_symbols
 from infoatoms.information.data.tables import as_numbers, column_names, require_same_index
 from infoatoms.information.display import Tabular
@@ -62,10 +62,8 @@ class IntegratedDecomposition(Tabular):
 
         The unit itself is "x", so that "x->y" is what it sends and "y->x" what it receives.
         """
-        totals = np.bincount(self.pairs[:, 0], self.per_subset(atom), self.n_units)
-        totals += np.bincount(self.pairs[:, 1], self.per_subset(mirrored(atom)), self.n_units)
-        counts = np.bincount(self.pairs.ravel(), minlength=self.n_units)
-        return totals / np.where(counts, counts, np.nan)
+        by_member = np.column_stack((self.per_subset(atom), self.per_subset(mirrored(atom))))
+        return mean_per_unit(self.pairs, by_member, self.n_units)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per pair."""
