@@ -1,5 +1,8 @@
+import pandas as pd
 import pytest
 
+from infoatoms.report.exhibits import Exhibit
+from infoatoms.report.figures import save_exhibits
 from infoatoms.report.markdown import fill_pages
 from tests.report.judged import judged_lab
 
@@ -41,3 +44,14 @@ def test_a_table_without_its_end_does_not_swallow_the_prose_before_the_next(resu
     page.write_text("<!-- claims: claim0 -->\nProse stays.\n<!-- claims: claim1 -->\n<!-- end -->\n")
     fill_pages(results, [page])
     assert "Prose stays." in page.read_text()
+
+
+def test_a_table_of_the_report_is_written_and_blocks_without_results_are_kept(results, tmp_path, capsys):
+    save_exhibits(results / "s", [Exhibit("solved", "", "", pd.DataFrame({"task": ["a|b"], "share": [0.5]}))])
+    kept = "<!-- table: s/other -->\nkept\n<!-- end -->\n<!-- speed: s -->\nkept\n<!-- end -->\n"
+    page = tmp_path / "findings.md"
+    page.write_text(f"<!-- table: s/solved -->\n<!-- end -->\n{kept}")
+    fill_pages(results, [page])
+    assert "| Task | Share |\n|---|---|\n| a\\|b | 0.500 |\n" in page.read_text()
+    assert page.read_text().endswith(kept)
+    assert "s has no table called other; it has solved" in capsys.readouterr().out

@@ -1,7 +1,10 @@
-"""Writes stored verdicts into Markdown pages: `python -m infoatoms.report.markdown RESULTS PAGE...`.
+"""Writes stored results into Markdown pages: `python -m infoatoms.report.markdown RESULTS PAGE...`.
 
-In a page, whatever stands between `<!-- KIND: NAMES -->` and `<!-- end -->` is replaced. The kind is `tally`
-or `claims`, for families or single claims, or `sweep`, for groups of a sweep.
+In a page, whatever stands between `<!-- KIND: NAMES -->` and `<!-- end -->` is replaced. The kinds are:
+
+- `claims` and `tally`: the verdicts on families or single claims, and how many there are of each;
+- `sweep`: for groups of a sweep, the share of settings with each verdict;
+- `table`: any table of the report, as `STUDY/NAME` for `results/STUDY/figures/NAME.csv`.
 """
 
 from __future__ import annotations
@@ -9,7 +12,7 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -17,11 +20,35 @@ import typer
 
 from infoatoms.errors import InputError
 from infoatoms.experiment.robustness.stored import SHARES, GroupResults
+from infoatoms.experiment.sealed import verified_seal
 from infoatoms.files import atomic_path
 from infoatoms.report import wording
+from infoatoms.report.sections import saved_items
 from infoatoms.report.wording import METHODS, Entry
 
-BLOCK = re.compile(r"^<!-- (tally|claims|sweep): ([^\n]+?) -->\n(?:(?!^<!-- ).)*?^<!-- end -->$", re.M | re.S)
+BLOCK = re.compile(r"^<!-- (\w+): ([^\n]+?) -->\n(?:(?!^<!-- ).)*?^<!-- end -->$", re.M | re.S)
+
+
+def markdown_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A table whose cells stay text, whatever they hold."""
+
+    def line(cells: Sequence[object]) -> str:
+        texts = (re.sub(r"([\\|]|<(?! ))", r"\\\1", " ".join(str(cell).split())) for cell in cells)
+        return f"| {' | '.join(texts)} |"
+
+    return "\n".join([line(head), "|---" * len(head) + "|", *map(line, rows)])
+
+
+def rewrite_blocks(page: Path, fill: Callable[[str, list[str]], str | None]) -> None:
+    """Replace each marked block of a page by `fill(kind, names)`, or leave it if that is None."""
+
+    def rewritten(block: re.Match[str]) -> str:
+        content = fill(block[1], [name.strip() for name in block[2].split(",")])
+        return block[0] if content is None else f"<!-- {block[1]}: {block[2]} -->\n{content}\n\n<!-- end -->"
+
+    text = BLOCK.sub(rewritten, page.read_text(encoding="utf-8"))
+    with atomic_path(page) as scratch:
+        scratch.write_text(text, encoding="utf-8")
 
 
 def fill_pages(results: Path, pages: list[Path]) -> None:
@@ -32,26 +59,35 @@ def fill_pages(results: Path, pages: list[Path]) -> None:
     if not all("least_favourable" in entry for entry in entries):
         sys.exit(f"The verdicts in {results} are an earlier version's. Run `infoatoms report` first.")
     for page in pages:
-        if not page.is_file() or not BLOCK.search(text := page.read_text(encoding="utf-8")):
+        if not page.is_file() or not BLOCK.search(page.read_text(encoding="utf-8")):
             sys.exit(
                 f"{page} is no page with a marked table, such as `<!-- claims: NAME -->` to `<!-- end -->`."
             )
-        with atomic_path(page) as scratch:
-            scratch.write_text(BLOCK.sub(partial(_filled, results, entries, page), text), encoding="utf-8")
+        rewrite_blocks(page, partial(_fill, results, entries, page))
 
 
-def _filled(results: Path, entries: Sequence[Entry], page: Path, block: re.Match[str]) -> str:
-    kind, names = block[1], [name.strip() for name in block[2].split(",")]
+def _fill(results: Path, entries: Sequence[Entry], page: Path, kind: str, names: list[str]) -> str | None:
+    block = f"{kind}: {', '.join(names)}"
     try:
-        if kind == "sweep":
-            content = "\n\n".join(_shares(results / "sweep" / name) for name in names)
-        else:
-            content = {"tally": _tally, "claims": _claims}[kind](_chosen(entries, names))
+        content = _content(results, entries, kind, names)
     except InputError as error:
-        print(f"{page}: LEFT AS IT WAS, {kind}: {block[2]} ({error})")
-        return block[0]
-    print(f"{page}: wrote {kind}: {block[2]}")
-    return f"<!-- {kind}: {block[2]} -->\n{content}\n\n<!-- end -->"
+        print(f"{page}: LEFT AS IT WAS, {block} ({error})")
+        return None
+    print(f"{page}: wrote {block}")
+    return content
+
+
+def _content(results: Path, entries: Sequence[Entry], kind: str, names: list[str]) -> str:
+    match kind:
+        case "tally":
+            return _tally(_chosen(entries, names))
+        case "claims":
+            return _claims(_chosen(entries, names))
+        case "sweep":
+            return "\n\n".join(_shares(results / "sweep" / name) for name in names)
+        case "table":
+            return "\n\n".join(_saved_table(results, name) for name in names)
+    raise InputError("the kinds are tally, claims, sweep and table")
 
 
 def _chosen(entries: Sequence[Entry], names: Sequence[str]) -> list[Entry]:
@@ -68,9 +104,8 @@ def _chosen(entries: Sequence[Entry], names: Sequence[str]) -> list[Entry]:
 
 def _tally(entries: Sequence[Entry]) -> str:
     rows = [[METHODS[key], *counts.values()] for key, counts in wording.tally(entries).items()]
-    return (
-        f"{wording.answer(entries)}\n\n{_table(['', *map(str.capitalize, wording.VERDICT_MEANINGS)], rows)}"
-    )
+    head = ["", *map(str.capitalize, wording.VERDICT_MEANINGS)]
+    return f"{wording.answer(entries)}\n\n{markdown_table(head, rows)}"
 
 
 def _claims(entries: Sequence[Entry]) -> str:
@@ -83,7 +118,7 @@ def _claims(entries: Sequence[Entry]) -> str:
         ]
         for entry in entries
     ]
-    return _table(["Claim", "Unit; prediction", "Seeds", *METHODS.values()], rows)
+    return markdown_table(["Claim", "Unit; prediction", "Seeds", *METHODS.values()], rows)
 
 
 def _cell(entry: Entry, prefix: str) -> str:
@@ -104,15 +139,19 @@ def _shares(folder: Path) -> str:
         GroupResults(folder).overview().map(lambda cell: f"{cell:.0%}" if isinstance(cell, float) else cell)
     )
     table["claim"] = "`" + table["claim"] + "`"
-    return _table([name.capitalize() for name in table], table.to_numpy().tolist())
+    return markdown_table([name.capitalize() for name in table], table.to_numpy().tolist())
 
 
-def _table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def line(cells: Sequence[object]) -> str:
-        texts = (re.sub(r"([\\|]|<(?! ))", r"\\\1", " ".join(str(cell).split())) for cell in cells)
-        return f"| {' | '.join(texts)} |"
-
-    return "\n".join([line(head), "|---" * len(head) + "|", *map(line, rows)])
+def _saved_table(results: Path, address: str) -> str:
+    study, _, name = address.partition("/")
+    if (verified_seal(results / study) or {}).get("quick"):
+        raise InputError(f"{study} has had only a quick run")
+    tables = {item.name: item.table for item in saved_items(results / study) if item.table}
+    if name not in tables:
+        raise InputError(f"{study} has no table called {name}; it has {', '.join(tables) or 'none'}")
+    return markdown_table(
+        [head[:1].upper() + head[1:] for head in tables[name]["columns"]], tables[name]["data"]
+    )
 
 
 if __name__ == "__main__":
