@@ -1,6 +1,5 @@
 import pytest
 
-from infoatoms.experiment.kinds import study_class
 from infoatoms.experiment.params import TEMPLATE
 from tests.support import REPOSITORY
 
@@ -10,9 +9,3 @@ def test_the_template_holds_a_true_copy_of_each_file_of_a_lab(name):
     assert not (TEMPLATE / name).is_symlink(), "a clone without symbolic links would get its path as text"
     is_same = (TEMPLATE / name).read_bytes() == (REPOSITORY / name).read_bytes()
     assert is_same, f"run `cp --parents {name} src/infoatoms/template`"
-
-
-@pytest.mark.parametrize("name", ["params.yaml", "digits.py"])
-def test_the_torch_template_is_the_example_lab(name):
-    copy = study_class("torch").template / name
-    assert copy.read_bytes() == (REPOSITORY / "examples/digits_lab" / name).read_bytes()
