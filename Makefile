@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # Two test processes of one thread each; the tests of whole runs start their own workers besides.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test test-system lint bench
+.PHONY: run test test-system lint docs bench
 
 run: $(VENV)/.has-package
 	$(BIN)/infoatoms run --quick
@@ -21,6 +21,9 @@ lint: $(VENV)/.has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.has-dev
+	$(BIN)/sphinx-build -W --keep-going -q docs site
 
 # The peers bring JAX and pins of their own, so they get an environment of their own.
 # The arena's peer needs Python 3.14, so that ratio comes from the environment that .ci/run leaves.

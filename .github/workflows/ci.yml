@@ -24,5 +24,5 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install --yes strace
       # The reference data is not distributed with the project. With CI unset, the tests that need it skip.
       - run: env -u CI make test
-      - run: env -u CI make lint test-system
+      - run: env -u CI make lint docs test-system
         if: matrix.python == '3.11'
