@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from infoatoms.errors import InputError
+from infoatoms.optional import explaining_missing
+
+with explaining_missing("Plotting"):
+    import matplotlib.pyplot as plt
+    from matplotlib.axes import Axes
 
 # Okabe and Ito's palette, which stays distinct under the common colour-vision deficiencies.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")

@@ -1,6 +1,7 @@
 """The `infoatoms` command. Each subcommand imports what it needs only when it runs."""
 
 import errno
+import io
 import pkgutil
 import sys
 from typing import Annotated
@@ -9,6 +10,7 @@ import typer
 
 from infoatoms import __version__
 from infoatoms.errors import InfoatomsError
+from infoatoms.optional import explaining_missing
 
 COMMANDS = {
     "run": "experiments:run",
@@ -44,8 +46,12 @@ def options(version: Annotated[bool, typer.Option("--version", help="Print the v
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every column's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="infoatoms")
+        with explaining_missing("This command"):
+            # On Windows, a pattern for columns such as `h*` would otherwise be matched against files.
+            app(prog_name="infoatoms", windows_expand_args=False)
     except InfoatomsError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

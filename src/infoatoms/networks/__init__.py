@@ -1,5 +1,5 @@
 """Torch models: recording, profiling and lesioning any network, and training small ones in ensembles."""
 
-import lazy_loader
+from infoatoms.optional import lazy_names
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__ = lazy_names(__name__, __file__)

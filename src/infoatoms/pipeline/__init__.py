@@ -3,8 +3,10 @@
 import os
 import sys
 
+from infoatoms.optional import require_whole_product
 from infoatoms.privacy import turn_off_telemetry
 
+require_whole_product(__name__, "mlflow", "prefect", "loky", "psutil")
 turn_off_telemetry()
 # Prefect's temporary server takes about as long to start as its default limit of 20 s.
 os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "180")

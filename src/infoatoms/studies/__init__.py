@@ -1,5 +1,9 @@
 """A folder for each kind of study, with its settings, steps, claims and figures."""
 
+from infoatoms.optional import require_whole_product
+
+require_whole_product(__name__, "ruamel.yaml", "pydantic", "matplotlib", "torch")
+
 # The kinds that params.yaml can name, in the order in which their claims are reported.
 KINDS = {
     "torch": "infoatoms.studies.torch_model.settings:TorchStudy",
