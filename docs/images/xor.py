@@ -25,8 +25,9 @@ for (scatter, bars), (title, (bits, label)) in zip(axes.T, CASES.items(), strict
     scatter.set(title=title, xlabel="Unit 1", ylabel="Unit 2", xticks=[], yticks=[])
 
     result = ia.decompose(ia.discretize(units, edges=[0.5]), label)
-    values = [round(getattr(result, quantity), 2) + 0.0 for quantity in QUANTITIES]  # no "-0"
-    bars.bar_label(bars.barh(QUANTITIES, values, color="0.4"), fmt="%g bit", padding=4)
+    values = [round(getattr(result, quantity), 2) for quantity in QUANTITIES]
+    labels = [f"{value:g} bit" if value else "0" for value in values]
+    bars.bar_label(bars.barh(QUANTITIES, values, color="0.4"), labels, padding=4)
     bars.set(xlim=(0, 1.4), xticks=[])
     bars.invert_yaxis()
     bars.spines[["top", "right", "bottom"]].set_visible(False)
