@@ -6,13 +6,14 @@ import tracemalloc
 
 import numpy as np
 
-from benchmarks.timing import best_seconds, print_ratios
+from benchmarks.tables import at_most, duration, print_table, ratios
+from benchmarks.timing import best_seconds
 from infoatoms.active_inference import Agent, Model, Settings, fit, simulate
 from infoatoms.active_inference.policies import all_policies
 from infoatoms.studies.word_repetition.task import patient, word_repetition_model
 from tests.active_inference.worlds import cue_chaining, random_task
 
-CLOCKS = {"wall": time.perf_counter, "CPU": time.process_time}
+TARGETS = {"pymdp": 2}
 
 
 def random_model(levels, outcomes, n_policies=5, epochs=3, time_constant=4):
@@ -103,14 +104,11 @@ def pymdp_runner(model, subjects, trials):
 def compare(title, model, subjects, trials):
     seeds = range(1, subjects + 1)
     contenders = {
-        "infoatoms": lambda: simulate(model, trials, seeds),
-        "infoatoms, one thread": lambda: simulate(model, trials, seeds, threads=1),
+        "infoatoms": lambda: simulate(model, trials, seeds, threads=1),
         "pymdp": pymdp_runner(model, subjects, trials),
     }
-    for name, clock in CLOCKS.items():
-        seconds = best_seconds(contenders, clock=clock)
-        each = {contender: total / (subjects * trials) for contender, total in seconds.items()}
-        print_ratios(f"{title}, {subjects} x {trials} trials: {name} time per subject and trial", each)
+    each = {name: total / (subjects * trials) for name, total in best_seconds(contenders).items()}
+    return ratios(f"{title}; {subjects} x {trials} trials", each, TARGETS)
 
 
 def pymdp_stepper(task, x64=False, iterations=16):
@@ -149,16 +147,18 @@ def compare_steps(title, task, steps):
             actions, prior, *_ = step(seen, prior)
             np.asarray(actions)  # an environment needs them
 
-    for name, clock in CLOCKS.items():
-        seconds = best_seconds({"infoatoms": ours, "pymdp": theirs}, clock=clock)
-        print_ratios(f"{title}: {name} time per step", {key: total / steps for key, total in seconds.items()})
+    seconds = best_seconds({"infoatoms": ours, "pymdp": theirs})
+    return ratios(title, {name: total / steps for name, total in seconds.items()}, TARGETS)
 
 
 def steps():
-    compare_steps("8 states, 4 policies", random_task(0, (4, 2), (4, 1), (4, 3, 2), depth=1), 200)
-    compare_steps("Cue chaining, 280 states, 625 policies", cue_chaining(), 10)
-    compare_steps("6,000 states, 216 policies", random_task(0, (30, 20, 10), (3, 2, 1), (30, 20), depth=3), 4)
-    compare_steps("1,000 levels, 64 policies", random_task(0, [1000], [4], [1000], depth=3), 1)
+    tasks = {
+        "8 states, 4 policies": (random_task(0, (4, 2), (4, 1), (4, 3, 2), depth=1), 200),
+        "Cue chaining: 280 states, 625 policies": (cue_chaining(), 10),
+        "6,000 states, 216 policies": (random_task(0, (30, 20, 10), (3, 2, 1), (30, 20), depth=3), 4),
+        "One factor of 1,000 levels, 64 policies": (random_task(0, [1000], [4], [1000], depth=3), 1),
+    }
+    print_table([compare_steps(title, *task) for title, task in tasks.items()], "active_inference_steps")
 
 
 def agreement(n_models=12, length=8):
@@ -202,7 +202,10 @@ def wide():
     dense = Model(likelihood=task["A"], transitions=task["B"], **shared)
     grid = Model(likelihood=[same], transitions=[sparse], **shared)
     seconds = best_seconds({"grid": lambda: simulate(grid), "dense": lambda: simulate(dense)}, rounds=1)
-    print_ratios("One trial of 1,000 levels and 64 policies: CPU time", seconds, ours="grid")
+    cells = {f"{name.capitalize()} transitions": duration(value) for name, value in seconds.items()}
+    print_table(
+        [{"Work": "One trial of four epochs, 1,000 levels and 64 policies"} | cells], "active_inference_wide"
+    )
 
 
 def fits(subjects=100, trials=100):
@@ -214,18 +217,20 @@ def fits(subjects=100, trials=100):
     learner, few = word_repetition_model(), subjects // 20
     learners = simulate(learner, trials, range(few))
     learning = {"action_precision": (0.5, 64), "learning_rate": (0.1, 4)}
-    print(f"\n### Fitting {trials} trials each\n\n| Subjects | Intervals | CPU time (s) |\n|---|---|---|")
+    rows = []
     for name, model, history, free in (
-        ("patients", patient, patients, bounds),
-        ("learners", learner, learners, learning),
+        ("patients: action precision and both lesions", patient, patients, bounds),
+        ("learners: action precision and learning rate", learner, learners, learning),
     ):
-        for level in (None, 0.95):
+        row = {"Subjects and parameters": f"{len(history.subjects)} {name}"}
+        for column, level in {"Without intervals": None, "With": 0.95}.items():
             start = time.process_time()
             fit(model, history.outcomes, history.actions, free, level=level)
-            print(
-                f"| {len(history.subjects)} {name} | {level} | {time.process_time() - start:.1f} |",
-                flush=True,
-            )
+            seconds = time.process_time() - start
+            at_most(f"seconds for 100 {name}, level {level}", 100 * seconds / len(history.subjects), 60)
+            row[column] = duration(seconds)
+        rows.append(row)
+    print_table(rows, "active_inference_fits")
 
 
 def memory():
@@ -243,10 +248,13 @@ def memory():
 
 def trials():
     words = word_repetition_model()
-    compare("Word repetition", words, subjects=50, trials=100)
-    compare("Word repetition", words, subjects=1, trials=200)
-    compare("600 states", random_model((10, 10, 6), (2, 3, 4)), subjects=50, trials=10)
-    compare("Time constant 5", random_model((5, 4, 3), (2, 3, 4), time_constant=5), subjects=50, trials=40)
+    rows = [
+        compare("Word repetition, 60 states", words, subjects=50, trials=100),
+        compare("Word repetition", words, subjects=1, trials=200),
+        compare("600 states", random_model((10, 10, 6), (2, 3, 4)), subjects=50, trials=10),
+        compare("60 states, `time_constant=5`", random_model((5, 4, 3), (2, 3, 4), time_constant=5), 50, 40),
+    ]
+    print_table(rows, "active_inference_trials")
 
 
 def main():

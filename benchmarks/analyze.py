@@ -10,51 +10,65 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from ast import literal_eval
+from collections.abc import Callable, Iterator
 from functools import partial
 from math import comb
+from statistics import median
 from typing import NamedTuple
 
 import numba
 import numpy as np
 
 import infoatoms as ia
+from benchmarks.tables import Row, at_least, at_most, duration, print_table
 
 
 class Work(NamedTuple):
-    """`sampled` is how many subsets an older release is timed on, if not on all."""
+    """With no classes the target is real. An older release is timed on `sampled` subsets, if not on all."""
 
     units: int
     classes: int = 10
     order: int = 2
     measure: str = "imin"
-    values: str = "telling"
+    values: str = "informative"
     samples: int = 20_000
     sampled: int | None = None
 
     def data(self) -> tuple[np.ndarray, np.ndarray]:
         rng, shape = np.random.default_rng(0), (self.samples, self.units)
-        labels = rng.integers(self.classes, size=self.samples)
+        target = (
+            rng.integers(self.classes, size=self.samples) if self.classes else rng.normal(size=self.samples)
+        )
         if self.values == "symbols":
-            return rng.integers(4, size=shape, dtype=np.uint8), labels
+            return rng.integers(4, size=shape, dtype=np.uint8), target
         sources = rng.standard_normal(shape, np.float32)
-        if self.values == "telling":
-            sources += 0.5 * rng.standard_normal((self.classes, self.units), np.float32)[labels]
-        return sources, labels
+        if self.values != "noise":
+            tuning = 0.5 * rng.standard_normal((self.classes or 1, self.units), np.float32)
+            sources += tuning[target] if self.classes else target[:, None] * tuning
+        return np.maximum(sources, 0) if self.values == "ReLU" else sources, target
+
+    def row(self) -> Row:
+        return {
+            "Samples x units": f"{self.samples:,} x {self.units:,}",
+            "Values": self.values,
+            "Classes": f"{self.classes:,}" if self.classes else "real target",
+            "Order": str(self.order),
+            "Measure": f"`{self.measure}`",
+        }
 
 
-VALUES = ("telling", "noise", "symbols")
-WORK = {
-    "classes": [Work(64, 1000, values=values, sampled=400) for values in VALUES],
-    "orders": [
-        *(Work(16, order=3, values=values) for values in VALUES),
-        *(Work(16, order=order, sampled=150) for order in (4, 5)),
-    ],
-    "measures": [Work(64, measure=name, sampled=n) for name, n in (("broja", 10), ("ccs", 40), ("sx", 60))],
-    "tall": [Work(8, samples=1_000_000)],
-    "wide-classes": [Work(768, 1000, sampled=600)],
-}
-WIDTHS = {"pairs": [Work(640), Work(768), Work(768, values="symbols")], "widest": [Work(4096)]}
+VALUES = ("informative", "noise", "symbols")
+WORK = [
+    *(Work(64, 1000, values=values, sampled=400) for values in VALUES),
+    Work(768, 1000, sampled=600),
+    Work(16, order=3),
+    *(Work(16, order=order, sampled=150) for order in (4, 5)),
+    *(Work(64, measure=name, sampled=n) for name, n in (("broja", 10), ("ccs", 40), ("sx", 60))),
+    *(Work(256, n, measure="gaussian", values=values) for values in ("informative", "ReLU") for n in (0, 10)),
+]
+TALL = Work(8, samples=1_000_000)
+WIDTHS = [Work(640), Work(768), Work(768, values="symbols"), Work(4096)]
 FIRST_CALLS = [Work(4, 2, samples=2000), Work(64)]
 
 
@@ -81,16 +95,16 @@ def first_seconds(work: Work) -> float:
     return seconds_of(partial(ia.analyze, *work.data()))
 
 
-def calls_of_decompose(work: Work) -> str:
-    """A table's cells. `analyze` includes `significant`, and `decompose` is the median of its calls."""
+def width_figures(work: Work) -> tuple[float, float, float]:
+    """The seconds of `analyze` with `significant`, those in calls of `decompose`, and its peak gigabytes."""
     sources, labels = work.data()
     numba.set_num_threads(1)
     ia.analyze(sources[:, :64], labels).significant("synergy")
     analysis = seconds_of(lambda: ia.analyze(sources, labels).significant("synergy"))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     symbols = sources if work.values == "symbols" else ia.discretize(sources)
-    one = np.median([seconds_of(partial(ia.decompose, symbols, labels)) for _ in range(3)])
-    return f"{analysis:.3g} | {one:.3g} | {analysis / one:.1f} | {peak:.2f}"
+    one = median(seconds_of(partial(ia.decompose, symbols, labels)) for _ in range(3))
+    return analysis, analysis / one, peak
 
 
 def elsewhere(expression: str, source: str | None = None, **environment: str) -> str:
@@ -101,41 +115,47 @@ def elsewhere(expression: str, source: str | None = None, **environment: str) ->
     return subprocess.check_output(command, env=os.environ | environment, text=True).strip()
 
 
-def print_row(work: Work, ours: float, theirs: float | None) -> None:
-    older = f"{theirs:.3g} | {theirs / ours:.1f}" if theirs else " | "
-    print(f"| {describe(work)} | {ours:.3g} | {older} |", flush=True)
-
-
-def describe(work: Work) -> str:
-    sizes = f"{work.samples:,} x {work.units:,} ({work.values}), {work.classes:,} classes"
-    return f"{sizes}, order {work.order}, {work.measure}"
-
-
 def seconds_in_new_install(work: Work, source: str | None = None) -> float:
     with tempfile.TemporaryDirectory() as cache:
         return float(elsewhere(f"first_seconds({work})", source, NUMBA_CACHE_DIR=cache))
 
 
+def costs(older: str | None) -> Iterator[Row]:
+    for work in WORK:
+        seconds = warm_seconds(work)
+        if older:
+            theirs = float(elsewhere(f"warm_seconds({work}, True)", older))
+            at_least(f"{work}, times as fast as the older release", theirs / seconds, 10)
+        yield work.row() | {"Time": duration(seconds)}
+    yield TALL.row() | {"Time": duration(warm_seconds(TALL))}
+
+
+def widths(older: str | None) -> Iterator[Row]:
+    for work in WIDTHS:
+        seconds, calls, peak = literal_eval(elsewhere(f"width_figures({work})"))
+        at_most(f"{work.units} units, calls of decompose", calls, 20)
+        at_most(f"{work.units} units, gigabytes", peak, 4)
+        size = {"Units": f"{work.units:,}", "Values": work.values, "Time": duration(seconds)}
+        yield size | {"Calls of `decompose`": f"{calls:.0f}", "Peak memory": f"{peak:.1f} GB"}
+
+
+def first_calls(older: str | None) -> Iterator[Row]:
+    for work in FIRST_CALLS:
+        seconds = seconds_in_new_install(work)
+        if older:
+            theirs = seconds_in_new_install(work, older)
+            at_least(f"{work}, first call, times as fast as the older release", theirs / seconds, 2)
+        yield work.row() | {"First call in a new install": duration(seconds)}
+
+
 def main() -> None:
-    parts = [*WORK, *WIDTHS, "first"]
+    parts = {part.__name__: part for part in (costs, widths, first_calls)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", metavar="FOLDER")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
-    older, header = options.against, "| Time (s) | Older release (s) | Ratio |\n|---|---|---|---|"
-    for part in options.only:
-        if part in WIDTHS:
-            print(f"\n| {part} | analyze (s) | decompose (s) | Calls | Peak (GB) |\n|---|---|---|---|---|")
-            for work in WIDTHS[part]:
-                print(f"| {describe(work)} | {elsewhere(f'calls_of_decompose({work})')} |", flush=True)
-            continue
-        print(f"\n| {part} {header}")
-        for work in WORK.get(part, FIRST_CALLS):
-            if part == "first":
-                print_row(work, seconds_in_new_install(work), older and seconds_in_new_install(work, older))
-            else:
-                theirs = older and float(elsewhere(f"warm_seconds({work}, True)", older))
-                print_row(work, warm_seconds(work), theirs)
+    for name in options.only:
+        print_table(parts[name](options.against), f"analyze_{name}")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import numba
 import numpy as np
 import psutil
 
+from benchmarks.tables import Row, at_least, print_table, rounded
 from benchmarks.timing import best_seconds
 from infoatoms.arena import Arena, ArenaEnv, ArenaVecEnv, Item, Task, engine, make_env
 from tests.arena import stand_in_player
@@ -78,20 +79,28 @@ def scattered_walls(count: int) -> Task:
     return Task("walls", (Arena((Item("Agent", (20, 3, 20), rotation=0), *walls), 250),))
 
 
+def task_rates(task: str, protocol: float | None) -> Row:
+    rates = {
+        f"`ArenaVecEnv`, {N_ENVS} copies": (in_batches := rate(batched(task, len(ACTIONS)), len(ACTIONS))),
+        "One environment, from numba": rate(compiled(task, len(ACTIONS)), len(ACTIONS)),
+        "`ArenaEnv`": rate(one_at_a_time(ArenaEnv(task), 20_000), 20_000),
+    }
+    cells = {name: rounded(value) for name, value in rates.items()}
+    if protocol:
+        at_least(f"{task} in batches, times as fast as the protocol", in_batches / protocol, 2000)
+        cells = {name: f"{cell} ({rounded(rates[name] / protocol)}x)" for name, cell in cells.items()}
+        cells["The real client"] = rounded(protocol)
+    return {"Task": f"`{task}`"} | cells
+
+
 def main() -> None:
     ArenaEnv("xor2").reset()
     protocol = protocol_rate() if find_spec("animalai") else None
-    print(f"Protocol: {protocol:,.0f} steps a second" if protocol else "No animalai here, so no ratios.")
-    print("\n| Task | ArenaVecEnv | From numba | ArenaEnv |\n|---|---|---|---|")
-    for task in TASKS:
-        rates = [rate(make(task, len(ACTIONS)), len(ACTIONS)) for make in (batched, compiled)]
-        rates.append(rate(one_at_a_time(ArenaEnv(task), 20_000), 20_000))
-        cells = [f"{value:,.0f}" + (f" ({value / protocol:,.0f}x)" if protocol else "") for value in rates]
-        print(f"| {task} | {' | '.join(cells)} |", flush=True)
-    print("\n| Items | Microseconds a step | Nanoseconds an item |\n|---|---|---|")
+    print_table([task_rates(task, protocol) for task in TASKS], "arena" if protocol else None)
+    row = {"Items": "Microseconds a step"}
     for count in (16, 64, 256, 1024, 1936):
-        seconds = 1 / rate(compiled(scattered_walls(count), 5000), 5000)
-        print(f"| {count} | {seconds * 1e6:.2f} | {seconds * 1e9 / count:.1f} |", flush=True)
+        row[f"{count:,}"] = rounded(1e6 / rate(compiled(scattered_walls(count), 5000), 5000))
+    print_table([row], "arena_items")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ import numba
 import numpy as np
 from scipy.signal import lfilter
 
-from benchmarks.timing import best_seconds, print_ratios
+from benchmarks.tables import print_table, ratios
+from benchmarks.timing import best_seconds
 from infoatoms import analyze_dynamics, phi_id
 from infoatoms.information.measures.integrated import ATOMS
 
@@ -35,23 +36,25 @@ def omegaid_seconds(states: np.ndarray, kind: str, measure: str) -> dict[str, fl
     if not difference < 1e-6:
         raise SystemExit("The atoms differ, so the times cannot be compared.")
     seconds = best_seconds({"omegaid": theirs}, rounds=3)["omegaid"]
-    return {"omegaid, values alone": seconds * N_UNITS * (N_UNITS - 1) / 2 / PEER_PAIRS}
+    return {"omegaid": seconds * N_UNITS * (N_UNITS - 1) / 2 / PEER_PAIRS}
 
 
 def main() -> None:
     numba.set_num_threads(1)
     states = lfilter([1], [1, -0.9], np.random.default_rng(0).normal(size=(N_STEPS, N_UNITS)), axis=0)
-    bits, size = states > 0, f"all pairs of {N_UNITS:,} units, {N_STEPS:,} steps"
-    peer = omegaid_seconds(states, "gaussian", "plain_gaussian")
-    values = {
-        "infoatoms": lambda: phi_id(states, measure="gaussian"),
-        "infoatoms, plain": lambda: phi_id(states, measure="plain_gaussian"),
+    bits = states > 0
+    gaussian_peer = omegaid_seconds(states, "gaussian", "plain_gaussian")
+    bits_peer = omegaid_seconds(bits, "discrete", "mmi")
+    races = {
+        "`phi_id`, Gaussian": (lambda: phi_id(states, measure="gaussian"), gaussian_peer, 1000),
+        "`phi_id`, bits": (lambda: phi_id(bits), bits_peer, 2),
+        "`analyze_dynamics`, Gaussian, with its null": (lambda: analyze_dynamics(states), gaussian_peer, 20),
     }
-    print_ratios(f"phi_id, Gaussian, {size}", best_seconds(values, rounds=3) | peer)
-    tested = best_seconds({"infoatoms": lambda: analyze_dynamics(states)}, rounds=1)
-    print_ratios(f"analyze_dynamics with its null, {size}", tested | peer)
-    peer = omegaid_seconds(bits, "discrete", "mmi")
-    print_ratios(f"phi_id, bits, {size}", best_seconds({"infoatoms": lambda: phi_id(bits)}, rounds=3) | peer)
+    rows = [
+        ratios(work, best_seconds({"infoatoms": call}, rounds=2) | peer, {"omegaid": target})
+        for work, (call, peer, target) in races.items()
+    ]
+    print_table(rows, "dynamics")
 
 
 if __name__ == "__main__":

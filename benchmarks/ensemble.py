@@ -3,7 +3,8 @@
 import torch
 from torch import nn
 
-from benchmarks.timing import best_seconds, print_ratios
+from benchmarks.tables import print_table, ratios
+from benchmarks.timing import best_seconds
 from infoatoms.networks.ensemble import Architecture, Ensemble, Member
 
 # Every epoch costs the same, so a slice of the study's 15,000 gives the same ratio.
@@ -35,8 +36,8 @@ def loop() -> None:
 
 def main() -> None:
     torch.set_num_threads(1)
-    seconds = best_seconds({"infoatoms": batched, "a loop over networks": loop}, rounds=2)
-    print_ratios(f"80 networks, {EPOCHS} epochs, one thread", seconds)
+    seconds = best_seconds({"infoatoms": batched, "A loop over networks": loop}, rounds=2)
+    print_table([ratios(f"80 networks, {EPOCHS} epochs", seconds, {"A loop over networks": 60})], "ensemble")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ import torch
 import infoatoms as ia
 from benchmarks import gpu_networks
 from benchmarks.information import installed
-from benchmarks.timing import best_seconds, print_ratios
+from benchmarks.tables import print_table, ratios
+from benchmarks.timing import best_seconds
 from infoatoms.information.data.subsets import choose_subsets
 from infoatoms.information.kernels import devices, tensors
 from infoatoms.information.kernels.counters import Histograms, gather_columns
@@ -107,7 +108,7 @@ def race_one_thread(device: torch.device, is_small: bool) -> None:
     }
     # Results come back to the host, which waits for the device, so the wall clock needs no synchronising.
     seconds = best_seconds(contenders, 2, time.perf_counter)
-    print_ratios(f"All pairs of {n_units:,} units, {n_rows:,} samples", seconds, "the device")
+    print_table([ratios(f"All pairs of {n_units:,} units, {n_rows:,} samples", seconds, ours="the device")])
     for name in ("array", "tensor"):
         np.testing.assert_allclose(atoms[name], atoms["host"], rtol=0, atol=BITS)
     require_ratio(seconds["one CPU thread"] / seconds["the device"], TIMES_ONE_THREAD, device, is_small)
@@ -115,7 +116,7 @@ def race_one_thread(device: torch.device, is_small: bool) -> None:
 
 def race_peers(device: torch.device, is_small: bool) -> None:
     """The O-information of all subsets. Ours also gives chance levels and tests; the peers do not."""
-    rng, ratios = np.random.default_rng(0), []
+    rng, multiples = np.random.default_rng(0), []
     for n_units, order in [(8, 3)] if is_small else [(200, 3), (30, 5)]:
         x = rng.normal(size=(1_000, n_units)) + rng.normal(size=(1_000, 1))
         ours = partial(ia.analyze_interactions, x, order, device=device)
@@ -128,10 +129,10 @@ def race_peers(device: torch.device, is_small: bool) -> None:
         for name, call in calls.items():  # hoi works in single precision
             np.testing.assert_allclose(call(), found.per_subset(plugin=name == "hoi"), rtol=0, atol=1e-3)
         seconds = best_seconds({"infoatoms": ours, **calls}, 1 if is_small else 3, time.perf_counter)
-        print_ratios(f"O-information of all subsets of {order} of {n_units} units", seconds)
-        ratios += [seconds[name] / seconds["infoatoms"] for name in calls]
-    if ratios:
-        require_ratio(min(ratios), TIMES_PEERS, device, is_small)
+        print_table([ratios(f"O-information of all subsets of {order} of {n_units} units", seconds)])
+        multiples += [seconds[name] / seconds["infoatoms"] for name in calls]
+    if multiples:
+        require_ratio(min(multiples), TIMES_PEERS, device, is_small)
 
 
 def with_thoi(x: np.ndarray, order: int, device: torch.device) -> np.ndarray:

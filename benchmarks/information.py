@@ -3,14 +3,15 @@
 Every contender must agree with ours before it is timed. Peers that are not installed are left out.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec
 from itertools import combinations
 
 import numba
 import numpy as np
 
-from benchmarks.timing import best_seconds, print_ratios
+from benchmarks.tables import Row, print_table, ratios
+from benchmarks.timing import best_seconds
 from infoatoms.information import decompose_measures
 
 N_SYMBOLS = 4
@@ -102,48 +103,49 @@ def installed(peers: dict[str, tuple[str, Callable]]) -> dict[str, Callable]:
 
 
 def race(
-    title: str, contenders: dict[str, Callable], arguments: Iterable, tolerance: float = 1e-9, rounds: int = 5
-) -> None:
+    contenders: dict[str, Callable], arguments: Iterable = (), tolerance: float = 1e-9, rounds: int = 5
+) -> dict[str, float]:
     """Check that every contender returns (the start of) our numbers, then time them side by side."""
     expected = contenders["infoatoms"](*arguments)
     for name, call in contenders.items():
         found = call(*arguments)
         np.testing.assert_allclose(found, expected[: len(found)], rtol=0, atol=tolerance, err_msg=name)
     calls = {name: lambda call=call: call(*arguments) for name, call in contenders.items()}
-    print_ratios(title, best_seconds(calls, rounds))
+    return best_seconds(calls, rounds)
+
+
+def small_layers(rng: np.random.Generator) -> Iterator[Row]:
+    peers = installed({"infomeasure": ("infomeasure", infomeasure)})
+    contenders = {"infoatoms": ours, "NumPy": numpy_counting} | peers
+    sources, pairs = rng.integers(N_SYMBOLS, size=(2000, 10)), list(combinations(range(10), 2))
+    weighted = (sources - 1.5) @ rng.normal(size=(10, 10))
+    layers = {
+        "a ReLU layer": np.digitize(weighted, [0, 2.5, 5], right=True),
+        "10 random units": rng.integers(N_SYMBOLS, size=(2000, 10)),
+    }
+    for name, layer in layers.items():
+        seconds = race(contenders, (sources, layer, pairs), rounds=20)
+        targets = {"NumPy": 8, "infomeasure": 25}
+        yield ratios(f"Pairs of 10 sources about {name}, 2,000 samples", seconds, targets)
+        seconds = race(contenders, (sources, layer, [tuple(range(10))]), rounds=20)
+        yield ratios("The same, all 10 at once", seconds, {"NumPy": 3, "infomeasure": 20})
+    seconds = race(contenders, (sources[:4], layer[:4], pairs), rounds=20)
+    yield ratios("Pairs of 10 sources, 4 samples", seconds, {"infomeasure": 2})
+
+
+def wide_layer(rng: np.random.Generator) -> Row:
+    peers = installed({"syntropyx": ("syntropy", syntropyx)})  # infomeasure is far slower on this work
+    sources, target = rng.integers(N_SYMBOLS, size=(50_000, 64)), rng.integers(10, size=50_000)
+    contenders = {"infoatoms": ours, "NumPy": numpy_counting} | peers
+    seconds = race(contenders, (sources, target, list(combinations(range(64), 2))), rounds=3)
+    targets = {"NumPy": 15, "syntropyx": 300}
+    return ratios("Pairs of 64 sources about 10 classes, 50,000 samples", seconds, targets)
 
 
 def main() -> None:
     numba.set_num_threads(1)
     rng = np.random.default_rng(0)
-    contenders = {"infoatoms": ours, "NumPy": numpy_counting} | installed(
-        {"infomeasure": ("infomeasure", infomeasure)}
-    )
-    sources, pairs = rng.integers(N_SYMBOLS, size=(2000, 10)), list(combinations(range(10), 2))
-    layers = {
-        "a ReLU layer of them": np.digitize(
-            (sources - 1.5) @ rng.normal(size=(10, 10)), [0, 2.5, 5], right=True
-        ),
-        "10 random units": rng.integers(N_SYMBOLS, size=(2000, 10)),
-    }
-    for name, layer in layers.items():
-        race(
-            f"10 sources, pairs, 2,000 samples; target: {name}",
-            contenders,
-            (sources, layer, pairs),
-            rounds=20,
-        )
-        race("The same at full order", contenders, (sources, layer, [tuple(range(10))]), rounds=20)
-    race("10 sources, pairs, 4 samples", contenders, (sources[:4], layer[:4], pairs), rounds=20)
-    contenders.pop("infomeasure", None)  # far slower than syntropyx on this workload
-    contenders |= installed({"syntropyx": ("syntropy", syntropyx)})
-    wide = rng.integers(N_SYMBOLS, size=(50_000, 64)), rng.integers(10, size=50_000)
-    race(
-        "64 sources, pairs, 10 classes, 50,000 samples",
-        contenders,
-        (*wide, list(combinations(range(64), 2))),
-        rounds=3,
-    )
+    print_table([*small_layers(rng), wide_layer(rng)], "information")
 
 
 if __name__ == "__main__":

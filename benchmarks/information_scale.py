@@ -6,6 +6,7 @@ import tracemalloc
 import numba
 import numpy as np
 
+from benchmarks.tables import at_least, duration, print_table
 from benchmarks.timing import best_seconds
 from infoatoms.information import decompose_measures
 
@@ -18,12 +19,14 @@ def on_threads(n_threads: int, sources: np.ndarray, target: np.ndarray) -> None:
 def main() -> None:
     rng = np.random.default_rng(0)
     everything, labels = rng.integers(4, size=(500_000, 512), dtype=np.uint8), rng.integers(10, size=500_000)
-    print("| Sources | Samples | Time (s) | Picoseconds per pair and sample |\n|---|---|---|---|")
+    rows = []
     for n_sources, n_samples in ((128, 125_000), (128, 500_000), (512, 125_000), (512, 500_000)):
         data = np.ascontiguousarray(everything[:n_samples, :n_sources]), labels[:n_samples]
         seconds = best_seconds({"one": lambda data=data: on_threads(1, *data)}, rounds=2)["one"]
         work = n_sources * (n_sources - 1) / 2 * n_samples
-        print(f"| {n_sources} | {n_samples:,} | {seconds:.3f} | {seconds / work * 1e12:.1f} |", flush=True)
+        size = {"Sources": f"{n_sources}", "Samples": f"{n_samples:,}", "Time": duration(seconds)}
+        rows.append(size | {"Picoseconds for each pair and sample": f"{seconds / work * 1e12:.0f}"})
+    print_table(rows, "information_scale")
     for dtype in (np.uint8, np.int64):
         sources = everything.astype(dtype, copy=False)
         calls = {str(n): lambda n=n, sources=sources: on_threads(n, sources, labels) for n in (1, 2)}
@@ -32,10 +35,8 @@ def main() -> None:
         decompose_measures(sources, labels)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        print(
-            f"\n{np.dtype(dtype)}: {wall['1']:.2f} s on one thread, {wall['2']:.2f} s on two "
-            f"({wall['1'] / wall['2']:.2f}x); {peak / 1e6:.0f} MB beyond the input"
-        )
+        print(f"{np.dtype(dtype)}: {peak / 1e6:.0f} MB beyond the input")
+        at_least("the speed of two threads over one", wall["1"] / wall["2"], 1.7)
 
 
 if __name__ == "__main__":

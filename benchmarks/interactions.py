@@ -11,7 +11,8 @@ import numba
 import numpy as np
 
 from benchmarks.information import installed
-from benchmarks.timing import best_seconds, print_ratios
+from benchmarks.tables import Row, print_table, ratios
+from benchmarks.timing import best_seconds
 from infoatoms.information import analyze_interactions, search
 
 N_SAMPLES = 1000
@@ -31,7 +32,7 @@ def with_hoi(x: np.ndarray, order: int, **options: bool) -> np.ndarray:
     return np.asarray(Oinfo(x, verbose=False).fit(minsize=order, maxsize=order, method="gc", **options))[:, 0]
 
 
-def race_subsets(n_units: int, order: int, rng: np.random.Generator) -> None:
+def race_subsets(n_units: int, order: int, rng: np.random.Generator) -> Row:
     x = (
         rng.normal(size=(N_SAMPLES, n_units))
         + rng.normal(size=(N_SAMPLES, 3)) @ rng.normal(size=(3, n_units)) / 2
@@ -46,10 +47,11 @@ def race_subsets(n_units: int, order: int, rng: np.random.Generator) -> None:
     if "hoi" in peers:
         gaps["hoi, plug-in"] = with_hoi(x, order, biascorrect=False) - ours.per_subset(plugin=True)
     seconds = best_seconds({"infoatoms": lambda: analyze_interactions(x, order), **peers}, rounds=2)
-    print_ratios(f"O-information of all {len(ours.subsets):,} subsets of {order} of {n_units} units", seconds)
     for name, gap in gaps.items():
         print(f"\nLargest difference from {name}: {np.abs(gap).max():.1g} bits")
         np.testing.assert_allclose(gap, 0, atol=1e-4, err_msg=name)  # hoi works in single precision
+    work = f"All {len(ours.subsets):,} subsets of {order} of {n_units} units"
+    return ratios(work, seconds, {"THOI": 30, "hoi": 30})
 
 
 def true_o_information(covariance: np.ndarray, members: np.ndarray) -> float:
@@ -60,7 +62,7 @@ def true_o_information(covariance: np.ndarray, members: np.ndarray) -> float:
     )
 
 
-def race_search(by: str, mixing: np.ndarray, title: str, rng: np.random.Generator) -> None:
+def race_search(by: str, mixing: np.ndarray, title: str, rng: np.random.Generator) -> Row:
     """Each group is judged by the covariance that made the data. THOI's is the best of its ten chains."""
     x, found = rng.normal(size=(N_SAMPLES, len(mixing))) @ mixing, {}
 
@@ -82,12 +84,12 @@ def race_search(by: str, mixing: np.ndarray, title: str, rng: np.random.Generato
         ]
 
     seconds = best_seconds({"infoatoms": ours, **installed({"THOI": ("thoi", annealing)})}, rounds=1)
-    print_ratios(
-        f"Most {by}, 10 of 400 units, {title}", {name: each / N_SEARCHES for name, each in seconds.items()}
-    )
+    each = {name: total / N_SEARCHES for name, total in seconds.items()}
+    row = ratios(f"Most {by}, {title}", each, {"THOI": 10})
     for name, groups in found.items():
-        bits = ", ".join(f"{true_o_information(mixing.T @ mixing, group):.2f}" for group in groups)
-        print(f"\nTrue O-information of the groups of {name}: {bits} bits")
+        bits = np.mean([true_o_information(mixing.T @ mixing, group) for group in groups])
+        row[f"Bits found by {name}"] = f"{bits:.2f}"
+    return row
 
 
 def main() -> None:
@@ -100,11 +102,12 @@ def main() -> None:
     planted[1:10, 0] = 1
     factors = np.vstack((np.eye(400), rng.normal(size=(20, 400)) * (rng.random((20, 400)) < 0.15)))
     with contextlib.redirect_stderr(io.StringIO()):  # the peers' progress bars
-        race_subsets(100, 3, rng)
-        race_subsets(30, 5, rng)
-        race_search("synergy", planted, "one being the noisy sum of nine", rng)
-        for by in ("synergy", "redundancy"):
-            race_search(by, factors, "mixing 20 sparse factors", rng)
+        print_table([race_subsets(100, 3, rng), race_subsets(30, 5, rng)], "interactions")
+        rows = [race_search("synergy", planted, "one unit being the noisy sum of nine", rng)]
+        rows += [
+            race_search(by, factors, "mixing 20 sparse factors", rng) for by in ("synergy", "redundancy")
+        ]
+        print_table(rows, "search")
 
 
 if __name__ == "__main__":

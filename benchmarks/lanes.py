@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from functools import cache, partial
 from unittest.mock import patch
 
-from benchmarks.timing import print_ratios
+from benchmarks.tables import print_table, ratios
 
 ROUNDS = 15
 
@@ -108,12 +108,14 @@ def compare(cases, replacements):
                 1, multiprocessing.get_context("spawn"), start_variant, (folder, replace)
             )
             workers[name] = stack.enter_context(pool)
+        rows = []
         for title, case in cases.items():
             rounds = [
                 {name: worker.submit(cpu_seconds, *case).result() for name, worker in workers.items()}
                 for _ in range(ROUNDS)
             ]
-            print_ratios(title, {name: min(each[name] for each in rounds) for name in workers})
+            rows.append(ratios(title, {name: min(each[name] for each in rounds) for name in workers}))
+        print_table(rows)
 
 
 def main():

@@ -12,10 +12,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from benchmarks.information import installed, mean_atoms, race
+from benchmarks.tables import Row, print_table, ratios
 from infoatoms.information import decompose, lattice
 
 
-def race_lattice(measure: str, shape: tuple[int, ...], rng: np.random.Generator) -> None:
+def race_lattice(measure: str, shape: tuple[int, ...], rng: np.random.Generator) -> Row:
     """Race for the top and bottom atoms of a random table; every contender solves the whole lattice."""
     counts = 1 + rng.multinomial(2000 - np.prod(shape), rng.dirichlet(np.ones(np.prod(shape))))
     table = dict(zip(np.ndindex(shape), (counts / counts.sum()).tolist(), strict=True))
@@ -49,8 +50,9 @@ def race_lattice(measure: str, shape: tuple[int, ...], rng: np.random.Generator)
     peers: dict[str, tuple[str, Callable]] = {"syntropyx": ("syntropy", with_syntropyx)}
     if measure in ("broja", "ccs"):  # syntropyx lacks these, and is far faster than dit at the others
         peers = {"dit": ("dit", with_dit)}
-    title = f"{measure} lattice, {'x'.join(map(str, shape))} table, 2,000 samples"
-    race(title, {"infoatoms": ours} | installed(peers), (), tolerance=1e-3 if measure == "ccs" else 1e-6)
+    seconds = race({"infoatoms": ours} | installed(peers), tolerance=1e-3 if measure == "ccs" else 1e-6)
+    work = f"`{measure}`, {n} sources of {shape[0]} symbols"
+    return ratios(work, seconds, {"dit": 30 if measure == "broja" else 2, "syntropyx": 2})
 
 
 def copula_ours(data: np.ndarray) -> np.ndarray:
@@ -90,17 +92,15 @@ def copula_syntropyx(data: np.ndarray) -> np.ndarray:
 def main() -> None:
     numba.set_num_threads(1)
     rng = np.random.default_rng(0)
-    for _ in range(3):
-        race_lattice("broja", (4, 4, 4), rng)
-    race_lattice("ccs", (4, 4, 4), rng)
-    for measure in ("mmi", "sx"):
-        for n_sources in (3, 4):
-            race_lattice(measure, (2,) * (n_sources + 1), rng)
+    rows = [race_lattice(measure, (4, 4, 4), rng) for measure in ("broja", "broja", "broja", "ccs")]
+    rows += [race_lattice(measure, (2,) * (n + 1), rng) for measure in ("mmi", "sx") for n in (3, 4)]
     data = rng.normal(size=(50_000, 65)) + 0.5 * rng.normal(size=(50_000, 1))
     peers = installed({"syntropyx": ("syntropy", copula_syntropyx)})
     contenders = {"infoatoms": copula_ours, "NumPy": copula_numpy} | peers
     # syntropyx divides ranks a little differently, hence the tolerance.
-    race("Copula MMI, pairs and triplets of 64 sources, 50,000 samples", contenders, (data,), 1e-4, rounds=3)
+    seconds = race(contenders, (data,), 1e-4, rounds=3)
+    work = "`gaussian`, pairs and triplets of 64 sources, 50,000 samples"
+    print_table([*rows, ratios(work, seconds, {"syntropyx": 20})], "measures")
 
 
 if __name__ == "__main__":

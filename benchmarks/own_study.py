@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 from ruamel.yaml import YAML
 
+from benchmarks.tables import at_most, duration, print_table
 from infoatoms.experiment.checking import merged
 
-LAB = Path(__file__).parents[1] / "examples" / "digits_lab"
+LAB = Path(__file__).parents[1] / "src/infoatoms/studies/torch_model/template"
 SECONDS = 60
 # The example's model, trained for a set time with five checkpoints.
 TIMED = f"""
@@ -56,11 +57,13 @@ def overhead(folder: Path) -> None:
     lab = new_lab(
         folder / "overhead", {"seeds": 1, "train": {"module": "timed", "conditions": {"dropout": [0.5]}}}
     )
-    print(f"\n| Beside {SECONDS} s of training | Overhead (s) | Share |\n|---|---|---|")
+    rows = []
     for name in ("A new lab", "Trained again, with MLflow's store in place"):
         extra = seconds(lab, "run")[0] - SECONDS
-        print(f"| {name} | {extra:.1f} | {extra / SECONDS:.0%} |", flush=True)
+        at_most(f"{name}, overhead as a share of training", extra / SECONDS, 0.1)
+        rows.append({f"Beside {SECONDS} s of training": name, "Overhead": duration(extra)})
         (lab / "timed.py").write_text(f"{TIMED}# edited\n")
+    print_table(rows, "own_study")
 
 
 def units(folder: Path) -> None:
@@ -71,9 +74,10 @@ def units(folder: Path) -> None:
     seconds(lab, "run")
     times["Plan, and verify that every step is done"] = seconds(lab, "stage", "measure")
     times["`infoatoms run`, with the report and MLflow up to date"] = seconds(lab, "run")
-    print("\n| 1,000 units | Wall (s) | CPU (s) |\n|---|---|---|")
-    for name, (wall, cpu) in times.items():
-        print(f"| {name} | {wall:.1f} | {cpu:.1f} |")
+    print_table(
+        {"1,000 units": name, "Wall": duration(wall), "CPU": duration(cpu)}
+        for name, (wall, cpu) in times.items()
+    )
 
 
 def main() -> None:

@@ -8,13 +8,15 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+
+from benchmarks.tables import Row, at_most, duration, print_table
 
 SOURCES = 19
 WIDTHS, WIDE_ROWS = (4096, 16_384), 500
@@ -37,22 +39,18 @@ def write_tables(stem: Path, n_rows: int) -> list[Path]:
     return paths
 
 
-def cost(*arguments: str) -> tuple[float, float, float]:
-    """CPU seconds, wall seconds and peak gigabytes of a fresh Python process."""
-    start = time.perf_counter()
+def cost(*arguments: str) -> tuple[float, float]:
+    """CPU seconds and peak gigabytes of a fresh Python process."""
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{arguments} failed")
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return usage.ru_utime + usage.ru_stime, time.perf_counter() - start, peak_bytes / 1e9
+    return usage.ru_utime + usage.ru_stime, peak_bytes / 1e9
 
 
 def compare_widths(folder: Path) -> None:
     """Every column is a source. Four times the columns should take at most four times as long."""
-    print(
-        f"\n| Columns | {' | '.join(f'{width:,}: CPU (s)' for width in WIDTHS)} | Ratio |\n|---|---|---|---|"
-    )
     for name, delimiter, has_header in (("CSV", ",", True), ("Aligned, no header", " ", False)):
         seconds = []
         for width in WIDTHS:
@@ -64,33 +62,31 @@ def compare_widths(folder: Path) -> None:
             seconds.append(
                 min(cost("-m", "infoatoms", "pid", str(path), *options.split())[0] for _ in range(2))
             )
-        print(f"| {name} | {seconds[0]:.2f} | {seconds[1]:.2f} | {seconds[1] / seconds[0]:.1f} |", flush=True)
+        at_most(f"{name}, the time of four times the columns", seconds[1] / seconds[0], 4)
+
+
+def compare_lengths(folder: Path, large: int) -> Iterator[Row]:
+    for n_rows, n_surrogates, rounds in ((1000, 200, 4), (large, 20, 1)):
+        for path in write_tables(folder / str(n_rows), n_rows):
+            options = f"--sources x* --target label --n-surrogates {n_surrogates}".split()
+            programs = {
+                "`pid`": ("-m", "infoatoms", "pid", str(path), *options),
+                "pandas, reading only": (
+                    "-c",
+                    f"import pandas; pandas.read_{path.suffix[1:]}({str(path)!r})",
+                ),
+            }
+            row = {"Rows": f"{n_rows:,}", "Format": path.suffix[1:], "Surrogates": str(n_surrogates)}
+            for name, arguments in programs.items():
+                seconds, peak = min(cost(*arguments) for _ in range(rounds))
+                row[name] = f"{duration(seconds)}, {peak:.1f} GB"
+            yield row
 
 
 def main() -> None:
     large = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000_000
-    print("| Rows | Format | Program | CPU (s) | Wall (s) | Peak memory (GB) |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for n_rows, n_surrogates, rounds in ((1000, 200, 4), (large, 20, 1)):
-            for path in write_tables(Path(folder) / str(n_rows), n_rows):
-                options = f"--sources x* --target label --n-surrogates {n_surrogates}".split()
-                programs = {
-                    f"infoatoms pid, {n_surrogates} surrogates": (
-                        "-m",
-                        "infoatoms",
-                        "pid",
-                        str(path),
-                        *options,
-                    ),
-                    "pandas, reading only": (
-                        "-c",
-                        f"import pandas; pandas.read_{path.suffix[1:]}({str(path)!r})",
-                    ),
-                }
-                for name, arguments in programs.items():
-                    cpu, wall, peak = min(cost(*arguments) for _ in range(rounds))
-                    row = f"| {n_rows:,} | {path.suffix[1:]} | {name} | {cpu:.2f} | {wall:.2f} | {peak:.2f} |"
-                    print(row, flush=True)
+        print_table(compare_lengths(Path(folder), large), "pid_command")
         compare_widths(Path(folder))
 
 

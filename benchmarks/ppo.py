@@ -11,10 +11,12 @@ from functools import partial
 import torch
 from stable_baselines3 import PPO
 
-from benchmarks.timing import best_seconds, print_ratios
+from benchmarks.tables import print_table, ratios, rounded
+from benchmarks.timing import best_seconds
 from infoatoms.agents import FusedPPO
 from infoatoms.arena import ArenaVecEnv
 
+TARGETS = {"Stable-Baselines3": 150, "SBX": 25, "SBX, 32 environments": 25}
 ROLLOUT = 2048
 ROLLOUTS_TIMED = 10  # A call to `learn` has a fixed cost, which would weigh on the fastest contender alone.
 
@@ -45,6 +47,7 @@ def main():
     if hasattr(os, "sched_setaffinity"):  # JAX sizes its thread pools by this.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     torch.set_num_threads(1)
+    rows = []
     for width in (10, 64):
         models = contenders(width)
         calls = {
@@ -52,10 +55,9 @@ def main():
             for name, (model, rollouts) in models.items()
         }
         seconds = {name: time / models[name][1] for name, time in best_seconds(calls, rounds=3).items()}
-        print_ratios(f"One rollout and update, two hidden layers of {width}", seconds)
-        print(
-            "\nSteps a second:", "; ".join(f"{name} {ROLLOUT / time:,.0f}" for name, time in seconds.items())
-        )
+        row = ratios(f"Two hidden layers of {width}", seconds, TARGETS)
+        rows.append(row | {"infoatoms": f"{rounded(ROLLOUT / seconds['infoatoms'])} steps a second"})
+    print_table(rows, "ppo")
 
 
 if __name__ == "__main__":

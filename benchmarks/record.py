@@ -10,7 +10,8 @@ import torch
 from torch import nn
 
 import infoatoms as ia
-from benchmarks.timing import best_seconds, print_ratios
+from benchmarks.tables import print_table, ratios
+from benchmarks.timing import best_seconds
 
 Batches = list[torch.Tensor]
 
@@ -91,19 +92,22 @@ def main() -> None:
     torch.set_num_threads(1)
     contenders = {
         "infoatoms": ia.record,
-        "forward pass alone": forward_only,
-        "hand-written hooks": hand_written,
+        "Forward pass alone": forward_only,
+        "Hand-written hooks": hand_written,
     }
     runs = [contenders]
     if importlib.util.find_spec("nnsight"):  # last, so that importing it cannot slow the others
         runs.append({"infoatoms": ia.record, "nnsight": with_nnsight})
+    rows = {}
     for run in runs:
         for title, (model, batches) in cases().items():
             calls = {
                 name: partial(call, copy.deepcopy(model).eval(), batches, ["first", "second"])
                 for name, call in run.items()
             }
-            print_ratios(title, best_seconds(calls, rounds=3))
+            row = ratios(title, best_seconds(calls, rounds=3), {"nnsight": 2})
+            rows[title] = rows.get(title, {}) | row
+    print_table(rows.values(), "record")
 
 
 if __name__ == "__main__":

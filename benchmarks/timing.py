@@ -23,10 +23,3 @@ def best_seconds(
             call()
             best[name] = min(best[name], clock() - start)
     return best
-
-
-def print_ratios(title: str, seconds: Mapping[str, float], ours: str = "infoatoms") -> None:
-    """Print a Markdown table of each contender's time, and that time as a multiple of ours."""
-    print(f"\n### {title}\n\n| Contender | Time (ms) | Multiple of {ours} |\n|---|---|---|")
-    for name, value in seconds.items():
-        print(f"| {name} | {value * 1e3:.4g} | {value / seconds[ours]:.1f} |", flush=True)
