@@ -1,10 +1,14 @@
-"""What users call is documented in one style, since the API reference is made from it. Doctests run the examples."""
+"""What users call is in the API reference, in one style. The examples themselves run as doctests."""
 
 import importlib
 import inspect
+import pkgutil
+import re
 
 import pytest
 from numpydoc.docscrape import NumpyDocString
+
+from tests.support import REPOSITORY
 
 PACKAGES = ["", ".information", ".recordings", ".networks", ".active_inference", ".arena", ".agents"]
 PACKAGES += [".experiment", ".report"]
@@ -54,3 +58,9 @@ def test_a_class_gives_its_fields_and_an_example_and_describes_its_methods(name)
     assert undocumented(owner, ["Parameters", "Attributes"]) == set()
     assert ">>>" in "".join(NumpyDocString(inspect.getdoc(owner))["Examples"])
     assert [method for method, member in public_methods(owner) if not inspect.getdoc(member)] == []
+
+
+def test_every_public_name_is_in_the_reference():
+    pages = "".join(page.read_text() for page in REPOSITORY.glob("docs/reference/*.md"))
+    listed = [pkgutil.resolve_name(name) for name in re.findall(r"^\.\. auto\w+:: (\S+)", pages, re.M)]
+    assert [name for name, value in PUBLIC.items() if value not in listed] == []

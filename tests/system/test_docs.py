@@ -18,7 +18,11 @@ def blocks_of(page, language):
 )
 def test_the_code_on_a_page_runs(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks_of(page, "python")))
-    shell(tmp_path, sys.executable, "page.py")
+    printed = shell(tmp_path, sys.executable, "page.py").stdout
+    if page.name == "tutorial.md":  # its text blocks are what the code prints
+        assert [block for block in blocks_of(page, "text") if block not in printed] == []
+        (command,) = [block for block in blocks_of(page, "sh") if block.startswith("infoatoms pid")]
+        assert re.search(r"unit_3\W+unit_41", shell(tmp_path, "sh", "-c", command).stdout)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
