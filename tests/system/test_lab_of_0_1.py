@@ -1,7 +1,7 @@
 """A lab made by release 0.1 opens whole.
 
 The archive is what `infoatoms run` and `infoatoms sweep` of commit 11d102e left, less the pictures and the
-report, which are redrawn. It has logic gates, agents in a curriculum, word repetition, a sweep and MLflow runs.
+report, which are redrawn. It has logic gates, agents, word repetition, a sweep and MLflow runs.
 """
 
 import json
