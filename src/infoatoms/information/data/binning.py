@@ -21,16 +21,40 @@ _COLUMNS_PER_COPY, _ROWS_PER_COPY = 16, 512
 
 @dataclass(frozen=True, eq=False)
 class Binning:
-    """Right-closed bins: a value's symbol is the number of edges below it.
+    """Bin edges from `fit_binning`, to apply to any sample of the same units.
 
-    `edges` holds one increasing array for each unit, or a single one that all units share.
+    Bins are closed on the right: a value's symbol is the number of edges below it.
+
+    Attributes
+    ----------
+    edges
+        One increasing array for each unit, or a single one that all units share.
+    description
+        How the edges were chosen, in words.
+
+    Examples
+    --------
+    >>> binning = fit_binning([1.0, 2.0, 3.0, 4.0], bins=2)
+    >>> binning.description, binning.edges[0].tolist()
+    ('2 quantile bins per unit', [2.0])
     """
 
     edges: tuple[np.ndarray, ...]
     description: str
 
     def apply(self, values: Any) -> np.ndarray:
-        """The symbols of `values`, in the same shape and the smallest unsigned type that holds them."""
+        """Turn values into symbols.
+
+        Parameters
+        ----------
+        values
+            (samples, units) numbers, or a vector for one unit.
+
+        Returns
+        -------
+        numpy.ndarray
+            The symbols, in the same shape and the smallest unsigned type that holds them.
+        """
         matrix = as_numbers(values, "values")
         if len(self.edges) not in (1, matrix.shape[1]):
             raise InputError(
@@ -40,11 +64,23 @@ class Binning:
         return symbols[:, 0] if matrix.shape[1] == 1 and np.ndim(values) == 1 else symbols
 
     def unit_edges(self, values: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The edges of each column of `values`, also where all share them."""
+        """The edges of each unit, also where all share them.
+
+        Parameters
+        ----------
+        values
+            A (samples, units) array, of which only the width is used.
+        """
         return self.edges * values.shape[1] if len(self.edges) == 1 else self.edges
 
     def digitize(self, matrix: np.ndarray) -> np.ndarray:
-        """`apply`, for a matrix that has been checked."""
+        """`apply` without its checks.
+
+        Parameters
+        ----------
+        matrix
+            A (samples, units) array of finite numbers.
+        """
         most = max(map(len, self.edges))
         symbols = np.zeros(matrix.shape, np.min_scalar_type(most))
         if most > _MOST_COMPARED or matrix.dtype.kind != "f":
@@ -76,16 +112,36 @@ def fit_binning(
     per: str = "unit",
     zero_bin: bool | None = None,
 ) -> Binning:
-    """Choose bin edges from (samples, units) values, to apply to these or to others.
+    """Choose bin edges from one sample, to apply to it or to others.
 
-    Args:
-        edges: fixed increasing edges, shared by all units or as one list for each; nothing is fitted.
-        bins: the most symbols that a unit gets, a bin of zeros included (default 4).
-        method: "quantile" (equally full; the default), "uniform" (equally wide) or "distinct" (no binning:
-            each distinct value is a symbol).
-        per: fit each "unit" by itself, or the whole "layer" at once.
-        zero_bin: whether a unit that is never negative keeps its exact zeros in a bin of their own, as suits
-            a ReLU. By default it does when zero occurs more than once.
+    Parameters
+    ----------
+    values
+        (samples, units) numbers, or a vector for one unit.
+    edges
+        Fixed increasing edges, shared by all units or as one list for each. Nothing is then fitted.
+    bins
+        The most symbols that a unit gets, a bin of zeros included: from 2 to 65,536. The default is 4.
+    method
+        "quantile" (the default) makes bins equally full, as far as ties allow, and "uniform" equally wide.
+        "distinct" does no binning: each distinct value is a symbol.
+    per
+        "unit" fits edges to each column, and "layer" one set to all values at once.
+    zero_bin
+        Whether a unit that is never negative keeps its exact zeros in a bin of their own, as suits a ReLU.
+        By default it does when zero occurs more than once.
+
+    Returns
+    -------
+    Binning
+        The edges, with `apply` to use them.
+
+    Examples
+    --------
+    >>> from infoatoms import fit_binning
+    >>> binning = fit_binning([1.0, 2.0, 3.0, 4.0], bins=2)
+    >>> binning.apply([0.5, 2.0, 2.1, 9.0]).tolist()
+    [0, 0, 1, 1]
     """
     if edges is not None:
         if bins is not None or method is not None:
@@ -99,12 +155,12 @@ def fit_binning(
     bins = require_count(4 if bins is None else bins, "bins", 2, MAX_BINS)
     matrix = as_numbers(values, "values")
     pools = _sorted_columns(matrix) if per == "unit" else [np.sort(matrix, axis=None)]
-    fitted, with_zeros = [], 0
+    fitted, has_zero_bin = [], False
     for ordered in pools:
         fitted.append(_fit_edges(ordered, bins, method, zero_bin))
-        with_zeros += ordered[0] == 0 and fitted[-1][:1].tolist() == [0]
+        has_zero_bin |= ordered[0] == 0 and fitted[-1][:1].tolist() == [0]
     kind = "distinct values" if method == "distinct" else f"{bins} {method} bins"
-    return Binning(tuple(fitted), f"{kind} per {per}" + (", exact zeros apart" if with_zeros else ""))
+    return Binning(tuple(fitted), f"{kind} per {per}" + (", exact zeros apart" if has_zero_bin else ""))
 
 
 def discretize(
@@ -116,10 +172,26 @@ def discretize(
     per: str = "unit",
     zero_bin: bool | None = None,
 ) -> np.ndarray:
-    """Turn (samples, units) real values into symbols; `fit_binning` describes the options.
+    """Turn real values into symbols.
 
-    Bins are closed on the right, so an edge at 0 gives a ReLU's exact zeros a symbol of their own.
+    Edges are fitted across samples, so a unit's symbol depends on its own value alone. Bins are closed on
+    the right, so an edge at 0 gives a ReLU's exact zeros a symbol of their own.
 
+    Parameters
+    ----------
+    values
+        (samples, units) numbers, or a vector for one unit.
+    edges, bins, method, per, zero_bin
+        As for `fit_binning`. The default is four equally full bins for each unit.
+
+    Returns
+    -------
+    numpy.ndarray
+        Whole numbers from 0 that rise with the values, in the same shape.
+
+    Examples
+    --------
+    >>> from infoatoms import discretize
     >>> discretize([0.0, 1e-7, 2.5, 4.0, 9.0], edges=[0, 2.5, 5]).tolist()
     [0, 1, 1, 2, 3]
     """
@@ -161,13 +233,13 @@ def _fit_edges(ordered: np.ndarray, bins: int, method: str, zero_bin: bool | Non
     if method == "distinct" or (method == "quantile" and np.count_nonzero(steps) < bins):
         return ordered[:-1][steps]
     zeros = int(np.searchsorted(ordered, ordered[0], "right")) if ordered[0] == 0 else 0
-    apart = zero_bin is not False and zeros > (0 if zero_bin else 1)
-    fractions = np.arange(0 if apart else 1, bins - apart) / (bins - apart)
+    has_zero_bin = zeros > 1 if zero_bin is None else zero_bin and zeros > 0
+    fractions = np.arange(bins - 1) / (bins - 1) if has_zero_bin else np.arange(1, bins) / bins
     if method == "uniform":
         low, high = float(ordered[0]), float(ordered[-1])
         edges = 2 * (low / 2 + fractions * (high / 2 - low / 2))  # halved, or the range could overflow
         return np.unique(edges[edges < high])
-    first = zeros if apart else 0
+    first = zeros if has_zero_bin else 0
     return _quantile_edges(ordered, np.rint(first + fractions * (len(ordered) - first)).astype(np.int64))
 
 

@@ -65,15 +65,14 @@ def _exact_keys(column: np.ndarray, row_mask: int, keys: np.ndarray) -> np.ndarr
     rows = keys & row_mask
     rows = rows[np.argsort(column[rows], kind="stable")]  # quick, as they are all but sorted
     ordered = column[rows]
-    return np.append(0, np.cumsum(ordered[1:] != ordered[:-1])) * (row_mask + 1) + rows
+    return np.append(0, np.cumsum(ordered[1:] != ordered[:-1], dtype=np.int64)) * (row_mask + 1) + rows
 
 
 @kernel
 def _ties_are_real(column: np.ndarray, row_mask: int, keys: np.ndarray) -> bool:
     for i in range(1, len(keys)):
-        if (keys[i] ^ keys[i - 1]) <= row_mask and column[keys[i] & row_mask] != column[
-            keys[i - 1] & row_mask
-        ]:
+        key, previous = keys[i], keys[i - 1]
+        if (key ^ previous) <= row_mask and column[key & row_mask] != column[previous & row_mask]:
             return False
     return True
 

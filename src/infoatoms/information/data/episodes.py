@@ -45,7 +45,7 @@ class Episodes(NamedTuple):
 def as_episodes(ids: Any, n_samples: int) -> Episodes:
     """Group rows by episode, which may be interleaved. Without ids, all rows are one episode."""
     if ids is None:
-        return Episodes(np.arange(n_samples), np.array([n_samples]))
+        return Episodes(np.arange(n_samples, dtype=np.int64), np.array([n_samples], np.int64))
     numbers, _ = as_symbols(ids, "episodes").joint()
     require_same_length(episodes=len(numbers), data=n_samples)
     return Episodes(np.argsort(numbers, kind="stable"), np.bincount(numbers))

@@ -11,7 +11,7 @@ from infoatoms.information.data.preparation import BinOptions, as_given, bin_tar
 from infoatoms.information.data.sparsity import TooFewSamplesError
 from infoatoms.information.data.ties import point_masses
 
-_FOLLOWS_LEVEL = 0.01
+_F_TEST_LEVEL = 0.01
 
 
 class Given(NamedTuple):
@@ -43,12 +43,7 @@ class Given(NamedTuple):
 
         That changes no conditional information. A variable with point masses stays as it is, to keep them.
         """
-        if not len(self.scores):
-            return scores
-        smooth, scores = self._followers(scores) & ~point_masses(scores).any(axis=1), scores.copy()
-        # Rounding leaves a variable that the quantities fix as a constant, and not as noise.
-        scores[smooth] = self._residuals(scores[smooth]).round(9)
-        return scores
+        return self._detrended(scores, self._are_dependent(scores)) if len(self.scores) else scores
 
     def ranked(self, values: np.ndarray) -> np.ndarray:
         """Values whose quantiles are those within each stratum. A ReLU's zeros stay zero.
@@ -56,11 +51,19 @@ class Given(NamedTuple):
         Edges fitted to a stratum are noisier, so a variable that does not follow what is given keeps its own.
         """
         scores = normal_scores(values)
-        followers, ranks = np.flatnonzero(self._followers(scores)), self.detrended(scores).T
-        for rows in self.members if len(followers) else ():
-            cells = np.ix_(rows, followers)
-            ranks[cells] = normal_scores(ranks[cells]).T
+        are_dependent = self._are_dependent(scores)
+        ranks = (self._detrended(scores, are_dependent) if len(self.scores) else scores).T
+        if are_dependent.any():
+            for rows in self.members:
+                cells = np.ix_(rows, are_dependent)
+                ranks[cells] = normal_scores(ranks[cells]).T
         return np.where((values == 0) & (values.min(axis=0) == 0), 0.0, np.exp(ranks))
+
+    def _detrended(self, scores: np.ndarray, are_dependent: np.ndarray) -> np.ndarray:
+        smooth, scores = are_dependent & ~point_masses(scores).any(axis=1), scores.copy()
+        # Rounding leaves a variable that the quantities fix as a constant, and not as noise.
+        scores[smooth] = self._residuals(scores[smooth]).round(9)
+        return scores
 
     def _residuals(self, scores: np.ndarray) -> np.ndarray:
         left = np.empty_like(scores)
@@ -69,7 +72,7 @@ class Given(NamedTuple):
             left[:, rows] = scores[:, rows] - (scores[:, rows] @ np.linalg.pinv(design).T) @ design.T
         return left
 
-    def _followers(self, scores: np.ndarray) -> np.ndarray:
+    def _are_dependent(self, scores: np.ndarray) -> np.ndarray:
         """Which variables' mean or spread changes with what is given, by an F-test."""
         from scipy.special import fdtrc
 
@@ -77,7 +80,7 @@ class Given(NamedTuple):
         total, left = both.var(axis=1), self._residuals(both).var(axis=1)
         degrees = max(fitted - 1, 1), max(len(self.strata) - fitted, 1)
         ratios = (total - left).clip(0) / degrees[0] / (left.clip(1e-12) / degrees[1])
-        return (fdtrc(*degrees, ratios) < _FOLLOWS_LEVEL).reshape(2, -1).any(axis=0)
+        return (fdtrc(*degrees, ratios) < _F_TEST_LEVEL).reshape(2, -1).any(axis=0)
 
 
 def as_condition(blocks: list[np.ndarray], target: list[np.ndarray]) -> Given:

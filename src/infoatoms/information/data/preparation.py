@@ -37,9 +37,8 @@ class BinOptions(NamedTuple):
     @property
     def key(self) -> str:
         """The same for options that bin alike."""
-        return repr(
-            (self.edges if self.edges is None else self.fit(np.zeros(1)).edges, self.bins, self.method)
-        )
+        edges = None if self.edges is None else self.fit(np.zeros(1)).edges
+        return repr((edges, self.bins, self.method))
 
     def fit(self, values: np.ndarray) -> Binning:
         return fit_binning(values, self.edges, bins=self.bins, method=self.method)
@@ -91,7 +90,7 @@ class Binned(NamedTuple):
         """The symbols that the rows in `keep` would get as a sample of their own."""
         if not self.has_fitted_edges:
             return Symbols(self.symbols.codes.compress(keep, axis=0), self.symbols.sizes)
-        kept = ((values[keep], binning) for values, binning in self.pieces)
+        kept = ((values.compress(keep, axis=0), binning) for values, binning in self.pieces)
         parts = [rows if binning is None else self.options.fit(rows).digitize(rows) for rows, binning in kept]
         return symbols_of_blocks(parts, "sample")
 

@@ -12,6 +12,7 @@ from infoatoms.information.data.tables import require_count
 from infoatoms.information.kernels.states import join_columns
 
 MAX_MEMBERS = 70_000_000  # subsets times order, which sets the size of the result
+_MOST_CACHED_MEMBERS = 300_000
 
 Groups = Sequence[Sequence[Any]] | Mapping[str, Sequence[Any]]
 
@@ -84,9 +85,8 @@ def select(
     seed = require_count(seed, "seed", 0)
     if allow_single and n_sources == 1 and subsets is None and order in (None, 1, 2):
         return Selection(columns, names, 1, np.zeros((1, 1), np.int64))
-    return Selection(
-        columns, names, n_sources, choose_subsets(n_sources, order, subsets, sample_subsets, seed)
-    )
+    chosen = choose_subsets(n_sources, order, subsets, sample_subsets, seed)
+    return Selection(columns, names, n_sources, chosen)
 
 
 def resolve_groups(
@@ -128,10 +128,9 @@ def choose_subsets(
         raise InputError(
             f"order={order} is above the number of sources, {n_sources}; lower it, or pass order=None."
         )
-    total = comb(n_sources, order)
-    wanted = (
-        total if sample_subsets is None else min(total, require_count(sample_subsets, "sample_subsets", 1))
-    )
+    wanted = total = comb(n_sources, order)
+    if sample_subsets is not None:
+        wanted = min(total, require_count(sample_subsets, "sample_subsets", 1))
     limit = MAX_MEMBERS // order
     if wanted > limit:
         count = f"{wanted:,}" if wanted < 10**15 else "over 10^15"
@@ -141,9 +140,9 @@ def choose_subsets(
         )
     if wanted < total:
         return _sample(n_sources, order, wanted, np.random.default_rng(seed))
-    return (
-        _few_subsets(n_sources, order).copy() if total * order < 300_000 else _all_subsets(n_sources, order)
-    )
+    if total * order < _MOST_CACHED_MEMBERS:
+        return _cached_subsets(n_sources, order).copy()
+    return _all_subsets(n_sources, order)
 
 
 def _all_subsets(n_sources: int, order: int) -> np.ndarray:
@@ -160,7 +159,7 @@ def _all_subsets(n_sources: int, order: int) -> np.ndarray:
     return subsets
 
 
-_few_subsets = lru_cache(maxsize=8)(_all_subsets)
+_cached_subsets = lru_cache(maxsize=8)(_all_subsets)
 
 
 def _sample(n_sources: int, order: int, wanted: int, rng: np.random.Generator) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.errors import InputError
-from infoatoms.information.data.tables import read_blocks
+from infoatoms.information.data.tables import read_blocks, require_same_length
 from infoatoms.information.kernels.states import alphabet_sizes, join_columns, narrow, renumber
 from infoatoms.information.kernels.threads import run_in_slices
 
@@ -42,6 +42,14 @@ class Symbols(NamedTuple):
 def as_symbols(data: Any, name: str) -> Symbols:
     """Code every column of a user's discrete data."""
     return symbols_of_blocks(read_blocks(data, name), name)
+
+
+def as_sources_and_classes(sources: Any, target: Any) -> tuple[Symbols, np.ndarray, int]:
+    """A user's discrete sources, the joint state of the target in each row, and the number of those."""
+    symbols = as_symbols(sources, "sources")
+    classes, n_classes = as_symbols(target, "target").joint()
+    require_same_length(sources=len(symbols.codes), target=len(classes))
+    return symbols, classes, n_classes
 
 
 def symbols_of_blocks(blocks: list[np.ndarray], name: str) -> Symbols:

@@ -8,7 +8,7 @@ from infoatoms.errors import InputError
 from infoatoms.information.data.sparsity import FEWEST_SAMPLES
 from infoatoms.information.data.tables import as_array
 
-_NO_UNITS = ("stim", "eog", "ecg")
+_AUXILIARY_CHANNELS = ("stim", "eog", "ecg")
 _AXIS_NAMES = {
     0: ("trial", "trials", "epoch", "epochs"),
     1: ("unit", "units", "channel", "channels", "roi", "neuron", "neurons"),
@@ -38,7 +38,9 @@ def as_trials(trials: Any, times: Any = None) -> Trials:
         raise InputError(
             f"trials has shape {values.shape}; pass (trial, unit, time). One unit is trials[:, None]."
         )
-    times = np.asarray(next(each for each in (times, own_times, range(values.shape[2])) if each is not None))
+    if times is None:
+        times = range(values.shape[2]) if own_times is None else own_times
+    times = np.asarray(times)
     if times.shape != values.shape[2:]:
         raise InputError(
             f"There are {times.size} times, but the last axis of trials has {values.shape[2]} steps. Pass "
@@ -71,8 +73,8 @@ def _from_epochs(epochs: Any) -> tuple[np.ndarray, list[str], Any]:
     values, names = np.asarray(epochs.get_data()), list(epochs.ch_names)
     kinds = epochs.get_channel_types() if hasattr(epochs, "get_channel_types") else [""] * len(names)
     bad = getattr(epochs, "info", {}).get("bads", ())
-    kept = [number for number, name in enumerate(names) if kinds[number] not in _NO_UNITS and name not in bad]
-    return values[:, kept], [names[number] for number in kept], epochs.times
+    kept = [i for i, name in enumerate(names) if kinds[i] not in _AUXILIARY_CHANNELS and name not in bad]
+    return values[:, kept], [names[i] for i in kept], epochs.times
 
 
 def _from_labelled(array: Any) -> tuple[np.ndarray, list[str] | None, Any]:

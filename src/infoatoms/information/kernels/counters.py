@@ -57,7 +57,7 @@ class Counter(ABC):
         """The order in which the groups are counted fastest, if that is not their own."""
         return None
 
-    def _room(self, n_groups: int, n_others: int) -> tuple[np.ndarray, np.ndarray]:
+    def _empty_shares(self, n_groups: int, n_others: int) -> tuple[np.ndarray, np.ndarray]:
         shares = np.empty((1 + n_others, n_groups, len(self.starts) - 1))
         return shares[0], shares[1:]
 
@@ -70,7 +70,7 @@ class SparseCounter(Counter):
     sizes: np.ndarray
 
     def shares(self, groups: np.ndarray, logs: Logs, n_others: int) -> tuple[np.ndarray, np.ndarray]:
-        joint, others = self._room(len(groups), n_others)
+        joint, others = self._empty_shares(len(groups), n_others)
         sparse.group_shares(self.columns, self.sizes, self.starts, logs.plain, groups, joint, others)
         return joint, others
 
@@ -86,7 +86,7 @@ class TableCounter(Counter):
         """Unsigned counts as C-ordered (groups, states, classes). The first member is the top digit."""
 
     def shares(self, groups: np.ndarray, logs: Logs, n_others: int) -> tuple[np.ndarray, np.ndarray]:
-        tables, (joint, others) = self.tables(groups), self._room(len(groups), n_others)
+        tables, (joint, others) = self.tables(groups), self._empty_shares(len(groups), n_others)
         table_shares(tables, self.starts, *logs, joint)
         for member, shares in enumerate(others):
             digits = tables.reshape(len(groups) * self.radix**member, self.radix, -1)
@@ -146,7 +146,8 @@ class Planes(TableCounter):
     def pack(cls, sources: Symbols, rows: np.ndarray, starts: np.ndarray) -> "Planes":
         words, n_sources = packed.lay_out(starts), len(sources.sizes)
         planes = np.empty((n_sources, planes_per_source(sources), words[-1]), np.uint64)
-        (firsts, ends), places = packed.rows_of_words(starts, words), rows * n_sources
+        firsts, ends = packed.rows_of_words(starts, words)
+        places = np.multiply(rows, n_sources, dtype=np.int64)
         codes = sources.codes.astype(np.uint8, copy=False).ravel()
         if n_sources < packed.TILE:
             codes = np.append(codes, np.zeros(packed.TILE, np.uint8))

@@ -28,9 +28,9 @@ _CELLS_PER_ROW, _SMALL_TABLE, _LARGEST_TABLE = 4, 1024, 1 << 24
 _MOST_CELLS_KEPT = 1 << 25
 # Packing works across sources, so a few repay it only with this many pairs times rows.
 _MANY_SOURCES, _WORTH_PACKING = 16, 200_000
-# A class keeps its last, part-filled word through every deal, so that must be a small share of it.
-_FEWEST_TO_DEAL = 1024
-_DEALS_PER_PACKING = 10
+# A class keeps its last, part-filled word through every shuffle, so that must be a small share of it.
+_FEWEST_TO_SHUFFLE = 1024
+_SHUFFLES_PER_PACKING = 10
 
 
 def choose_counter(sources: Symbols, classes: np.ndarray, n_classes: int, groups: np.ndarray) -> Counter:
@@ -111,21 +111,21 @@ def permuted_counters(
 ) -> Iterator[Counter]:
     """Counters under random permutations of the target, without end; none at all if the data do not suit.
 
-    Rows are packed in random order, and the full words are then dealt out to the classes several times.
-    Each deal is a uniform permutation, and with so many words two deals are as good as independent.
+    Rows are packed in random order, and the full words are then shuffled among the classes several times.
+    Each shuffle is a uniform permutation, and with so many words two of them are as good as independent.
     A counter serves only until the next is drawn.
     """
     sizes = np.bincount(classes)
     starts = np.append(0, np.cumsum(sizes))
-    while sizes.min() >= _FEWEST_TO_DEAL and _packing_pays(sources, starts, subsets):
-        deck = Planes.pack(sources, rng.permutation(len(classes)), starts)
+    while sizes.min() >= _FEWEST_TO_SHUFFLE and _packing_pays(sources, starts, subsets):
+        packed = Planes.pack(sources, rng.permutation(len(classes)), starts)
         full = np.concatenate(
-            [first + np.arange(size // 64) for first, size in zip(deck.words, sizes, strict=False)]
+            [first + np.arange(size // 64) for first, size in zip(packed.words, sizes, strict=False)]
         )
-        order, dealt = np.arange(deck.words[-1]), np.empty_like(deck.planes)
-        for _ in range(_DEALS_PER_PACKING):
+        order, shuffled = np.arange(packed.words[-1]), np.empty_like(packed.planes)
+        for _ in range(_SHUFFLES_PER_PACKING):
             order[full] = rng.permutation(full)
-            yield replace(deck, planes=deck.planes.take(order, axis=2, mode="wrap", out=dealt))
+            yield replace(packed, planes=packed.planes.take(order, axis=2, mode="wrap", out=shuffled))
 
 
 def _in_blocks(

@@ -51,6 +51,11 @@ def covariance_of(scores: np.ndarray, others: np.ndarray | None = None) -> np.nd
     return (inner_products(scores, others) - np.outer(sums, other_sums) / n_samples) / max(n_samples - 1, 1)
 
 
+def row_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The inner products along the last axis, as `np.vecdot` gives them from NumPy 2 on."""
+    return (first[..., None, :] @ second[..., None])[..., 0, 0]
+
+
 def residual_covariance(
     covariance: np.ndarray, cross: np.ndarray, target_covariance: np.ndarray, n_samples: int
 ) -> tuple[np.ndarray, int]:
@@ -67,7 +72,7 @@ def residual_covariance(
 
 def fixes_a_source(variances: np.ndarray, cross: np.ndarray, target_covariance: np.ndarray) -> bool:
     """Whether a Gaussian target explains the whole of any of these variances."""
-    explained = np.vecdot(cross @ np.linalg.pinv(target_covariance, SINGULAR, hermitian=True), cross)
+    explained = row_products(cross @ np.linalg.pinv(target_covariance, SINGULAR, hermitian=True), cross)
     return bool(((variances > SINGULAR) & (variances - explained < SINGULAR)).any())
 
 

@@ -29,8 +29,8 @@ def gaussian_dependence(correlation: np.ndarray, groups: np.ndarray, noise: floa
     if noise and (is_singular := np.isnan(out[0])).any():
         columns, renumbered = np.unique(groups[is_singular], return_inverse=True)
         blurred = (correlation[np.ix_(columns, columns)] + noise * np.eye(len(columns))) / (1 + noise)
-        again = np.empty((2, len(renumbered)))
-        gaussian_dependence(blurred, renumbered, 0.0, again)
+        again = np.empty((2, np.count_nonzero(is_singular)))
+        gaussian_dependence(blurred, renumbered.reshape(-1, order), 0.0, again)
         out[:, is_singular] = again
 
 

@@ -3,6 +3,7 @@
 The moments of (1, Y, X), for a target Y and a group's members X, are a lower triangle, packed row by row.
 """
 
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from numba.cpython.unsafe.tuple import tuple_setitem
 from numba.extending import intrinsic
 
 from infoatoms.information.kernels.devices import inner_products
+from infoatoms.information.kernels.gaussian import row_products
 from infoatoms.information.kernels.states import loop
 
 # With fewer cells than this, each sum would wait for the one before it.
@@ -55,8 +57,9 @@ def summed_moments(
         labels = labels + np.arange(len(labels)) % copies * n_labels
     shape = len(groups), copies, n_labels, n_strata, n_moments(1 + len(target) + groups.shape[1])
     # A sum that straddles two cache lines takes twice as long.
-    room = np.zeros(np.prod(shape) + 8)
-    moments = room[-room.ctypes.data % 64 // 8 :][: len(room) - 8].reshape(shape)
+    padded = np.zeros(prod(shape) + 8)
+    first_aligned = -padded.ctypes.data % 64 // 8
+    moments = padded[first_aligned : first_aligned + prod(shape)].reshape(shape)
     # The length of a tuple is known when compiling, which unrolls the innermost loops.
     lengths = (0,) * (1 + len(target)), (0,) * groups.shape[1]
     starts = (labels * n_strata * shape[-1]).astype(np.uint32)
@@ -89,7 +92,7 @@ def _multiplied(
     left, tiles = gathered(scores[:n_firsts]), []
     for start in (0, *range(n_firsts, len(scores), _COLUMNS_PER_TILE)):
         own = gathered(scores[start : start + _COLUMNS_PER_TILE]) if start else left
-        tiles.append((own @ np.ones(own.shape[1]), np.vecdot(own, own), inner_products(left, own)))
+        tiles.append((own @ np.ones(own.shape[1]), row_products(own, own), inner_products(left, own)))
     sums, squares, products = map(np.hstack, zip(*tiles, strict=True))
     return left.shape[1], sums, squares, products
 
@@ -107,9 +110,8 @@ def _write_pairs(
 ) -> None:
     for g in range(len(firsts)):
         a, b = firsts[g], seconds[g]
-        for place, moment in enumerate(
-            (float(count), sums[a], squares[a], sums[b], products[a, b], squares[b], 0.0, 0.0)
-        ):
+        triangle = (float(count), sums[a], squares[a], sums[b], products[a, b], squares[b], 0.0, 0.0)
+        for place, moment in enumerate(triangle):
             out[g, label, 0, place] = moment
 
 

@@ -100,11 +100,9 @@ def _count_run(typing_context: Any, planes: Any, first: Any, second: Any, n_word
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array, vector = (
-            context.make_array(planes)(context, builder, args[0]),
-            ir.VectorType(ir.IntType(8), 32),
-        )
-        stride, wide = builder.extract_value(array.shape, 2), ir.VectorType(ir.IntType(16), 32)
+        array = context.make_array(planes)(context, builder, args[0])
+        stride = builder.extract_value(array.shape, 2)
+        vector, wide = ir.VectorType(ir.IntType(8), 32), ir.VectorType(ir.IntType(16), 32)
         totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(BLOCK * BLOCK)]
 
         def load(start: Any, plane: int) -> Any:
@@ -116,28 +114,22 @@ def _count_run(typing_context: Any, planes: Any, first: Any, second: Any, n_word
             for total, (a, b) in zip(totals, product(*sides), strict=True):
                 count = call(builder, "llvm.ctpop.v32i8", vector, builder.and_(a, b))
                 builder.store(builder.add(builder.load(total), count), total)
-        sums = [
-            call(
-                builder,
-                "llvm.vector.reduce.add.v32i16",
-                wide.element,
-                builder.zext(builder.load(total), wide),
-            )
-            for total in totals
-        ]
+        widened = (builder.zext(builder.load(total), wide) for total in totals)
+        sums = [call(builder, "llvm.vector.reduce.add.v32i16", wide.element, each) for each in widened]
         return context.make_tuple(builder, signature.return_type, sums)
 
-    return types.UniTuple(types.uint16, BLOCK * BLOCK)(
-        planes, types.int64, types.int64, types.int64
-    ), generate
+    counts = types.UniTuple(types.uint16, BLOCK * BLOCK)
+    return counts(planes, types.int64, types.int64, types.int64), generate
 
 
 def lay_out(starts: np.ndarray) -> np.ndarray:
     """The `words` of classes that start at these rows. The first is 0, or the number of classes."""
     sizes = starts[1:] - starts[:-1]
-    are_small = 2 * np.count_nonzero(sizes <= 64) > len(sizes)
-    vectors = -((64 * are_small - sizes) // (64 * VECTOR))
-    return np.cumsum(np.append(are_small * len(sizes), VECTOR * vectors))
+    n_leading = 0
+    if 2 * np.count_nonzero(sizes <= 64) > len(sizes):
+        n_leading, sizes = len(sizes), sizes - 64
+    vectors = -(-sizes // (64 * VECTOR))
+    return np.cumsum(np.append(n_leading, VECTOR * vectors))
 
 
 def rows_of_words(starts: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -179,9 +171,8 @@ def pack(
                 for j in range(width):
                     for u in range(depth):
                         for w in range(n_words):
-                            planes[uint64(source + j), uint64(plane + u), uint64(start + line + w)] = tiles[
-                                w, u, j
-                            ]
+                            word = uint64(start + line + w)
+                            planes[uint64(source + j), uint64(plane + u), word] = tiles[w, u, j]
 
 
 @loop
@@ -228,9 +219,8 @@ def cross_blocks(
                         counts = _count_run(planes, first + word, second + word, length)
                         for i in range(BLOCK):
                             for j in range(BLOCK):
-                                tables[pair, uint64(u + 1 + i), uint64(v + 1 + j), uint64(t)] += counts[
-                                    BLOCK * i + j
-                                ]
+                                count = counts[BLOCK * i + j]
+                                tables[pair, uint64(u + 1 + i), uint64(v + 1 + j), uint64(t)] += count
                         word += length
 
 

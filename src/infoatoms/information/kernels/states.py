@@ -93,13 +93,13 @@ def sort_by_class(classes: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.n
     slots = classes + 1
     sizes = np.bincount(slots, minlength=n_classes + 1)
     ends, rows = sizes.cumsum(), np.empty(len(classes), np.int64)
-    _deal_rows(slots, ends - sizes, rows)
+    _place_rows(slots, ends - sizes, rows)
     sizes[0] = 1  # the rows left out end where the first class starts
     return rows[ends[0] :], ends[sizes > 0] - ends[0]
 
 
 @loop
-def _deal_rows(slots: np.ndarray, cursors: np.ndarray, rows: np.ndarray) -> None:
+def _place_rows(slots: np.ndarray, cursors: np.ndarray, rows: np.ndarray) -> None:
     for i in range(len(slots)):
         slot = np.uint64(slots[i])
         rows[np.uint64(cursors[slot])] = i

@@ -72,8 +72,10 @@ def _information(
             for s in range(n_strata):
                 places = s * length, run, n_classes
                 uncertainty = _uncertainty(cells, places, count_logs)[1]  # of the class, in this stratum
-                told = _explained(cells, places, leading, variables, len(leading), log_means, noise)
-                total += (told if len(leading) > 1 else min(told, max(uncertainty, 0.0))) - uncertainty
+                gaussian = _explained(cells, places, leading, variables, len(leading), log_means, noise)
+                if len(leading) == 1:  # no more can be learnt of a class than is open
+                    gaussian = min(gaussian, max(uncertainty, 0.0))
+                total += gaussian - uncertainty
             out[case, g] = total / n_samples + count_logs[n_samples]
 
 
@@ -179,10 +181,8 @@ def _log_ratio(above: float, below: float) -> float:
     if square > 0.04:
         return np.log(above / below)
     fourth = square * square
-    low, high = (
-        1 + square * (1 / 3) + fourth * (1 / 5 + square * (1 / 7)),
-        1 / 9 + square * (1 / 11) + fourth * (1 / 13 + square * (1 / 15)),
-    )
+    low = 1 + square * (1 / 3) + fourth * (1 / 5 + square * (1 / 7))
+    high = 1 / 9 + square * (1 / 11) + fourth * (1 / 13 + square * (1 / 15))
     return 2 * gap * (low + fourth * fourth * high)
 
 

@@ -45,13 +45,13 @@ class Backend:
             return value
         narrow = value.to(torch.uint8).contiguous()
         codes = narrow.cpu().numpy()
-        self._copies[_whereabouts(codes)] = weakref.ref(codes), narrow
+        self._copies[_buffer_key(codes)] = weakref.ref(codes), narrow
         return codes
 
     def counter(self, codes: np.ndarray, radix: int, rows: np.ndarray, starts: np.ndarray) -> "Products":
         """For (samples, sources) `codes`, whose `rows` are sorted by class."""
         self._copies = {key: known for key, known in self._copies.items() if known[0]() is not None}
-        if (key := _whereabouts(codes)) not in self._copies:
+        if (key := _buffer_key(codes)) not in self._copies:
             self._copies[key] = weakref.ref(codes), _sent(codes, np.uint8, self.device)
         one_hot = OneHot.of(self._copies[key][1].T, radix, rows, starts)
         return Products(starts, radix, one_hot, one_hot.singles())
@@ -180,11 +180,11 @@ class OneHot:
 
 @dataclass
 class Products(TableCounter):
-    """Single sources and pairs, on the device. `told` is N I(A; T) of the pairs that it is ready for."""
+    """Single sources and pairs, on the device. `totals` is N I(A; T) of the pairs it is ready for."""
 
     one_hot: OneHot
     singles: np.ndarray
-    told: PairValues | None = None
+    totals: PairValues | None = None
 
     def tables(self, groups: np.ndarray) -> np.ndarray:
         if groups.shape[1] == 1:
@@ -193,17 +193,17 @@ class Products(TableCounter):
 
     def ready_for(self, groups: np.ndarray, logs: np.ndarray) -> Self:
         terms, sizes = np.arange(len(logs)) * logs, np.diff(self.starts)
-        told = self.one_hot.sums(groups, terms, is_given_state=True)
-        told.matrix[:] += terms[self.starts[-1]] - terms[sizes].sum()
-        return replace(self, told=told)
+        totals = self.one_hot.sums(groups, terms, is_given_state=True)
+        totals.matrix[:] += terms[self.starts[-1]] - terms[sizes].sum()
+        return replace(self, totals=totals)
 
     def shares(self, groups: np.ndarray, logs: Any, n_others: int) -> tuple[np.ndarray, np.ndarray]:
         """Atoms need only the sum of a pair's shares, so that is all put down to the first class."""
-        if self.told is None or groups.shape[1] == 1:
+        if self.totals is None or groups.shape[1] == 1:
             return super().shares(groups, logs, n_others)
-        joint, others = self._room(len(groups), n_others)
+        joint, others = self._empty_shares(len(groups), n_others)
         joint.fill(0.0)
-        joint[:, 0] = self.told.of(groups)
+        joint[:, 0] = self.totals.of(groups)
         return joint, others
 
     def block_length(self, order: int) -> int:
@@ -219,7 +219,7 @@ def _members(pairs: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
     return list(map(np.flatnonzero, are_members)), [np.cumsum(each) - 1 for each in are_members]
 
 
-def _whereabouts(array: np.ndarray) -> tuple:
+def _buffer_key(array: np.ndarray) -> tuple:
     """The same for any view of the whole array, and for no other array while this one lives."""
     return array.ctypes.data, array.shape, array.strides, array.dtype
 

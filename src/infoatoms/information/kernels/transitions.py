@@ -99,7 +99,7 @@ def _count(first: np.ndarray, second: np.ndarray, pairs: np.ndarray, size: int, 
             counts[np.uint64(x[i]) * np.uint64(size) + np.uint64(y[i])] += 1
 
 
-def counted_entropies(counts: np.ndarray, terms: np.ndarray) -> np.ndarray:
+def margin_entropies(counts: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """From (x, x later, y, y later, pairs) counts, the sums of `terms[count]` over each of their margins.
 
     The result is (2, 2, 2, 2, pairs), with 1 where a variable is kept.
@@ -113,6 +113,6 @@ def counted_entropies(counts: np.ndarray, terms: np.ndarray) -> np.ndarray:
 
 
 def information_of(entropies: np.ndarray) -> np.ndarray:
-    """The table, from `counted_entropies`. A constant added to all of them changes nothing."""
+    """The table, from `margin_entropies`. A constant added to all of them changes nothing."""
     by_group = entropies.transpose(2, 0, 3, 1, 4).reshape(4, 4, -1)
     return by_group[1:, :1] + by_group[:1, 1:] - by_group[1:, 1:] - by_group[0, 0]

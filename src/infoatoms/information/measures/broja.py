@@ -36,21 +36,31 @@ def broja_redundancy(outcomes: Outcomes) -> np.ndarray:
     # The least joint information lies between these bounds, which often meet: then there is nothing to solve.
     least, most = np.maximum(first, second), np.minimum(joint, first + second)
     if len(unsettled := np.flatnonzero(most - least > 1e-12)):
-        firsts, seconds = (_tables(outcomes, source)[unsettled] for source in (0, 1))
-        entropies = np.array(list(map(_largest_conditional_entropy, firsts, seconds)))
-        prior = firsts[0].sum(axis=0)  # a stack has one target
-        least[unsettled] = np.clip(-prior @ np.log2(prior) - entropies, least[unsettled], most[unsettled])
+        firsts, seconds = _tables(outcomes, 0), _tables(outcomes, 1)
+        prior = firsts[unsettled[0]].sum(axis=0)  # a stack has one target
+        target_entropy = -prior @ np.log2(prior)
+        for each in unsettled.tolist():
+            found = target_entropy - _largest_conditional_entropy(firsts[each], seconds[each])
+            least[each] = min(max(found, least[each]), most[each])
     return np.array([first + second - least, first, second, joint]).reshape(4, *outcomes.shape)
 
 
 def _tables(outcomes: Outcomes, source: int) -> np.ndarray:
     """One source's probabilities, as (distributions, states, classes)."""
-    (states, n_states), (classes, n_classes) = (outcomes.distinct.joint([column]) for column in (source, 2))
+    (states, n_states), (classes, n_classes) = _numbered(outcomes, source), _numbered(outcomes, 2)
     if n_states * n_classes > 100 * MAX_CELLS:
         _refuse_size()
     shape = len(outcomes.bounds) - 1, n_states, n_classes
     cells = (outcomes.owners * n_states + states) * n_classes + classes
     return np.bincount(cells, outcomes.probabilities, prod(shape)).reshape(shape)
+
+
+def _numbered(outcomes: Outcomes, variable: int) -> tuple[np.ndarray, int]:
+    """A variable's states, numbered alike in all distributions of a stack, and how many there are."""
+    if outcomes.shape:
+        return outcomes.distinct.joint([variable])
+    states = outcomes.states(1 << variable)  # known already, from the mutual informations
+    return states, int(states.max()) + 1
 
 
 def _largest_conditional_entropy(first: np.ndarray, second: np.ndarray) -> float:
@@ -63,10 +73,8 @@ def _largest_conditional_entropy(first: np.ndarray, second: np.ndarray) -> float
     weights = np.concatenate((first[seen[0]], second[seen[1]]))
     for solver in _solvers(pattern, -_COST_SCALE * weights):
         solution = solver.solve()
-        if solution.status == clarabel.SolverStatus.Solved or (
-            max(abs(solution.obj_val - solution.obj_val_dual), solution.r_prim, solution.r_dual)
-            < _LARGEST_GAP
-        ):
+        gap = max(abs(solution.obj_val - solution.obj_val_dual), solution.r_prim, solution.r_dual)
+        if solution.status == clarabel.SolverStatus.Solved or gap < _LARGEST_GAP:
             return solution.obj_val_dual / (_COST_SCALE * np.log(2))
     raise InfoatomsError(
         f"The BROJA solver stopped with {solution.status}; use fewer bins or another measure."

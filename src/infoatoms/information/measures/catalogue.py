@@ -19,15 +19,25 @@ GAUSSIAN = "gaussian"
 
 
 class Measure(NamedTuple):
-    """A measure of redundancy for discrete data. Pass your own as `measure` to `decompose` or `analyze`.
+    """A measure of redundancy of your own, for discrete data.
 
-    Attributes:
-        redundancy: from the `Outcomes` of some sources and a target, the bits at each of `outcomes.nodes`.
-        most_sources: the most sources for which it is defined.
-        pointwise: it sums local terms, so its atoms can be negative. Those of a minimum cannot.
-        name: what results call it. Default: the function's name.
+    Pass it as `measure` to `decompose`, `lattice` or `analyze`, or name it in a study as `module:name`.
 
-    >>> from infoatoms import decompose
+    Attributes
+    ----------
+    redundancy
+        A function from the `Outcomes` of some sources and a target to an array with the redundancy, in
+        bits, of each node in `outcomes.nodes`.
+    most_sources
+        The most sources for which it is defined, up to 4.
+    pointwise
+        True if it sums local terms, so that its atoms can be negative. Those of a minimum cannot.
+    name
+        What results call it. The default is the function's name.
+
+    Examples
+    --------
+    >>> from infoatoms import Measure, decompose
     >>> least = Measure(lambda outcomes: outcomes.nodes.lowest(outcomes.mutual_information), name="least")
     >>> decompose([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], measure=least).synergy
     1.0
@@ -58,7 +68,8 @@ class _OwnName(str):
 def check_measures(measures: Sequence[str | Measure] | str | Measure) -> tuple[str, ...]:
     """The measures' names, if they are known and take the same kind of data."""
     given = dict.fromkeys([measures] if isinstance(measures, str | Measure) else measures)
-    names = tuple(map(_name_of, given or [""]))
+    if not (names := tuple(map(_name_of, given))):
+        raise InputError(f"No measure was named; choose from {', '.join(MEASURES)}.")
     if len(set(names)) < len(names):
         raise InputError(f"Two of the measures {', '.join(names)} share a name. Give each its own `name`.")
     if GAUSSIAN in names and len(names) > 1:
@@ -72,7 +83,7 @@ def _name_of(measure: Any) -> str:
     if isinstance(measure, _OwnName) or measure in MEASURES:
         return measure
     if isinstance(measure, str) and ":" in measure:
-        name, measure = _OwnName(measure), pkgutil.resolve_name(measure)
+        name, measure = _OwnName(measure), _imported(measure)
     elif isinstance(measure, Measure):
         name = _OwnName(measure.name or getattr(measure.redundancy, "__name__", "own"))
     if not isinstance(measure, Measure):
@@ -83,6 +94,16 @@ def _name_of(measure: Any) -> str:
         raise InputError(f"{name!r} is a built-in measure. Give your Measure another `name`.")
     name.measure = measure
     return name
+
+
+def _imported(location: str) -> Any:
+    try:
+        return pkgutil.resolve_name(location)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"The measure {location!r} cannot be imported ({error}). Give it as module:name, with the module "
+            "installed or on PYTHONPATH."
+        ) from error
 
 
 def measure_named(name: str) -> Measure:
@@ -111,11 +132,9 @@ def redundancies(name: str, outcomes: Outcomes) -> np.ndarray:
 
 def require_lattice(measure: str, n_sources: int) -> None:
     """Refuse a number of sources for which a measure's lattice is not available."""
-    most = (
-        min(measure_named(measure).most_sources, MAX_LATTICE_SOURCES)
-        if measure != GAUSSIAN
-        else MAX_LATTICE_SOURCES
-    )
+    most = MAX_LATTICE_SOURCES
+    if measure != GAUSSIAN:
+        most = min(most, measure_named(measure).most_sources)
     if not 2 <= n_sources <= most:
         allowed = "exactly 2" if most == 2 else f"2 to {most}"
         raise InputError(

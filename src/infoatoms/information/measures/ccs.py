@@ -6,7 +6,7 @@ import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.kernels.states import kernel
-from infoatoms.information.measures.nodes import nodes_of, union_weights
+from infoatoms.information.measures.nodes import union_weights
 from infoatoms.information.measures.outcomes import Outcomes, examples_of, joined, marginal
 
 MAX_CELLS = 1_000_000
@@ -16,7 +16,7 @@ _TOLERANCE = 1e-13
 
 def ccs_redundancy(outcomes: Outcomes) -> np.ndarray:
     """Each node's mean local co-information, over the outcomes where all local terms agree in sign."""
-    nodes, information = nodes_of(outcomes.n_sources).groups, outcomes.mutual_information
+    nodes, information = outcomes.nodes.groups, outcomes.mutual_information
     return np.array(
         [
             information[node[0]] if len(node) == 1 else _common_change(outcomes, node, weights)

@@ -37,7 +37,33 @@ def _normalise(atoms: np.ndarray) -> np.ndarray:
 class Decomposition:
     """Synergy, redundancy, unique and mutual information of each subset of sources, and their means.
 
-    `subsets` is (subsets, order) source numbers. `names` names the sources, if the input did.
+    The properties `synergy`, `redundancy`, `unique` and `mutual_information` are means over the subsets.
+    For pairs the first three sum to the last. At higher orders, other atoms of the lattice hold the rest.
+
+    Attributes
+    ----------
+    measure
+        The name of the measure of redundancy.
+    subsets
+        (subsets, order) source numbers.
+    atoms
+        (subsets, 3 + order): mutual information, synergy, redundancy, and each member's unique information.
+    n_sources
+        How many sources there are.
+    names
+        The sources' names, if the input had any.
+    unit
+        "bits", unless the result is `normalised`.
+
+    Examples
+    --------
+    >>> from infoatoms import decompose
+    >>> sources = [[0, 0, 0], [0, 1, 0], [1, 0, 0], [1, 1, 0]]
+    >>> result = decompose(sources, [0, 1, 1, 0])
+    >>> result.subsets.tolist(), result.per_subset("synergy").tolist()
+    ([[0, 1], [0, 2], [1, 2]], [1.0, 0.0, 0.0])
+    >>> result.per_unit("synergy").tolist()
+    [0.5, 0.5, 0.0]
     """
 
     measure: str
@@ -74,18 +100,43 @@ class Decomposition:
 
     @property
     def normalised(self) -> "Decomposition":
-        """The same, with each subset divided by its own mutual information; 0/0 counts as 0."""
+        """The same, with each subset divided by its own mutual information before any mean is taken.
+
+        A subset with less than 1e-12 bits of mutual information counts as 0.
+        """
         return replace(self, atoms=_normalise(self.atoms), unit="of the mutual information")
 
     def per_subset(self, quantity: str) -> np.ndarray:
-        """A quantity for each row of `subsets`."""
+        """One quantity of every subset.
+
+        Parameters
+        ----------
+        quantity
+            "synergy", "redundancy", "unique" or "mutual_information". With the prefix in
+            "normalised_synergy", it is divided by the subset's mutual information.
+
+        Returns
+        -------
+        numpy.ndarray
+            A value for each row of `subsets`.
+        """
         return quantity_of(self.atoms, quantity)
 
     def per_unit(self, quantity: str) -> np.ndarray:
-        """For each source, a quantity's mean over the subsets that hold it; NaN if none does.
+        """For each source, a quantity's mean over the subsets that hold it.
 
-        For "unique", that is the source's own unique information.
+        Parameters
+        ----------
+        quantity
+            As for `per_subset`, except that unique information is the source's own and not the subset's.
+
+        Returns
+        -------
+        numpy.ndarray
+            A value for each source, or NaN if no subset holds it.
         """
+        if quantity == "normalised_unique":
+            return self.normalised.per_unit("unique")
         values = self.atoms[:, UNIQUE:] if quantity == "unique" else self.per_subset(quantity)
         return mean_per_unit(self.subsets, values, self.n_sources)
 

@@ -15,6 +15,7 @@ from infoatoms.information.kernels.gaussian import (
     covariance_of,
     fixes_a_source,
     residual_covariance,
+    row_products,
 )
 from infoatoms.information.kernels.logarithms import count_logs
 from infoatoms.information.kernels.moments import Strata
@@ -82,16 +83,15 @@ class GaussianProblem(Problem):
         """For each of the model's cases. Mutual informations are the shares of a single class."""
         (parts, rest), subsets = self.parts, self.selection.subsets
 
-        def tell(groups: np.ndarray) -> np.ndarray:
+        def shares(groups: np.ndarray) -> np.ndarray:
             return model.informations(self.selection.columns_of(groups))[..., None]
 
-        joints, singles = tell(subsets), tell(np.arange(self.selection.n_sources)[:, None])
+        joints, singles = shares(subsets), shares(np.arange(self.selection.n_sources)[:, None])
         needed = rest.T[: n_parts_needed(subsets)]
+        smaller = shares(parts) if len(needed) else singles
         return [
             atoms_of_shares(joint, others.take(needed, axis=0), alone, subsets, 1)[:, MMI:]
-            for joint, alone, others in zip(
-                joints, singles, tell(parts) if len(needed) else singles, strict=True
-            )
+            for joint, alone, others in zip(joints, singles, smaller, strict=True)
         ]
 
     def _takes_moments(self, unbiased: bool) -> bool:
@@ -107,9 +107,8 @@ class GaussianProblem(Problem):
         if not self._takes_moments(unbiased):
             return self._gaussian_model(unbiased, pairing, keep)
         if keep is None:
-            return self._moment_model(
-                unbiased, pairing, np.zeros(self.n_samples, np.int64), np.ones((1, 1), bool)
-            )
+            one_block = np.zeros(self.n_samples, np.int64)
+            return self._moment_model(unbiased, pairing, one_block, np.array([[True]]))
         return self._moment_model(unbiased, pairing, keep.astype(np.int64), np.array([[False, True]]))
 
     def _moment_model(
@@ -118,11 +117,10 @@ class GaussianProblem(Problem):
         strata, (classes, target) = self._strata(unbiased), self._paired(pairing)
         is_linear = len(target) > 0 and strata.are_plain
         # Blocks that no union tells apart are one, unless their moments will serve for other unions too.
-        if len(unions) > 1 and not (
-            is_linear and len(self.selection.subsets) <= _FEW_SUBSETS * len(self.scores)
-        ):
+        are_reused = is_linear and len(self.selection.subsets) <= _FEW_SUBSETS * len(self.scores)
+        if len(unions) > 1 and not are_reused:
             unions, merged = np.unique(unions, axis=1, return_inverse=True)
-            blocks = merged[blocks]
+            blocks = merged.ravel()[blocks]
         n_classes = int(self.classes.max()) + 1
         labels = blocks.astype(np.int64) * n_classes + classes
         cases = np.where(unions[:, :, None], np.arange(n_classes), -1).reshape(len(unions), -1).copy()
@@ -190,6 +188,6 @@ class _Shared:
     def is_copied(self) -> bool:
         """Whether the target fixes a source."""
         n_samples = self.scores.shape[1]
-        scatters = np.vecdot(self.scores, self.scores) - self.scores.sum(axis=1) ** 2 / n_samples
+        scatters = row_products(self.scores, self.scores) - self.scores.sum(axis=1) ** 2 / n_samples
         cross = covariance_of(self.scores, self.target)
         return fixes_a_source(scatters / (n_samples - 1), cross, covariance_of(self.target))

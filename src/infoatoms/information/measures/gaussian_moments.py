@@ -40,7 +40,7 @@ class MomentModel:
     cases: np.ndarray
     entropies: Entropies
 
-    _room = _MOMENTS_IN_CACHE
+    _most_moments = _MOMENTS_IN_CACHE
 
     def informations(self, groups: np.ndarray) -> np.ndarray:
         """As (case, group), the bits that each row of column numbers tells; -1 pads a row."""
@@ -49,7 +49,7 @@ class MomentModel:
         out, n_labels = np.empty((len(self.cases), len(groups))), self.cases.shape[1]
         size = n_labels * self.strata.most_in(groups) * n_moments(1 + len(self.target) + groups.shape[1])
         is_dense = self._is_dense(groups)
-        length = max(1, (_MOMENTS_IN_MEMORY if is_dense else self._room) // size)
+        length = max(1, (_MOMENTS_IN_MEMORY if is_dense else self._most_moments) // size)
 
         def work(part: slice) -> None:
             for first in range(part.start, part.stop, length):
@@ -59,7 +59,7 @@ class MomentModel:
                     moments, self.cases, len(self.target), groups.shape[1]
                 )
 
-        if is_dense or self._room > _MOMENTS_IN_CACHE:
+        if is_dense or self._most_moments > _MOMENTS_IN_CACHE:
             for first in steps(range(0, len(groups), length), -(-len(groups) // length)):
                 work(slice(first, min(first + length, len(groups))))
         else:
@@ -72,7 +72,7 @@ class MomentModel:
     def permuted(self, rng: np.random.Generator) -> Iterator["MomentModel"]:
         """Models whose cases are permutations of the `labels`, if each class can fill many runs of rows.
 
-        The rows are dealt into runs at random, and the runs to the classes. What is left of a class stays.
+        Rows go to runs at random, and runs to classes. What is left over of a class keeps that class.
         """
         counts, n_samples = np.bincount(self.labels), len(self.labels)
         length = min(counts.min() // _RUNS_IN_RAREST_CLASS, n_samples // _FEWEST_RUNS)
@@ -108,7 +108,7 @@ class LinearModel(MomentModel):
 
     remembered: dict[tuple[bytes, bytes], np.ndarray]
 
-    _room = _MOMENTS_IN_MEMORY
+    _most_moments = _MOMENTS_IN_MEMORY
 
     def __post_init__(self) -> None:
         n_labels, variables = self.cases.shape[1], np.vstack((np.ones(len(self.labels)), self.target))
@@ -141,11 +141,11 @@ class LinearModel(MomentModel):
     def _moments(self, groups: np.ndarray, is_dense: bool) -> np.ndarray:
         key = groups.tobytes(), self._label_key
         sources = self.remembered.pop(key, None)
-        self.remembered[key] = (
-            self._from_rows(groups, is_dense, self.target[:0]) if sources is None else sources
-        )
+        if sources is None:
+            sources = self._from_rows(groups, is_dense, self.target[:0])
+        self.remembered[key] = sources  # last in the order, so that it is forgotten last
         out = np.zeros((len(groups), len(self._own), 1, n_moments(1 + len(self.target) + groups.shape[1])))
-        insert_target(self.remembered[key], groups, self._own, self._cross, out)
+        insert_target(sources, groups, self._own, self._cross, out)
         while sum(each.size for each in self.remembered.values()) > _MOMENTS_IN_MEMORY:
             del self.remembered[next(iter(self.remembered))]
         return out

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from infoatoms.information.measures.nodes import nodes_of
 from infoatoms.information.measures.outcomes import Outcomes, in_chunks
 
 
 def imin_redundancy(outcomes: Outcomes) -> np.ndarray:
     """The least specific information among a node's groups, averaged over t (Williams and Beer 2010)."""
-    nodes = nodes_of(outcomes.n_sources)
-    return np.sum([nodes.lowest(chunk).sum(axis=1) for chunk in in_chunks(outcomes.shares)], axis=0)
+    return np.sum([outcomes.nodes.lowest(chunk).sum(axis=1) for chunk in in_chunks(outcomes.shares)], axis=0)

@@ -30,9 +30,30 @@ _FEWEST_GAUSSIAN_STEPS = 6
 
 @dataclass(frozen=True, eq=False, repr=False)
 class IntegratedDecomposition(Tabular):
-    """The 16 atoms in bits: `per_pair[i]` holds those of `pairs[i]`, in the order of `atoms`.
+    """The 16 atoms of integrated information decomposition, for each pair of units.
 
-    `names` names the units, if the input did.
+    An atom such as "x->s" says how information is held in the past, and then how in the future: "r" by
+    both units, "x" by the first alone, "y" by the second alone, and "s" only by the two together.
+
+    Attributes
+    ----------
+    measure
+        "mmi", "gaussian" or "plain_gaussian".
+    pairs
+        (pairs, 2) unit numbers.
+    per_pair
+        (pairs, 16) bits, in the order of `atoms`.
+    n_units
+        How many units there are.
+    names
+        The units' names, if the input had any.
+
+    Examples
+    --------
+    >>> from infoatoms import phi_id
+    >>> result = phi_id([[0, 0], [1, 0], [0, 0], [1, 0], [0, 0]])
+    >>> result.per_unit("x->x").tolist()
+    [1.0, 0.0]
     """
 
     measure: str
@@ -52,15 +73,35 @@ class IntegratedDecomposition(Tabular):
         return sum(self.atoms.values())
 
     def per_subset(self, atom: str) -> np.ndarray:
-        """An atom for each row of `pairs`."""
+        """One atom of every pair.
+
+        Parameters
+        ----------
+        atom
+            A name such as "s->s".
+
+        Returns
+        -------
+        numpy.ndarray
+            Bits for each row of `pairs`.
+        """
         if atom not in ATOMS:
             raise InputError(f"Unknown atom {atom!r}; choose from {', '.join(ATOMS)}.")
         return self.per_pair[:, ATOMS.index(atom)]
 
     def per_unit(self, atom: str) -> np.ndarray:
-        """For each unit, an atom's mean over the pairs that hold it; NaN if none does.
+        """For each unit, an atom's mean over the pairs that hold it.
 
-        The unit itself is "x", so that "x->y" is what it sends and "y->x" what it receives.
+        Parameters
+        ----------
+        atom
+            A name in which the unit itself is "x", so that "x->y" is what it sends and "y->x" what it
+            receives.
+
+        Returns
+        -------
+        numpy.ndarray
+            Bits for each unit, or NaN if no pair holds it.
         """
         by_member = np.column_stack((self.per_subset(atom), self.per_subset(mirrored(atom))))
         return mean_per_unit(self.pairs, by_member, self.n_units)
@@ -95,23 +136,45 @@ def phi_id(
     whole_distribution: bool = False,
     device: Any = None,
 ) -> IntegratedDecomposition:
-    """Decompose what each pair of units tells about the same pair `lag` steps later, without bias correction.
+    """Decompose what each pair of units tells about its own future, exactly for the rows given.
 
-    Units that never interact have large atoms too; `analyze_dynamics` tells the two apart.
+    There is no bias correction and no test. Units that never interact have large atoms too, and
+    `analyze_dynamics` tells the two apart.
 
-    Args:
-        states: (steps, units) symbols or real values.
-        lag: how many steps lie between past and future.
-        measure: "mmi" for symbols; for real values "gaussian", which ranks them first (the Gaussian copula),
-            or "plain_gaussian", which takes them as they are.
-        episodes: an episode id for each row. Steps are never paired across episodes.
-        subsets, sample_subsets, seed: choose pairs, as for `decompose`.
-        whole_distribution: the rows are no sample, so take them however sparse they are.
-        device: as for `decompose`.
+    Parameters
+    ----------
+    states
+        (steps, units) symbols or real values.
+    lag
+        How many steps lie between past and future.
+    measure
+        "mmi" for symbols. For real values, "gaussian" ranks them first (the Gaussian copula), and
+        "plain_gaussian" takes them as they are.
+    episodes
+        An episode id for each row. Steps are never paired across episodes.
+    subsets, sample_subsets, seed, device
+        As for `decompose`. The subsets are pairs.
+    whole_distribution
+        True says that the rows are no sample, so that they are taken however sparse they are.
 
-    Returns:
+    Returns
+    -------
+    IntegratedDecomposition
         The 16 atoms of each pair, in bits.
 
+    Raises
+    ------
+    TooFewSamplesError
+        If symbols are too sparse, by the rule of `mutual_information`.
+
+    Notes
+    -----
+    This is integrated information decomposition (Mediano et al. 2019), with the minimum mutual information
+    as redundancy.
+
+    Examples
+    --------
+    >>> from infoatoms import phi_id
     >>> phi_id([[0, 0], [1, 1], [0, 0], [1, 1], [0, 0]]).atoms["r->r"]
     1.0
     """

@@ -14,18 +14,42 @@ _OUTCOMES_PER_CHUNK = 4096
 
 
 class Outcomes:
-    """The empirical distribution of some variables, the last of which is the target.
+    """The observed distribution of some sources and a target, as a `Measure` receives it.
 
-    A group of variables is a bit mask, and `target` is the target's bit.
+    A group of variables is a bit mask: 1 is source 0, 2 is source 1, and 3 is both. The masks index
+    `mutual_information`, `local_information`, `shares` and `marginals`, and `nodes.groups` lists those of
+    each node.
 
-    The built-in measures also take a stack of distributions, with a `shape` of (distributions,). Number i has
-    the outcomes `bounds[i]:bounds[i + 1]`, shares no state with another, and is on the last axis of a mean.
+    Parameters
+    ----------
+    rows
+        Coded samples, whose last column is the target. With `probabilities`, the distinct outcomes.
+    probabilities
+        The probability of each of the distinct outcomes.
+    bounds
+        Only the built-in measures take a stack of distributions. Number i has the outcomes from `bounds[i]`
+        up to `bounds[i + 1]`, shares no state with another, and is on the last axis of a mean.
+
+    Attributes
+    ----------
+    n_sources
+        How many sources there are.
+    target
+        The target's bit.
+
+    Examples
+    --------
+    >>> from infoatoms import Measure, lattice
+    >>> def least(outcomes):
+    ...     print(outcomes.nodes.groups, outcomes.mutual_information.tolist())
+    ...     return outcomes.nodes.lowest(outcomes.mutual_information)
+    >>> result = lattice([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], Measure(least))
+    [(1, 2), (1,), (2,), (3,)] [0.0, 0.0, 0.0, 1.0]
     """
 
     def __init__(
         self, rows: Symbols, probabilities: np.ndarray | None = None, bounds: np.ndarray | None = None
     ) -> None:
-        """From samples, or from distinct outcomes and their probabilities."""
         if probabilities is None:
             states = rows.joint()[0]
             rows = Symbols(rows.codes[examples_of(states)], rows.sizes)
@@ -33,14 +57,21 @@ class Outcomes:
         self.distinct, self.probabilities = rows, probabilities
         self.shape: tuple[int, ...] = () if bounds is None else (len(bounds) - 1,)
         self.bounds = np.array([0, len(probabilities)]) if bounds is None else bounds
-        self.owners = np.arange(len(self.bounds) - 1).repeat(self.bounds[1:] - self.bounds[:-1])
+        lengths = self.bounds[1:] - self.bounds[:-1]
+        self.owners = np.arange(len(lengths), dtype=np.int64).repeat(lengths)
         self.n_sources = len(rows.sizes) - 1
         self.target = 1 << self.n_sources
         self._states = {0: self.owners}
 
     @classmethod
     def of_tables(cls, tables: np.ndarray) -> "Outcomes":
-        """A stack, from counts with an axis for the distributions and one for each variable."""
+        """A stack of distributions.
+
+        Parameters
+        ----------
+        tables
+            Counts, with an axis for the distributions and one for each variable.
+        """
         seen, sizes = np.flatnonzero(tables), tables.shape[1:]
         bounds = np.searchsorted(seen, tables[0].size * np.arange(len(tables) + 1))
         cells = np.indices(sizes).reshape(len(sizes), -1).T
@@ -59,7 +90,13 @@ class Outcomes:
         return nodes_of(self.n_sources)
 
     def states(self, group: int) -> np.ndarray:
-        """The state of a group in each outcome, numbered from 0."""
+        """The state of a group in each outcome, numbered from 0.
+
+        Parameters
+        ----------
+        group
+            A bit mask of variables.
+        """
         group = int(group)
         if group not in self._states:
             last = group.bit_length() - 1
@@ -68,20 +105,26 @@ class Outcomes:
         return self._states[group]
 
     def mean(self, local: np.ndarray) -> np.ndarray:
-        """The expectation of values that have the outcomes on their last axis."""
+        """The expectation of local values.
+
+        Parameters
+        ----------
+        local
+            An array with the outcomes on its last axis.
+        """
         sums = np.add.reduceat(local * self.probabilities, self.bounds[:-1], axis=-1)
         return sums.reshape(local.shape[:-1] + self.shape)
 
     @cached_property
     def marginals(self) -> np.ndarray:
-        """(groups, outcomes): the probability that a group is in the state that it has in an outcome."""
+        """As (groups, outcomes), the probability of the state that a group has in an outcome."""
         return np.array(
             [marginal(self.states(group), self.probabilities) for group in range(2 * self.target)]
         )
 
     @cached_property
     def local_information(self) -> np.ndarray:
-        """(groups of sources, outcomes): log2 p(a, t) / (p(a) p(t))."""
+        """As (groups of sources, outcomes), log2 p(a, t) / (p(a) p(t))."""
         alone, with_target = self.marginals[: self.target], self.marginals[self.target :]
         return np.log2(with_target / (alone * with_target[0]))
 
@@ -92,7 +135,7 @@ class Outcomes:
 
     @property
     def shares(self) -> np.ndarray:
-        """(groups of sources, classes): p(t) I(t; A)."""
+        """As (groups of sources, classes), p(t) times the specific information I(t; A)."""
         classes = self.states(self.target)
         return np.array(
             [np.bincount(classes, local * self.probabilities) for local in self.local_information]

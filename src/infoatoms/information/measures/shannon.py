@@ -13,16 +13,30 @@ import numpy as np
 from infoatoms.errors import InputError
 from infoatoms.information.data.labels import is_text
 from infoatoms.information.data.sparsity import require_distribution
-from infoatoms.information.data.symbols import Symbols, as_symbols
+from infoatoms.information.data.symbols import Symbols, as_sources_and_classes, as_symbols
 from infoatoms.information.data.tables import as_blocks, as_numbers, require_same_index, require_same_length
 from infoatoms.information.kernels.logarithms import count_logs
 from infoatoms.information.kernels.sparse import code_shares
-from infoatoms.information.kernels.states import renumber, sort_by_class
+from infoatoms.information.kernels.states import sort_by_class
+from infoatoms.information.measures.outcomes import joined
 
 
 def entropy(variable: Any) -> float:
-    """H(X) = -sum p(x) log2 p(x).
+    """The entropy H(X) of the rows given.
 
+    Parameters
+    ----------
+    variable
+        Symbols with a row for each sample. Several columns are one joint variable.
+
+    Returns
+    -------
+    float
+        Bits, exact for these rows. On a sample, that is below the entropy of its source.
+
+    Examples
+    --------
+    >>> from infoatoms import entropy
     >>> entropy(["a", "b", "c", "d"])
     2.0
     """
@@ -30,7 +44,24 @@ def entropy(variable: Any) -> float:
 
 
 def joint_entropy(first: Any, *others: Any) -> float:
-    """H(X, Y, ...) of variables that are given apart."""
+    """The entropy H(X, Y, ...) of variables that are given apart.
+
+    Parameters
+    ----------
+    first, *others
+        As for `entropy`, all with the same number of rows.
+
+    Returns
+    -------
+    float
+        Bits, exact for these rows.
+
+    Examples
+    --------
+    >>> from infoatoms import joint_entropy
+    >>> joint_entropy([0, 0, 1, 1], ["a", "b", "a", "b"])
+    2.0
+    """
     require_same_index(first=first, **{f"others[{number}]": other for number, other in enumerate(others)})
     joint, _ = as_symbols(first, "first").joint()
     for other in others:
@@ -39,47 +70,116 @@ def joint_entropy(first: Any, *others: Any) -> float:
 
 
 def conditional_entropy(variable: Any, given: Any) -> float:
-    """H(X | Y) = H(X, Y) - H(Y)."""
+    """What is left of one variable's entropy once another is known: H(X, Y) - H(Y).
+
+    Parameters
+    ----------
+    variable, given
+        X and Y, each as for `entropy`, with the same number of rows.
+
+    Returns
+    -------
+    float
+        Bits, exact for these rows.
+
+    Examples
+    --------
+    >>> from infoatoms import conditional_entropy
+    >>> conditional_entropy(["a", "b", "c", "d"], given=[0, 0, 1, 1])
+    1.0
+    """
     require_same_index(variable=variable, given=given)
     own, condition = as_symbols(variable, "variable").joint()[0], as_symbols(given, "given").joint()[0]
     return max(0.0, entropy_of(_join(own, condition)) - entropy_of(condition))
 
 
 def mutual_information(sources: Any, target: Any, *, whole_distribution: bool = False) -> float:
-    """I(X; T) = H(X) + H(T) - H(X, T). A sparse sample is refused, unless it is the `whole_distribution`.
+    """The mutual information I(X; T) = H(X) + H(T) - H(X, T) of the rows given.
 
+    Parameters
+    ----------
+    sources, target
+        Symbols with a row for each sample. The columns of each are one joint variable.
+    whole_distribution
+        True says that the rows are no sample, so that they are taken however sparse they are.
+
+    Returns
+    -------
+    float
+        Bits, exact for these rows. On a sample that is too high, and `analyze` corrects it.
+
+    Raises
+    ------
+    TooFewSamplesError
+        If there are under ten rows for each state, and shuffled columns would give over 0.35 bits and over
+        a quarter of the value. Truth tables pass, being short or listing every case of their inputs.
+
+    Examples
+    --------
+    >>> from infoatoms import mutual_information
     >>> mutual_information([0, 0, 1, 1], ["a", "a", "b", "b"])
     1.0
     """
     require_same_index(sources=sources, target=target)
-    causes, effects = as_symbols(sources, "sources"), as_symbols(target, "target")
-    require_same_length(sources=len(causes.codes), target=len(effects.codes))
-    both, n_sources = causes.beside(*effects.joint()), len(causes.sizes)
+    symbols, classes, n_classes = as_sources_and_classes(sources, target)
+    both, n_sources = symbols.beside(classes, n_classes), len(symbols.sizes)
     statistic = partial(information_between, n_first=n_sources)
-    if not whole_distribution and not _is_full_grid(as_blocks(sources, "sources"), causes):
+    if not whole_distribution and not _is_full_grid(as_blocks(sources, "sources"), symbols):
         remedy = "analyze(sources, target, order=None) estimates it from a sample."
         require_distribution(both, [slice(n_sources), slice(n_sources, None)], statistic, remedy)
     return statistic(both)
 
 
 def specific_information(sources: Any, target: Any) -> dict[Any, float]:
-    """I(t; X) = sum p(x | t) log2 p(t | x) / p(t) for each state t of the target, a tuple if it has columns.
+    """What the sources tell about each state of the target.
 
+    For a state t, I(t; X) is the mean of log2 p(t given x) / p(t) over the rows that have it.
+
+    Parameters
+    ----------
+    sources, target
+        As for `mutual_information`.
+
+    Returns
+    -------
+    dict
+        Bits for each state of the target, exact for these rows. A state of several columns is a tuple.
+
+    Examples
+    --------
+    >>> from infoatoms import specific_information
     >>> specific_information([0, 0, 1, 1], ["a", "a", "b", "b"])
     {'a': 1.0, 'b': 1.0}
     """
-    shares, starts, rows = _shares(sources, target)
-    columns = [
-        column.tolist() for block in as_blocks(target, "target") for column in block[rows[starts[:-1]]].T
-    ]
-    states = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
-    return dict(zip(states, (shares / np.diff(starts)).tolist(), strict=True))
+    require_same_index(sources=sources, target=target)
+    symbols, classes, n_classes = as_sources_and_classes(sources, target)
+    states, n_states = symbols.joint()
+    rows, starts = sort_by_class(classes, n_classes)
+    shares = np.empty(n_classes)
+    code_shares(states[rows], n_states, starts, count_logs(len(rows)), shares)
+    examples = rows[starts[:-1]]
+    columns = [column.tolist() for block in as_blocks(target, "target") for column in block[examples].T]
+    keys = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
+    return dict(zip(keys, (shares / np.diff(starts)).tolist(), strict=True))
 
 
 def kl_divergence(p: Any, q: Any) -> float:
-    """D(p || q) = sum p log2 p / q, of two tables of probabilities or counts. It may be infinite.
+    """The Kullback-Leibler divergence of `p` from `q`: the sum of p log2 p / q.
 
-    >>> kl_divergence([1, 0], [0.5, 0.5])
+    Parameters
+    ----------
+    p, q
+        Probabilities or counts of the same outcomes, in the same shape. Each is divided by its sum.
+
+    Returns
+    -------
+    float
+        Bits, which are infinite if `q` lacks an outcome that `p` has.
+
+    Examples
+    --------
+    >>> from infoatoms import kl_divergence
+    >>> round(kl_divergence([1, 0], [0.5, 0.5]), 6)
     1.0
     """
     from scipy.special import rel_entr
@@ -93,11 +193,33 @@ def kl_divergence(p: Any, q: Any) -> float:
 
 
 def o_information(variables: Any, *, whole_distribution: bool = False) -> float:
-    """(n - 2) H(X) + sum H(X_i) - H(X without i), of n columns of symbols (Rosas et al. 2019).
+    """Whether redundancy or synergy dominates a group of variables, for the rows given.
 
-    It is positive where redundancy dominates, and negative where synergy does. A sample too sparse for
-    a plug-in value is refused, unless it is the `whole_distribution`.
+    Parameters
+    ----------
+    variables
+        (samples, variables) symbols, in three or more columns.
+    whole_distribution
+        True says that the rows are no sample, so that they are taken however sparse they are.
 
+    Returns
+    -------
+    float
+        Bits: positive where redundancy dominates, and negative where synergy does.
+
+    Raises
+    ------
+    TooFewSamplesError
+        If the rows are too sparse, by the rule of `mutual_information`. `analyze_interactions` is for
+        samples.
+
+    Notes
+    -----
+    For n variables it is (n - 2) H(X), plus the sum over i of H(X_i) - H(X without i) (Rosas et al. 2019).
+
+    Examples
+    --------
+    >>> from infoatoms import o_information
     >>> o_information([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]])
     -1.0
     """
@@ -153,17 +275,4 @@ def _entropy_without_each(symbols: Symbols, columns: np.ndarray, outside: np.nda
 
 def _join(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     require_same_length(**{"one variable": len(first), "another": len(second)})
-    joint = first * len(second) + second
-    renumber(joint)
-    return joint
-
-
-def _shares(sources: Any, target: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    require_same_index(sources=sources, target=target)
-    states, n_states = as_symbols(sources, "sources").joint()
-    classes, n_classes = as_symbols(target, "target").joint()
-    require_same_length(sources=len(states), target=len(classes))
-    rows, starts = sort_by_class(classes, n_classes)
-    shares = np.empty(n_classes)
-    code_shares(states[rows], n_states, starts, count_logs(len(rows)), shares)
-    return shares, starts, rows
+    return joined(first, second, len(second))

@@ -15,16 +15,16 @@ from infoatoms.information.data.sparsity import TooFewSamplesError
 from infoatoms.information.data.subsets import choose_subsets
 from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.data.tables import require_count
-from infoatoms.information.kernels.gaussian import covariance_of
+from infoatoms.information.kernels.gaussian import covariance_of, row_products
 from infoatoms.information.kernels.logarithms import count_logs
 from infoatoms.information.kernels.transitions import (
     count_pairs,
-    counted_entropies,
     gaussian_information,
     information_of,
+    margin_entropies,
 )
 
-SYMBOLS, COPULA, PLAIN = MEASURES = "mmi", "gaussian", "plain_gaussian"
+SYMBOLS, COPULA, PLAIN = "mmi", "gaussian", "plain_gaussian"
 _UNITS_PER_TILE = 128
 _MOST_TABULATED_SYMBOLS = 16  # so that a transition fits a byte
 _CELLS_AT_ONCE = 1 << 18
@@ -65,7 +65,7 @@ class GaussianTile(Tile):
 
 def _own_covariances(transitions: np.ndarray) -> np.ndarray:
     centred = transitions - transitions.mean(axis=2, keepdims=True)
-    return np.vecdot(centred[:, None], centred[:, :, None]) / (centred.shape[2] - 1)
+    return row_products(centred[:, None], centred[:, :, None]) / (centred.shape[2] - 1)
 
 
 class SymbolTile(Tile):
@@ -88,12 +88,12 @@ class SymbolTile(Tile):
         step, entropies = max(_CELLS_AT_ONCE // size**4, 16), []
         for start in range(0, len(self.pairs), step):
             counts = count_pairs(x, y, self.pairs[start : start + step], size**2).reshape(*[size] * 4, -1)
-            entropies.append(np.array([counted_entropies(counts, each) for each in terms]))
+            entropies.append(np.array([margin_entropies(counts, each) for each in terms]))
         return list(map(information_of, np.concatenate(entropies, axis=-1)))
 
 
 def _sparse_entropies(codes: np.ndarray, terms: list[np.ndarray]) -> np.ndarray:
-    """`counted_entropies` of one pair whose table would be too large, for each of the `terms`."""
+    """`margin_entropies` of one pair whose table would be too large, for each of the `terms`."""
     symbols = Symbols(np.ascontiguousarray(codes.T), codes.max(axis=1).astype(np.int64) + 1)
     margins = [np.bincount(symbols.joint(np.flatnonzero(kept))[0]) for kept in product((0, 1), repeat=4)]
     return np.reshape([each[margin].sum() for each in terms for margin in margins], (-1, 2, 2, 2, 2))
@@ -113,10 +113,8 @@ class Transitions(NamedTuple):
     def tiles(self, pairs: np.ndarray) -> Iterator[tuple[np.ndarray, Tile]]:
         """Which of the pairs each tile holds, and the tile."""
         keys = (pairs // _UNITS_PER_TILE) @ [len(self.values), 1]
-        by_tile, kind = (
-            np.argsort(keys, kind="stable"),
-            SymbolTile if self.measure == SYMBOLS else GaussianTile,
-        )
+        by_tile = np.argsort(keys, kind="stable")
+        kind = SymbolTile if self.measure == SYMBOLS else GaussianTile
         for chosen in np.split(by_tile, np.flatnonzero(np.diff(keys[by_tile])) + 1):
             (first, i), (second, j) = (np.unique(units, return_inverse=True) for units in pairs[chosen].T)
             yield chosen, kind(self.values[first], self.values[second], np.column_stack((i, j)))
@@ -148,7 +146,7 @@ def _standard_scores(values: np.ndarray) -> np.ndarray:
 
 
 def check_measure(measure: Any) -> str:
-    if not isinstance(measure, str) or measure not in MEASURES:
+    if not isinstance(measure, str) or measure not in (SYMBOLS, COPULA, PLAIN):
         raise InputError(f"ΦID takes the measure 'mmi', 'gaussian' or 'plain_gaussian', not {measure!r}.")
     return measure
 
