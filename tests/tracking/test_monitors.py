@@ -1,4 +1,5 @@
 import socket
+import sys
 import threading
 
 import gymnasium
@@ -81,6 +82,15 @@ def test_a_monitor_writes_into_the_users_active_run_and_leaves_it_open(client, m
     assert logged.info.status == "RUNNING"
     assert "synergy/1" in logged.data.metrics
     assert client.get_experiment_by_name("monitors") is None
+
+
+def test_without_mlflow_a_monitor_says_so_and_keeps_its_history(client, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mlflow", None)
+    with pytest.warns(UserWarning, match="pip install mlflow"):
+        monitor = Monitor(new_model(), (X, Y), **QUICK)
+    with monitor:
+        monitor.log(3, loss=0.5)
+    assert (monitor.run_id, set(monitor.history["step"])) == (None, {3})
 
 
 def test_a_crash_marks_the_run_as_failed(client):

@@ -20,9 +20,10 @@ from infoatoms.tracking.monitor_log import ProfileLog
 
 
 class MonitorCallback(ProfileLog, BaseCallback):
-    """Profiles the policy on the latest observations of its training, against its greedy action.
+    """Profile a Stable-Baselines3 policy as it trains, and log the profiles to MLflow.
 
-    It takes no step in any environment and leaves the training unchanged. Metrics go where `Monitor`'s do.
+    The samples are the latest observations of the training, and the target is the greedy action. The callback
+    takes no step in any environment, and leaves the training unchanged.
 
     Parameters
     ----------
@@ -33,6 +34,22 @@ class MonitorCallback(ProfileLog, BaseCallback):
         when training ends.
     n_samples
         How many of the latest observations are used.
+    experiment, run_name, root
+        As for `Monitor`.
+
+    Notes
+    -----
+    It logs the metrics of `Monitor`, and `episode_reward`, the mean over recent training episodes. A
+    recurrent policy's memory starts empty in each episode, also in one that began before the latest samples.
+
+    Examples
+    --------
+    >>> from stable_baselines3 import PPO
+    >>> callback = MonitorCallback("mlp_extractor.policy_net.1", n_samples=256, experiment=None)
+    >>> model = PPO("MlpPolicy", "CartPole-v1", n_steps=256, policy_kwargs={"net_arch": [4]}, seed=0)
+    >>> _ = model.learn(256, callback=callback)
+    >>> callback.history["step"].unique().tolist()
+    [0, 256]
     """
 
     needs_every_step = False  # lets FusedPPO keep its compiled rollouts
@@ -43,7 +60,7 @@ class MonitorCallback(ProfileLog, BaseCallback):
         *,
         every: int = 10_000,
         n_samples: int = 2048,
-        experiment: str = "monitors",
+        experiment: str | None = "monitors",
         run_name: str | None = None,
         root: str | Path = ".",
         **options: Any,
@@ -68,9 +85,8 @@ class MonitorCallback(ProfileLog, BaseCallback):
     def _on_step(self) -> bool:
         if not isinstance(self.model, OnPolicyAlgorithm):
             self._observations.append(copy.deepcopy(self.locals["new_obs"]))
-            self._starts.append(
-                self.locals["dones"].copy()
-            )  # after an ending, it is the next episode's first
+            # After an ending, the new observation is the next episode's first.
+            self._starts.append(self.locals["dones"].copy())
         return True
 
     def _on_rollout_end(self) -> None:

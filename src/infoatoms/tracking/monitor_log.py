@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import inspect
-import time
 import warnings
 import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from mlflow.entities import Metric
 
 from infoatoms.information import TooFewSamplesError, analyze
 from infoatoms.networks import Profile
-from infoatoms.tracking.outbox import Outbox
-from infoatoms.tracking.runs import metric_key
+from infoatoms.optional import is_installed
+
+if TYPE_CHECKING:
+    from infoatoms.tracking.outbox import Outbox
 
 ALWAYS_LOGGED = ("measure", "order", "bins", "method", "edges", "surrogates", "n_surrogates", "seed")
 SUFFIXES = {"value": "", "chance": "_chance", "plugin": "_plugin", "p_value": "_p_value"}
@@ -26,17 +26,29 @@ class ProfileLog:
     """Writes to the user's active MLflow run or, without one, to its own, which `infoatoms ui` shows."""
 
     def __init__(
-        self, experiment: str, run_name: str | None, root: str | Path, settings: Mapping[str, Any]
+        self, experiment: str | None, run_name: str | None, root: str | Path, settings: Mapping[str, Any]
     ) -> None:
         super().__init__()
         self._frames: list[pd.DataFrame] = []
-        self._outbox = Outbox(experiment, run_name, Path(root).resolve(), _parameters(settings))
+        self._outbox: Outbox | None = None
+        if experiment is None:
+            return
+        if not is_installed("mlflow"):
+            warnings.warn(
+                "MLflow is not installed, so the monitor keeps its profiles in `history` only. "
+                "Run `pip install mlflow` to log them, or pass `experiment=None`.",
+                stacklevel=3,
+            )
+            return
+        from infoatoms.tracking import outbox
+
+        self._outbox = outbox.Outbox(experiment, run_name, Path(root).resolve(), _parameters(settings))
         weakref.finalize(self, self._outbox.close_if_open)
 
     @property
     def run_id(self) -> str | None:
-        """The MLflow run of the latest profile."""
-        return self._outbox.latest.run_id
+        """The MLflow run of the latest profile, or None if nothing has been logged."""
+        return self._outbox.latest.run_id if self._outbox else None
 
     @property
     def history(self) -> pd.DataFrame:
@@ -47,7 +59,7 @@ class ProfileLog:
 
     def _add(self, step: int, measure: Callable[[], Profile], metrics: Mapping[str, float]) -> Profile | None:
         """Take a profile and log it. A sample that cannot support one costs a warning, not the training."""
-        values, profile = {metric_key(name): float(value) for name, value in metrics.items()}, None
+        values, profile = {name: float(value) for name, value in metrics.items()}, None
         try:
             profile = measure()
         except TooFewSamplesError as error:
@@ -58,14 +70,21 @@ class ProfileLog:
             self._frames.append(frame)
             for row in frame.to_dict("records"):
                 for column, suffix in SUFFIXES.items():
-                    values[metric_key(f"{row['quantity']}{suffix}/{row['layer']}")] = row[column]
-        now = int(time.time() * 1000)
-        self._outbox.send([Metric(key, value, now, int(step)) for key, value in values.items()])
+                    values[f"{row['quantity']}{suffix}/{row['layer']}"] = row[column]
+        if self._outbox:
+            self._outbox.send(values, int(step))
         return profile
 
     def close(self, status: str = "FINISHED") -> None:
-        """End our own run. The user's is theirs to end."""
-        self._outbox.close(status)
+        """Send what is left to MLflow, and end the monitor's own run. A run of yours stays open.
+
+        Parameters
+        ----------
+        status
+            That of the ended run: "FINISHED", "FAILED" or "KILLED".
+        """
+        if self._outbox:
+            self._outbox.close(status)
 
 
 def _parameters(settings: Mapping[str, Any]) -> dict[str, str]:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import threading
+import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import mlflow
 from mlflow.entities import Metric, Param
 
+from infoatoms.tracking.keys import metric_key
 from infoatoms.tracking.store import DESCRIPTION_TAG, open_tracker, without_credentials
 
 # How long training waits for a store that has been working. A local one may have to be created first.
@@ -42,13 +44,14 @@ class Outbox:
         self._problem: str | None = None  # why the last delivery failed
         self._is_open = False
 
-    def send(self, metrics: Sequence[Metric]) -> None:
+    def send(self, values: Mapping[str, float], step: int) -> None:
         """Wait for the delivery while MLflow works. Once it has failed, try again without waiting."""
         self.latest, self._is_open = self._own, True
         if active := mlflow.active_run():  # which only the user's own thread can tell
             run_id = active.info.run_id
             self.latest = self._users.setdefault(run_id, Destination(mlflow.get_tracking_uri(), run_id))
-        self.latest.metrics += metrics
+        now = int(time.time() * 1000)
+        self.latest.metrics += [Metric(metric_key(name), value, now, step) for name, value in values.items()]
         if not self._problem:
             if problem := self._dispatch(None, self._patience()):
                 message = (
@@ -79,9 +82,11 @@ class Outbox:
         # A daemon, or a request that is never answered would keep the user's program from ending.
         self._courier = threading.Thread(target=self._deliver, args=[status], daemon=True)
         self._courier.start()
-        before = None
-        while self._courier.is_alive() and before != (before := self._progress()):
+        while self._courier.is_alive():
+            before = self._progress()
             self._courier.join(seconds)
+            if self._progress() == before:
+                break
         return self._problem
 
     def _progress(self) -> list[tuple[str | None, int]]:
@@ -94,9 +99,7 @@ class Outbox:
                 self._write(destination)
                 if status and destination is self._own and destination.run_id:
                     mlflow.MlflowClient(destination.uri).set_terminated(destination.run_id, status)
-            except (
-                Exception
-            ) as error:  # the server's, the database's or the disk's: none may end the training
+            except Exception as error:  # no fault of the server, database or disk may end the training
                 problem = without_credentials(str(error) or repr(error))[:300]
         if threading.current_thread() is self._courier:
             self._problem = problem

@@ -11,7 +11,7 @@ import pandas as pd
 
 from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.summary import main_method
-from infoatoms.tracking.runs import metric_key
+from infoatoms.tracking.keys import metric_key
 
 POINT = ["name", "value", "training_step"]
 MOST_COMMON_STEPS = 100

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,11 @@ from typing import Any
 from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 
 from infoatoms import __version__
-from infoatoms.experiment.sealed import fingerprint
+from infoatoms.tracking.keys import as_params
 from infoatoms.tracking.store import DESCRIPTION_TAG, open_tracker
 
 KEY_TAG = "infoatoms.key"
 PARENT_TAG = "mlflow.parentRunId"
-LONGEST_KEY = 250
 
 
 class RunLog:
@@ -125,22 +123,3 @@ def is_deleted(run: Run) -> bool:
 
 def _is_running(run: Run) -> bool:
     return run.info.status == "RUNNING" and not is_deleted(run)
-
-
-def as_params(settings: Mapping[str, Any]) -> dict[str, str]:
-    """Settings as MLflow holds them."""
-    return {metric_key(name): str(value)[:6000] for name, value in flattened(settings)}
-
-
-def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from flattened(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", value
-
-
-def metric_key(name: str) -> str:
-    """MLflow takes letters, digits, spaces and `_-./` on every system."""
-    key = re.sub(r"[^\w\-./ ]", "-", name.replace("#", "-call-").replace("+", "-lag-"))
-    return key if len(key) <= LONGEST_KEY else f"{key[: LONGEST_KEY - 17]}-{fingerprint(key)}"

@@ -18,16 +18,9 @@ from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.sealed import fingerprint, verified_seal
 from infoatoms.experiment.timing import Timing, timing_of
 from infoatoms.tracking.descriptions import STUDIES, describe_study, describe_system
+from infoatoms.tracking.keys import as_params
 from infoatoms.tracking.points import POINT, mean_curves, metric_points, study_means
-from infoatoms.tracking.runs import (
-    KEY_TAG,
-    PARENT_TAG,
-    RunLog,
-    as_params,
-    by_key,
-    is_deleted,
-    is_finished,
-)
+from infoatoms.tracking.runs import KEY_TAG, PARENT_TAG, RunLog, by_key, is_deleted, is_finished
 
 FIGURES_TAG = "infoatoms.figures"
 CODE_TAG = "infoatoms.code"
