@@ -39,13 +39,22 @@ def test_separate_seeds_give_welchs_statistic_with_the_smaller_groups_freedom():
     assert contrast(values, [1, -1], ABOVE, LEVEL).p_for == pytest.approx(2 * stats.t.sf(t, 6))
 
 
-def test_the_interval_is_scipys_paired_percentile_bootstrap():
+def test_with_many_seeds_the_interval_is_scipys_paired_percentile_bootstrap():
     rng = np.random.default_rng(3)
-    values = rng.normal(size=(30, 1)) * 50 + rng.normal([1, 0], size=(30, 2))  # seeds differ far more
+    values = rng.normal(size=(200, 1)) * 50 + rng.normal([1, 0], size=(200, 2))  # seeds differ far more
     expected = stats.bootstrap([values[:, 0] - values[:, 1]], np.mean, method="percentile", rng=rng)
     assert contrast(values, [1, -1], ABOVE, LEVEL).interval == pytest.approx(
-        expected.confidence_interval, abs=0.04
+        expected.confidence_interval, abs=0.015
     )
+
+
+@pytest.mark.parametrize("seeds", [3, 5, 10])
+def test_with_few_seeds_the_interval_covers_the_truth_as_often_as_students(seeds):
+    # Student's is exact for normal seeds. The bootstrap's bare percentiles cover 76%, 84% and 90% of draws.
+    draws = np.random.default_rng(0).normal(size=(500, seeds, 1))
+    low, high = np.transpose([contrast(values, [1], ABOVE, LEVEL, 1000).interval for values in draws])
+    students = stats.ttest_1samp(draws, 0, axis=1).pvalue > LEVEL
+    assert np.mean((low < 0) & (high > 0)) == pytest.approx(students.mean(), abs=0.015)
 
 
 @pytest.mark.parametrize("seeds", [5, 30])

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from infoatoms.information.inference.multiplicity import adjusted
 from infoatoms.information.inference.seeds import NEGLIGIBLE as NEGLIGIBLE
@@ -23,6 +23,8 @@ EXCEPTIONS = 0.1  # the share of seeds that may depart from a tie, for the sign 
 
 @dataclass(frozen=True)
 class Hypothesis:
+    """What a claim predicts of its effect."""
+
     expect: Literal["above", "below", "same"]
     baseline: float = 0.0
     margin: float | None = None
@@ -65,7 +67,17 @@ def contrast(
     interval = _bootstrap(len(values), lambda seeds: np.nanmean(values[seeds], -2) @ signs, level, resamples)
     standardised = (value - hypothesis.baseline) / (error * math.sqrt(n))
     effect = Effect(value, interval, standardised, n, hypothesis.admits(value), *p_values, by_seed)
-    return _with_ties(effect, values, signs, hypothesis)
+    return _widened(_with_ties(effect, values, signs, hypothesis), level)
+
+
+def _widened(effect: Effect, level: float) -> Effect:
+    """Stretch the bootstrap's percentiles about the estimate, to the coverage of Student's interval.
+
+    Resampling takes the spread of the seeds as known, and divides by n in the place of n - 1.
+    """
+    n, value, (low, high) = effect.n_seeds, effect.value, effect.interval
+    factor = math.sqrt(n / (n - 1)) * float(special.stdtrit(n - 1, level / 2) / special.ndtri(level / 2))
+    return replace(effect, interval=(value + factor * (low - value), value + factor * (high - value)))
 
 
 def _filled(values: np.ndarray, typical: Callable[..., np.ndarray]) -> np.ndarray:
