@@ -52,6 +52,15 @@ def test_a_table_of_the_report_is_written_and_blocks_without_results_are_kept(re
     page = tmp_path / "findings.md"
     page.write_text(f"<!-- table: s/solved -->\n<!-- end -->\n{kept}")
     fill_pages(results, [page])
-    assert "| Task | Share |\n|---|---|\n| a\\|b | 0.500 |\n" in page.read_text()
+    assert "| task | share |\n|---|---|\n| a\\|b | 0.500 |\n" in page.read_text()
     assert page.read_text().endswith(kept)
     assert "s has no table called other; it has solved" in capsys.readouterr().out
+
+
+def test_tables_of_one_name_from_several_studies_are_stacked(results, tmp_path):
+    for study, row in {"a": {"solved": 3}, "b": {"solved": 4, "capped": 1}}.items():
+        save_exhibits(results / study, [Exhibit("outcome", "", "", pd.DataFrame([row]))])
+    page = tmp_path / "findings.md"
+    page.write_text("<!-- table: a/outcome, b/outcome -->\n<!-- end -->\n")
+    fill_pages(results, [page])
+    assert "| study | solved | capped |\n|---|---|---|\n| a | 3 |  |\n| b | 4 | 1 |\n" in page.read_text()

@@ -4,7 +4,8 @@ In a page, whatever stands between `<!-- KIND: NAMES -->` and `<!-- end -->` is 
 
 - `claims` and `tally`: the verdicts on families or single claims, and how many there are of each;
 - `sweep`: for groups of a sweep, the share of settings with each verdict;
-- `table`: any table of the report, as `STUDY/NAME` for `results/STUDY/figures/NAME.csv`.
+- `table`: any table of the report, as `STUDY/NAME` for `results/STUDY/figures/NAME.csv`. The tables of one
+  name from several studies are stacked.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import typer
 
 from infoatoms.errors import InputError
@@ -86,7 +88,7 @@ def _content(results: Path, entries: Sequence[Entry], kind: str, names: list[str
         case "sweep":
             return "\n\n".join(_shares(results / "sweep" / name) for name in names)
         case "table":
-            return "\n\n".join(_saved_table(results, name) for name in names)
+            return _saved_tables(results, names)
     raise InputError("the kinds are tally, claims, sweep and table")
 
 
@@ -128,8 +130,9 @@ def _cell(entry: Entry, prefix: str) -> str:
     if result["effect"] is None:
         return f"{result['verdict']}: {result['reason']}"
     verdict = f"**{result['verdict']}**" if result["verdict"] == wording.CONTRADICTED else result["verdict"]
-    notes = list(filter(None, [result["reason"], *(phrase for phrase, _ in wording.forced(entry, prefix))]))
-    return f"{verdict}, {wording.estimate(result)}" + (f" ({'; '.join(notes)})" if notes else "")
+    notes = [result["reason"], *(phrase for phrase, _ in wording.by_construction(entry, prefix))]
+    remark = f" ({'; '.join(filter(None, notes))})" if any(notes) else ""
+    return f"{verdict}, {wording.estimate(result)}{remark}"
 
 
 def _shares(folder: Path) -> str:
@@ -142,16 +145,28 @@ def _shares(folder: Path) -> str:
     return markdown_table([name.capitalize() for name in table], table.to_numpy().tolist())
 
 
-def _saved_table(results: Path, address: str) -> str:
-    study, _, name = address.partition("/")
+def _saved_tables(results: Path, addresses: Sequence[str]) -> str:
+    by_name: dict[str, dict[str, pd.DataFrame]] = {}
+    for address in addresses:
+        study, _, name = address.partition("/")
+        by_name.setdefault(name, {})[study] = _saved_table(results, study, name)
+    return "\n\n".join(map(_stacked, by_name.values()))
+
+
+def _stacked(by_study: dict[str, pd.DataFrame]) -> str:
+    table = pd.concat(by_study).fillna("")
+    if len(by_study) > 1:
+        table.insert(0, "study", table.index.get_level_values(0), allow_duplicates=True)
+    return markdown_table(list(table), table.to_numpy().tolist())
+
+
+def _saved_table(results: Path, study: str, name: str) -> pd.DataFrame:
     if (verified_seal(results / study) or {}).get("quick"):
         raise InputError(f"{study} has had only a quick run")
     tables = {item.name: item.table for item in saved_items(results / study) if item.table}
     if name not in tables:
         raise InputError(f"{study} has no table called {name}; it has {', '.join(tables) or 'none'}")
-    return markdown_table(
-        [head[:1].upper() + head[1:] for head in tables[name]["columns"]], tables[name]["data"]
-    )
+    return pd.DataFrame(**tables[name])
 
 
 if __name__ == "__main__":

@@ -28,6 +28,22 @@ def exhibits(results: StudyResults) -> Iterator[Exhibit]:
     for at, (name, (method, synergy)) in enumerate(synergy_by_method(results).items()):
         first_source = _stage_ends(where(synergy, source=synergy["source"].iloc[0]))
         yield _transfer(scores, first_source, titles, name, method, folded=at > 0)
+    yield _solved(scores)
+
+
+def _solved(scores: pd.DataFrame) -> Exhibit:
+    grouped = scores.rename(columns={"condition": "direction"}).groupby(
+        ["direction", "stage", "task"], sort=False
+    )
+    data = grouped["success"].agg(share="mean", seeds=lambda shares: (shares == 1).sum())
+    cells = data["share"].map("{:.2f}".format) + " (" + data["seeds"].astype(str) + ")"
+    shown = cells.reset_index(name="cell").pivot_table(
+        "cell", ["direction", "stage"], "task", aggfunc="first", sort=False
+    )
+    caption = "The mean share of each task's inputs that greedy play solves, and the seeds that solve all."
+    return Exhibit(
+        "solved", "Solved after each stage", caption, data.reset_index(), shown=shown.reset_index()
+    )
 
 
 def _stage_ends(table: pd.DataFrame) -> pd.DataFrame:
