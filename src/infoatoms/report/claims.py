@@ -9,14 +9,15 @@ import pandas as pd
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from infoatoms.experiment.claims.settings import CONTRADICTED, INCONCLUSIVE, NOT_ESTIMABLE, SUPPORTED
 from infoatoms.report.exhibits import COLOURS, Exhibit, panels
 from infoatoms.report.wording import METHODS, Entry, predicted_range
 
 VERDICT_COLOURS = {
-    "supported": COLOURS[0],
-    "contradicted": COLOURS[3],
-    "inconclusive": "#8A929C",
-    "not estimable": "#D9DDE2",
+    SUPPORTED: COLOURS[0],
+    CONTRADICTED: COLOURS[3],
+    INCONCLUSIVE: "#8A929C",
+    NOT_ESTIMABLE: "#D9DDE2",
 }
 PREDICTED = "#E3F1E8"
 FAR = 1e4  # beyond any axis
@@ -50,7 +51,8 @@ def _forest(entries: Sequence[Entry]) -> Exhibit:
         Line2D([], [], color="k", marker=MARKS[key][0], ls="", label=name) for key, name in METHODS.items()
     ]
     handles += [
-        Line2D([], [], color=colour, lw=4, label=name) for name, colour in [*VERDICT_COLOURS.items()][:3]
+        Line2D([], [], color=VERDICT_COLOURS[verdict], lw=4, label=verdict)
+        for verdict in (SUPPORTED, CONTRADICTED, INCONCLUSIVE)
     ]
     figure.legend(handles=handles, loc="outside upper center", ncols=len(handles), frameon=False, fontsize=9)
     caption = (
@@ -79,4 +81,5 @@ def _shade_prediction(axis: Any, claim: Entry, row: int) -> None:
     axis.add_artist(Rectangle((low, row - 0.42), high - low, 0.84, color=PREDICTED, lw=0, zorder=0))
     axis.plot([baseline] * 2, [row - 0.6, row + 0.6], color="k", lw=0.7)
     if margin:
-        axis.update_datalim([(low, row)] + [(high, row)] * (baseline == 0))
+        # A margin about a correlation of 1 has no upper half to show.
+        axis.update_datalim([(low, row), (high if baseline == 0 else low, row)])

@@ -42,7 +42,37 @@ def _by_quantity(table: pd.DataFrame, quantities: str | Sequence[str]) -> dict[s
 
 
 def plot_profile(profile: Profile, quantities: str | Sequence[str] = BOTH, *, axes: Any = None) -> Figure:
-    """Each quantity layer by layer, with its chance band."""
+    """Plot each quantity layer by layer, against what chance gives.
+
+    Filled points are bias-corrected. Open points are plug-in values, and grey bands hold 95% of the plug-in
+    values that surrogates give.
+
+    Parameters
+    ----------
+    profile
+        The result of `profile_layers`.
+    quantities
+        Any of `synergy`, `redundancy`, `unique` and `mutual_information`. Each gets a panel.
+    axes
+        Matplotlib axes to draw on, one for each quantity. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import infoatoms as ia
+    >>> units = np.random.default_rng(0).normal(size=(400, 4))
+    >>> target = (units[:, 0] > 0) ^ (units[:, 1] > 0)
+    >>> recording = ia.Recording({"first": units[:, :2], "second": units[:, 2:]}, labels={"target": target})
+    >>> profile = ia.profile_layers(recording, n_surrogates=40)
+    >>> figure = ia.plot_profile(profile)
+    >>> [panel.get_ylabel() for panel in figure.axes]
+    ['Synergy (bits)', 'Redundancy (bits)']
+    """
     tables = _by_quantity(profile.to_frame(), quantities)
     figure, panels = make_panels(axes, len(tables), (max(4.4, 0.25 * len(profile)), 3.6))
     for ax, (quantity, rows) in zip(panels, tables.items(), strict=True):
@@ -53,7 +83,32 @@ def plot_profile(profile: Profile, quantities: str | Sequence[str] = BOTH, *, ax
 
 
 def plot_analysis(analysis: Analysis, *, axes: Any = None) -> Figure:
-    """The four quantities of one `analyze` against chance and, for many pairs, each pair's synergy."""
+    """Plot the four quantities of an analysis against chance.
+
+    If the analysis is of several pairs, a heat map of each pair's synergy stands beside them.
+
+    Parameters
+    ----------
+    analysis
+        The result of `analyze`.
+    axes
+        Matplotlib axes to draw on: two if there is a heat map, or else one. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import infoatoms as ia
+    >>> units = np.random.default_rng(0).normal(size=(400, 4))
+    >>> target = (units[:, 0] > 0) ^ (units[:, 1] > 0)
+    >>> figure = ia.plot_analysis(ia.analyze(units, target, n_surrogates=40))
+    >>> figure.axes[-1].get_ylabel()
+    'Synergy (bits)'
+    """
     from_pairs = analysis.corrected.order == 2 and len(analysis.corrected.subsets) > 1
     figure, panels = make_panels(axes, 2 if from_pairs else 1, (5.0, 4.0))
     analysis.plot(panels[0])
@@ -63,7 +118,39 @@ def plot_analysis(analysis: Analysis, *, axes: Any = None) -> Figure:
 
 
 def plot_pairs(result: Analysis | Decomposition, quantity: str = "synergy", *, axes: Any = None) -> Figure:
-    """A heat map of one quantity for each pair of units. Pairs that were not analysed are grey."""
+    """Plot a heat map of one quantity for each pair of units.
+
+    Parameters
+    ----------
+    result
+        The result of `analyze`, whose bias-corrected values are drawn, or of `decompose`. Pairs that it
+        left out are grey.
+    quantity
+        What to draw, such as `synergy` or `redundancy`.
+    axes
+        The Matplotlib axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Raises
+    ------
+    InputError
+        If the result is not of order 2.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import infoatoms as ia
+    >>> units = np.random.default_rng(0).normal(size=(400, 4))
+    >>> target = (units[:, 0] > 0) ^ (units[:, 1] > 0)
+    >>> figure = ia.plot_pairs(ia.decompose(units > 0, target))
+    >>> bits = figure.axes[0].images[0].get_array()
+    >>> print(f"{bits[0, 1]:.1f} {bits[2, 3]:.1f}")
+    1.0 0.0
+    """
     pairs: Any = getattr(result, "corrected", result)
     if pairs.order != 2:
         raise InputError(f"A heat map shows pairs, but this result has order {pairs.order}. Use order=2.")
@@ -85,7 +172,27 @@ def plot_pairs(result: Analysis | Decomposition, quantity: str = "synergy", *, a
 
 
 def plot_lattice(lattice: Lattice, *, axes: Any = None) -> Figure:
-    """The atoms on their lattice, from redundancy at the bottom to synergy at the top."""
+    """Plot the atoms on their lattice, from redundancy at the bottom to synergy at the top.
+
+    Parameters
+    ----------
+    lattice
+        The result of `lattice`. Positive atoms are blue, and negative ones red.
+    axes
+        The Matplotlib axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import infoatoms as ia
+    >>> xor = ia.lattice([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    >>> ia.plot_lattice(xor).axes[0].get_title()
+    'Atoms in bits (imin)'
+    """
     heights = dict.fromkeys(lattice.atoms, 0)
     rank = {node: index for index, node in enumerate(lattice.atoms)}
     for lower, upper in sorted(lattice.covers, key=lambda edge: rank[edge[0]]):
@@ -116,7 +223,32 @@ def plot_lattice(lattice: Lattice, *, axes: Any = None) -> Figure:
 def plot_training(
     history: pd.DataFrame, quantities: str | Sequence[str] = BOTH, *, axes: Any = None
 ) -> Figure:
-    """A monitor's `history`: each layer's bias-corrected course. Open points are not significant at 5%."""
+    """Plot each layer's bias-corrected values over the course of training.
+
+    Parameters
+    ----------
+    history
+        A monitor's `history`: a table with the columns `step`, `layer`, `quantity`, `value` (in bits) and
+        `p_value`. Points whose p-value is above 0.05 are drawn open.
+    quantities
+        Any of `synergy`, `redundancy`, `unique` and `mutual_information`. Each gets a panel.
+    axes
+        Matplotlib axes to draw on, one for each quantity. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import infoatoms as ia
+    >>> course = {"step": [0, 100], "value": [0.01, 0.4], "p_value": [0.6, 0.01]}
+    >>> history = pd.DataFrame({"layer": "hidden", "quantity": "synergy", **course})
+    >>> ia.plot_training(history, "synergy").axes[0].get_xlabel()
+    'Training step'
+    """
     tables = _by_quantity(history, quantities)
     figure, panels = make_panels(axes, len(tables))
     layers = history["layer"].unique()
@@ -135,5 +267,27 @@ def plot_training(
 
 
 def plot_lesions(curves: pd.DataFrame, *, axes: Any = None) -> Figure:
-    """`lesion_curves`: each ranking's curve against the mean and range of the random orders."""
+    """Plot performance as units are silenced, for each ranking and for random orders.
+
+    Parameters
+    ----------
+    curves
+        The result of `lesion_curves`: a table with the columns `ranking`, `fraction` and `performance`.
+        The random orders are drawn as their mean and range.
+    axes
+        The Matplotlib axes to draw on. By default, a new figure is made.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import infoatoms as ia
+    >>> curves = pd.DataFrame({"ranking": "random", "fraction": [0, 0.5, 1], "performance": [1, 0.8, 0.5]})
+    >>> len(ia.plot_lesions(curves).axes)
+    1
+    """
     return LesionCurves(curves).plot(axes)

@@ -45,6 +45,8 @@ class Item:
 
 @dataclass
 class Section:
+    """The exhibits of one study, of the sweep, or of the claims."""
+
     name: str
     items: list[Item]
     about: str = ""  # its kind of study
@@ -111,7 +113,8 @@ def _tell_apart(items: Sequence[Item]) -> None:
 
 def _study_section(results: StudyResults) -> Section:
     asked, done = results.study.seeds, len(results.seeds)
-    notes = [results.study.describe(), f"{counted(done, 'seed')}{', in a quick run' * results.quick}."]
+    how, option = (", in a quick run", " --quick") if results.quick else ("", "")
+    notes = [results.study.describe(), f"{counted(done, 'seed')}{how}."]
     if done < asked:
         notes.append(f"Another {asked - done} failed, and are left out.")
     return Section(
@@ -119,7 +122,7 @@ def _study_section(results: StudyResults) -> Section:
         saved_items(results.folder),
         results.study.about,
         " ".join(notes).strip(),
-        command=f"infoatoms run {results.name}{' --quick' * results.quick} --seeds {asked}",
+        command=f"infoatoms run {results.name}{option} --seeds {asked}",
         settings=json.dumps(results.description["settings"], indent=2),
         terms=results.study.terms,
     )

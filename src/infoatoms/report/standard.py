@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.ticker import MaxNLocator
 
+from infoatoms.drawing import as_text
 from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.summary import main_method, series_note
 from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, measure_name, panels
@@ -29,17 +31,14 @@ def exhibits(results: StudyResults) -> Iterator[Exhibit]:
     how = ", ".join(f"{column} {measure_name(value)}" for column, value in method.items() if value)
     caption = f"{BANDS} In {results.study.units}, by {how}. {series_note(results)}".strip()
     if len(rows):
-        steps = rows.groupby(["condition", "seed"])["training_step"]
-        last = rows[rows["training_step"] == steps.transform("max")]
+        last = _at_last_step(rows)
         yield _profiles(last, where(rows, checkpoint="initial"), caption)
         yield _compared(last, caption)
         if rows["training_step"].nunique() > 1:
             both = rows.assign(panel=rows["link"] + ": " + rows["quantity"])
             yield _lines("information", "Information over training", caption, both, "training_step")
-    if (
-        len(further := where(results.metrics, binning="", estimator=["corrected", "excess"]))
-        and method["binning"]
-    ):
+    further = where(results.metrics, binning="", estimator=["corrected", "excess"])
+    if len(further) and method["binning"]:
         yield _further(further)
     if results.has_table("curves"):
         curves = results.table("curves").rename(columns={"name": "panel"})
@@ -48,9 +47,9 @@ def exhibits(results: StudyResults) -> Iterator[Exhibit]:
         yield _lesions(results.table("lesions"))
 
 
-def _plain(text: str) -> str:
-    """Matplotlib would read a name between dollar signs as a formula."""
-    return text.replace("$", r"\$")
+def _at_last_step(rows: pd.DataFrame) -> pd.DataFrame:
+    steps = rows.groupby(["condition", "seed"])["training_step"]
+    return rows[rows["training_step"] == steps.transform("max")]
 
 
 def _colours(names: Any) -> dict[str, Any]:
@@ -61,11 +60,11 @@ def _colours(names: Any) -> dict[str, Any]:
 
 def _grid(titles: Any) -> tuple[Any, dict[str, Any]]:
     titles = list(dict.fromkeys(titles))[:MAX_PANELS]
-    figure, axes = panels(-(-len(titles) // 3), min(3, len(titles)))
+    figure, axes = panels(math.ceil(len(titles) / 3), min(3, len(titles)))
     for axis in axes.flat[len(titles) :]:
         axis.remove()
     for title, axis in zip(titles, axes.flat, strict=False):
-        axis.set_title(_plain(title), fontsize=10)
+        axis.set_title(as_text(title), fontsize=10)
     return figure, dict(zip(titles, axes.flat, strict=False))
 
 
@@ -77,15 +76,15 @@ def _profiles(last: pd.DataFrame, first: pd.DataFrame, caption: str) -> Exhibit:
     for (quantity, when, condition), line in where(data, quantity=list(axes)).groupby(
         ["quantity", "when", "condition"], sort=False
     ):
-        style = {"fmt": "o-", "label": _plain(condition)} if when == "last" else {"fmt": ".:", "alpha": 0.6}
+        style = {"fmt": "o-", "label": as_text(condition)} if when == "last" else {"fmt": ".:", "alpha": 0.6}
         axes[quantity].errorbar(
             line["link"].map(places), line["mean"], line["sem"], c=colours[condition], **style
         )
     for axis in axes.values():
-        axis.set_xticks(range(len(places)), map(_plain, places), rotation=25, ha="right", fontsize=8)
+        axis.set_xticks(range(len(places)), map(as_text, places), rotation=25, ha="right", fontsize=8)
         axis.set_xlim(-0.5, len(places) - 0.5)
     shared_legend(figure)
-    shown = joined(name + " information" * (name == "unique") for name in axes)
+    shown = joined("unique information" if name == "unique" else name for name in axes)
     caption = f"Each layer's {shown}, at the last checkpoint and, paler, at the first. {caption}"
     return Exhibit("profiles", "Layer profiles", caption, data, figure)
 
@@ -96,10 +95,9 @@ def _compared(last: pd.DataFrame, caption: str) -> Exhibit:
 
 
 def _further(rows: pd.DataFrame) -> Exhibit:
-    last = rows[
-        rows["training_step"] == rows.groupby(["condition", "seed"])["training_step"].transform("max")
-    ]
-    data = mean_and_sem(last, ["source", "target", "order", "quantity", "estimator", "condition"])
+    data = mean_and_sem(
+        _at_last_step(rows), ["source", "target", "order", "quantity", "estimator", "condition"]
+    )
     caption = f"At the last checkpoint, in bits. An excess is over units that do not interact. {BANDS}"
     return Exhibit("further", "Dynamics, interactions and groups", caption, data, folded=True)
 
@@ -110,7 +108,7 @@ def _lines(name: str, title: str, caption: str, rows: pd.DataFrame, x: str, by: 
     (figure, axes), colours = _grid(data["panel"]), _colours(data[by])
     for (panel, label), line in where(data, panel=list(axes)).sort_values(x).groupby(["panel", by]):
         axis, mean, sem = axes[panel], line["mean"], line["sem"].fillna(0)
-        axis.plot(line[x], mean, ".-", color=colours[label], label=_plain(label))
+        axis.plot(line[x], mean, ".-", color=colours[label], label=as_text(label))
         axis.fill_between(line[x], mean - sem, mean + sem, color=colours[label], alpha=0.2, linewidth=0)
         axis.set_xlabel(x.replace("_", " ").capitalize())
         axis.xaxis.set_major_locator(MaxNLocator(5, integer=True))

@@ -7,16 +7,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from infoatoms.experiment.claims.settings import MAIN
+from infoatoms.experiment.claims.settings import CONTRADICTED, INCONCLUSIVE, MAIN, NOT_ESTIMABLE, SUPPORTED
 
 Entry = Mapping[str, Any]
 VERDICT_MEANINGS = {
-    "supported": "the effect is shown to be as claimed",
-    "contradicted": "it is shown to be otherwise",
-    "inconclusive": "neither is shown",
-    "not estimable": "the data cannot speak to it",
+    SUPPORTED: "the effect is shown to be as claimed",
+    CONTRADICTED: "it is shown to be otherwise",
+    INCONCLUSIVE: "neither is shown",
+    NOT_ESTIMABLE: "the data cannot speak to it",
 }
-SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_ESTIMABLE = VERDICT_MEANINGS
 METHODS = {"": "Main method", "controlled_": "With controls"}  # each prefixes the keys of an entry
 RESULT_KEYS = ("verdict", "reason", "effect", "interval", "p_value", "n_seeds")
 NOT_REFUTED = "Nor is it ruled out, once the test allows for all the controls and claims."
@@ -36,7 +35,7 @@ def predicted_range(
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def joined(words: Iterable[str]) -> str:
@@ -46,8 +45,9 @@ def joined(words: Iterable[str]) -> str:
 
 def number(value: float) -> str:
     """Two decimals, or two significant digits where that shows more."""
-    value = round(value, 9) + 0
-    return f"{value:.2f}" if abs(value) >= 0.0995 else f"{value:#.2g}" if value else "0"
+    if not (value := round(value, 9)):
+        return "0"
+    return f"{value:.2f}" if abs(value) >= 0.0995 else f"{value:#.2g}"
 
 
 def estimate(result: Entry) -> str:
@@ -72,9 +72,11 @@ def tally(entries: Sequence[Entry]) -> dict[str, dict[str, int]]:
 
 
 def answer(entries: Sequence[Entry]) -> str:
+    """The verdicts in one sentence."""
     if len(entries) == 1:
-        second = f", and {entries[0]['controlled_verdict']} with controls" * bool(entries[0]["controls"])
-        return f"The claim is {entries[0]['verdict']} by the main method{second}."
+        (only,) = entries
+        second = f", and {only['controlled_verdict']} with controls" if only["controls"] else ""
+        return f"The claim is {only['verdict']} by the main method{second}."
     supported = [entry for entry in entries if entry["verdict"] == SUPPORTED]
     robust = sum(entry["controlled_verdict"] == SUPPORTED for entry in supported)
     verb = "is" if len(supported) == 1 else "are"
@@ -88,7 +90,7 @@ def answer(entries: Sequence[Entry]) -> str:
 
 def holding(entries: Sequence[Entry]) -> str:
     count = sum(entry["verdict"] == entry["controlled_verdict"] == SUPPORTED for entry in entries)
-    return f"{count} of {len(entries)} hold{'s' * (count == 1)}"
+    return f"{count} of {len(entries)} {'holds' if count == 1 else 'hold'}"
 
 
 def outcome(entry: Entry) -> tuple[str, str]:
@@ -117,15 +119,17 @@ def evidence(entry: Entry) -> str:
     if name := _deciding_control(entry):
         result = entry["controls"][name]
         text += f"; with the {name} control, {result['reason'] or number(result['effect'])}"
-        text += ", by construction" * (name in entry["by_construction"])
+        if name in entry["by_construction"]:
+            text += ", by construction"
     return f"{text}."
 
 
-def forced(entry: Entry, prefix: str) -> list[tuple[str, str]]:
+def by_construction(entry: Entry, prefix: str) -> list[tuple[str, str]]:
     """What settles a claim by construction under one of the METHODS: in a phrase, and why."""
     notes = []
     for name, why in entry["by_construction"].items():
-        if (name == MAIN) != bool(prefix):
+        is_of_a_control = name != MAIN
+        if is_of_a_control == bool(prefix):
             verdict = (entry["controls"][name] if prefix else entry)["verdict"]
             phrase = {SUPPORTED: "true", CONTRADICTED: "false"}.get(verdict, "fixed") + " by construction"
             notes.append((f"{name}: {phrase}" if prefix else phrase, why))
@@ -177,14 +181,13 @@ def _deciding_control(entry: Entry) -> str | None:
 def _size(entry: Entry, result: Entry) -> str:
     """A tie is told as one, since its mean only shows the few seeds that stray."""
     unit = entry["unit"]
-    is_countable = not unit or unit.partition(" ")[0].endswith(
-        "s"
-    )  # bits per layer, but not rank correlation
+    # "0.2 bits per layer", but "0.2 (rank correlation)".
+    is_countable = not unit or unit.partition(" ")[0].endswith("s")
     mean = f"{number(result['effect'])} {unit if is_countable else f'({unit})'}".strip()
     if not result["reason"]:
         return mean
     is_constant = result["interval"][0] == result["interval"][1]
-    return result["reason"] + f" (mean {number(result['effect'])})" * (not is_constant)
+    return result["reason"] if is_constant else f"{result['reason']} (mean {number(result['effect'])})"
 
 
 def _found_and_needed(entry: Entry, result: Entry) -> str:

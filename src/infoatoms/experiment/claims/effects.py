@@ -28,6 +28,8 @@ Rows = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Rules:
+    """How strictly an effect is estimated. A sweep takes fewer seeds and resamples than a run."""
+
     level: float
     min_seeds: int = MIN_SEEDS
     resamples: int = RESAMPLES
@@ -50,7 +52,7 @@ def estimate(
     earlier = control.pop(BEYOND, None)
 
     def completed(selection: Selection, control: Selection) -> Selection:
-        return {**evidence.applicable(method, selection), **_laid_over(selection, control)}
+        return {**evidence.applicable(method, selection), **_under_control(selection, control)}
 
     cells = [*claim.within, *claim.strata]
     columns = [*cells, claim.slope_over] if claim.slope_over else cells
@@ -98,7 +100,7 @@ def at_checkpoint(selection: Selection, checkpoint: str) -> Selection:
     }
 
 
-def _laid_over(selection: Selection, control: Selection) -> Selection:
+def _under_control(selection: Selection, control: Selection) -> Selection:
     result = dict(selection)
     for column, match in control.items():
         if not isinstance(match, Swap):

@@ -50,7 +50,7 @@ class Evidence:
         """Why no claim on these studies can be judged, or "" if one can."""
         if missing := [name for name in studies if name not in self.sources]:
             return f"{' and '.join(missing)} {'has' if len(missing) == 1 else 'have'} not been run"
-        return QUICK * any(self.sources[name].quick for name in studies)
+        return QUICK if any(self.sources[name].quick for name in studies) else ""
 
     def rows(
         self, selection: Selection, columns: Sequence[str] = (), methods: dict[str, str] | None = None
@@ -151,9 +151,8 @@ class _Table:
 
 def _matches(value: Any, match: Any) -> bool:
     if isinstance(match, dict):
-        return isinstance(value, int | float) and match.get("from", -np.inf) <= value <= match.get(
-            "to", np.inf
-        )
+        low, high = match.get("from", -np.inf), match.get("to", np.inf)
+        return isinstance(value, int | float) and low <= value <= high
     if isinstance(value, str):
         # Conditions of mixed kinds are held as JSON, where a list's brackets are no pattern.
         return any(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from infoatoms.experiment import methods
-from infoatoms.experiment.claims.settings import QUICK, Docket
+from infoatoms.experiment.claims.settings import QUICK, AllClaims
 from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.sealed import file_hash, fingerprint
 from infoatoms.experiment.units import Workspace
@@ -20,7 +20,7 @@ def claims_file(workspace: Workspace) -> Path:
     return workspace.results / "claims.json"
 
 
-def claims_digest(workspace: Workspace, results: Sequence[StudyResults], settings: Docket) -> str:
+def claims_digest(workspace: Workspace, results: Sequence[StudyResults], settings: AllClaims) -> str:
     """Changes with the results, the claims, the code that judges them, and the stored verdicts."""
     files = [file_hash(path) for path in [claims_file(workspace)] if path.is_file()]
     digests = {
@@ -37,7 +37,7 @@ def judging_code(*more_packages: str) -> str:
 
 
 def write_claims(
-    workspace: Workspace, results: Sequence[StudyResults], settings: Docket
+    workspace: Workspace, results: Sequence[StudyResults], settings: AllClaims
 ) -> list[dict[str, Any]]:
     # A run in which nothing has changed is spared the import of scipy.stats.
     from infoatoms.experiment.claims.evidence import Evidence, Source

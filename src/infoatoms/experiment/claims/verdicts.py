@@ -8,15 +8,19 @@ from typing import Any
 
 from infoatoms.experiment.claims.effects import Rules, at_checkpoint, estimate, hypothesis_of
 from infoatoms.experiment.claims.evidence import Evidence, NotEstimableError
-from infoatoms.experiment.claims.settings import BEYOND, MAIN, Claim, Selection, Swap
+from infoatoms.experiment.claims.settings import (
+    BEYOND,
+    CONTRADICTED,
+    INCONCLUSIVE,
+    MAIN,
+    NOT_ESTIMABLE,
+    SUPPORTED,
+    Claim,
+    Selection,
+    Swap,
+)
 from infoatoms.experiment.claims.statistics import Effect, Hypothesis, holm
 
-SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_ESTIMABLE = VERDICTS = (
-    "supported",
-    "contradicted",
-    "inconclusive",
-    "not estimable",
-)
 FORMAT_VERSION = 1
 STATED = {"says", "paper", "cites", "figures", "headline", "unit", "expect", "baseline", "margin"}
 
@@ -63,15 +67,21 @@ class Finding:
         }
 
 
-def examine(claim: Claim, evidence: Evidence, rules: Rules, **options: Any) -> Finding:
-    """One analysis of a claim. The options are those of `estimate`."""
+def examine(
+    claim: Claim,
+    evidence: Evidence,
+    rules: Rules,
+    control: Selection | None = None,
+    method: Selection | None = None,
+) -> Finding:
+    """One analysis of a claim, with a `control` or a `method` as for `estimate`."""
     try:
-        effect = estimate(claim, evidence, rules, **options)
+        effect = estimate(claim, evidence, rules, control, method)
     except NotEstimableError as error:
         return Finding(obstacle=str(error))
     note = ""
     if effect.standardised is None and not claim.is_across_seeds:
-        note = f"exactly {round(effect.value, 6) + 0:g} in every seed"
+        note = f"exactly {round(effect.value, 6):zg} in every seed"
     elif 2 * effect.ties > effect.n_seeds:
         note = f"exactly {claim.baseline:g} in {effect.ties} of {effect.n_seeds} seeds"
     return Finding(effect, effect.p_for, effect.p_against, note=note)
@@ -93,7 +103,7 @@ def judge(
             {name: examine(claim, evidence, Rules(level), control=control) for name, control in its.items()}
             for claim, its in zip(claims.values(), controls, strict=True)
         ]
-        controlled = list(map(_jointly, under_each, own, map(hypothesis_of, claims.values())))
+        controlled = list(map(_under_all_controls, under_each, own, map(hypothesis_of, claims.values())))
         own_p, controlled_p = (holm([each.p_value for each in findings]) for findings in (own, controlled))
         for at, (name, claim) in enumerate(claims.items()):
             second = controlled[at].to_dict((controlled_p if controls[at] else own_p)[at], level)
@@ -119,12 +129,12 @@ def judge(
 
 
 def _statement(claim: Claim, controls: Mapping[str, Selection]) -> dict[str, Any]:
-    forced = {name: why for name, why in claim.by_construction.items() if name == MAIN or name in controls}
+    notes = {name: why for name, why in claim.by_construction.items() if name == MAIN or name in controls}
     return {
         **claim.model_dump(include=STATED),
         "studies": claim.studies,
         "across_seeds": claim.is_across_seeds,
-        "by_construction": forced,
+        "by_construction": notes,
     }
 
 
@@ -153,27 +163,34 @@ def _usual_controls(claim: Claim, evidence: Evidence) -> dict[str, Selection]:
 
 
 def _bears_on(control: Selection, claim: Claim, evidence: Evidence) -> bool:
-    """Bins bear only on what was binned. Only a difference, at one time, can be beyond an earlier one."""
     try:
         if BEYOND in control:
-            is_difference = claim.expect != "same" and not claim.baseline and not claim.partner
-            earlier = [at_checkpoint(term, control[BEYOND]) for term in claim.terms]
-            steps = [
-                evidence.rows(term, ["training_step"])["training_step"] for term in [*claim.terms, *earlier]
-            ]
-            is_later = all(
-                own.max() > first.max() for own, first in zip(steps, steps[len(earlier) :], strict=False)
-            )
-            return is_difference and is_later and claim.slope_over != "training_step"
-        methods: dict[str, str] = {}
-        evidence.rows(claim.terms[0], methods=methods)
+            return _is_later_difference(claim, evidence, control[BEYOND])
+        return "binning" not in control or _is_binned(claim.terms[0], evidence)
     except NotEstimableError:
         return BEYOND not in control
-    is_unbinned = claim.terms[0].get("measure", methods.get("measure")) == "gaussian"
-    return "binning" not in control or not (is_unbinned or methods.get("binning") == "")
 
 
-def _jointly(controls: Mapping[str, Finding], uncontrolled: Finding, hypothesis: Hypothesis) -> Finding:
+def _is_later_difference(claim: Claim, evidence: Evidence, checkpoint: str) -> bool:
+    """Only a difference from zero, at one time after a checkpoint, can exceed that of the checkpoint."""
+    if claim.expect == "same" or claim.baseline or claim.partner or claim.slope_over == "training_step":
+        return False
+
+    def last_step(term: Selection) -> float:
+        return evidence.rows(term, ["training_step"])["training_step"].max()
+
+    return all(last_step(term) > last_step(at_checkpoint(term, checkpoint)) for term in claim.terms)
+
+
+def _is_binned(term: Selection, evidence: Evidence) -> bool:
+    methods: dict[str, str] = {}
+    evidence.rows(term, methods=methods)
+    return term.get("measure", methods.get("measure")) != "gaussian" and methods.get("binning") != ""
+
+
+def _under_all_controls(
+    controls: Mapping[str, Finding], uncontrolled: Finding, hypothesis: Hypothesis
+) -> Finding:
     """Support needs every control, and one can contradict. The effect is that of the least favourable."""
     if not controls:
         return replace(uncontrolled, note="no control applies, so this is the same test")

@@ -8,7 +8,7 @@ from typing import Any
 
 import optuna
 
-from infoatoms.experiment.claims.verdicts import CONTRADICTED, NOT_ESTIMABLE
+from infoatoms.experiment.claims.settings import CONTRADICTED, NOT_ESTIMABLE
 from infoatoms.experiment.robustness.design import Setting, canonical, distributions, equivalents
 from infoatoms.experiment.robustness.settings import Adversary
 from infoatoms.experiment.robustness.trials import Plan
@@ -50,20 +50,22 @@ def _search(
     """Seeded, so that an interrupted search retraces its steps and finds their units stored."""
     tried, space = list(known), distributions(plan.factors)
     study = optuna.create_study(direction="minimize", sampler=optuna.samplers.TPESampler(seed=0))
-    fresh = list(known)
+    latest = list(known)
     while True:
         study.add_trials(
             optuna.trial.create_trial(
                 params=equivalents(setting, plan.factors)[0], distributions=space, value=support(row)
             )
-            for setting, row in fresh
+            for setting, row in latest
             if row["verdict"] != NOT_ESTIMABLE
         )
         wanted = min(BATCH, len(known) + budget - len(tried))
         if not (settings := _propose(study, space, [setting for setting, _ in tried], wanted)):
             return tried
-        fresh = [(setting, rows[0]) for setting, rows in zip(settings, evaluate(plan, settings), strict=True)]
-        tried += fresh
+        latest = [
+            (setting, rows[0]) for setting, rows in zip(settings, evaluate(plan, settings), strict=True)
+        ]
+        tried += latest
 
 
 def _propose(study: optuna.Study, space: dict, tried: list[Setting], count: int) -> list[Setting]:

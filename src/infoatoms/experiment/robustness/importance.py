@@ -9,8 +9,8 @@ import pandas as pd
 from optuna.distributions import BaseDistribution, IntDistribution
 from optuna.importance import FanovaImportanceEvaluator
 
+from infoatoms.experiment.claims.settings import VERDICTS
 from infoatoms.experiment.claims.statistics import NEGLIGIBLE
-from infoatoms.experiment.claims.verdicts import VERDICTS
 from infoatoms.experiment.robustness.design import Factors, Setting, equivalents
 
 TREES = 16

@@ -25,7 +25,9 @@ def _as_range(ends: list[float]) -> tuple[float, ...]:
 
 
 class Space(Section):
-    sample: int | None = Field(None, ge=1)  # how many combinations to try, spread evenly; None for all
+    """Lists of choices, whose combinations a sweep tries."""
+
+    sample: int | None = Field(None, ge=1)
 
     @property
     def choices(self) -> dict[str, list]:
@@ -43,17 +45,50 @@ class Space(Section):
 
 
 class Architectures(Space):
-    """Levels of any of the studies' `sweep_factors`. What is left out stays as the study has it."""
+    """The networks that a group of a sweep trains: a list of levels for each choice.
+
+    A choice that is left out stays as the study has it. The studies' kind decides which there are:
+
+    - `width`, `depth` and `activation`, of the hidden layers of gates or agents. For agents, width and depth
+      are those of the `measure.layers`.
+    - `dropout` and `optimiser`, for gates. Each dropout is trained beside none, so that claims about dropout
+      can be judged.
+    - `network`, for agents. `coded` is as the study has it. `described` drops the layers after the measured
+      ones, and gives the critic the actor's.
+    - For a study of your own, any of its `train.options`.
+
+    Attributes
+    ----------
+    sample
+        How many combinations to try, spread evenly; None for all.
+    """
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Choices[JsonValue] | None]
 
 
 class Analyses(Space):
-    """What is left out is the studies' `usual_analysis`."""
+    """The ways in which a sweep measures each network. A choice that is left out stays the studies' own.
+
+    Attributes
+    ----------
+    sample
+        How many combinations to try, spread evenly; None for all.
+    method
+        Of binning: `edges` are evenly spaced over `range`; `uniform` and `quantile` are fitted to the values.
+    bins
+        Symbols per hidden unit. Below and above a range are one each, so 4 on 0 to 5 is the thesis's binning.
+    range
+        Pairs of a low and a high end, for `edges`. An end beyond a bounded activation moves to its bound, so
+        that `tanh` keeps all its symbols.
+    measure
+        Names of redundancy measures. A claim that names its own keeps it.
+    order
+        How many units are taken at once: a number, or `full`. A claim that names its own keeps it.
+    """
 
     method: Choices[Literal["edges", "uniform", "quantile"]] = Field(["edges"])
-    bins: Choices[Annotated[int, Field(ge=2, le=256)]] = Field([4])  # symbols per unit
+    bins: Choices[Annotated[int, Field(ge=2, le=256)]] = Field([4])
     range: Choices[Annotated[list[float], AfterValidator(_as_range)]] = Field([[0, 5]], validate_default=True)
     measure: Choices[MeasureName] = Field(["imin"])
     order: Choices[Order] = Field([2])
@@ -68,20 +103,68 @@ class Analyses(Space):
 
 
 class Group(Section):
-    """Studies that are swept together. Every claim that needs no other study is judged in each trial."""
+    """Studies that are swept together. Every claim that needs no other study is judged in each trial.
+
+    Attributes
+    ----------
+    studies
+        Their names: studies of gates, of agents, or of your own.
+    seeds
+        The seeds of each study in each trial.
+    architectures
+        The networks to train, as `Architectures` describes.
+    analyses
+        The group's own, in the place of the sweep's. An empty mapping is the studies' usual analysis alone.
+    """
 
     studies: Choices[Name]
     seeds: int = Field(10, ge=3, le=MAX_SEEDS)
     architectures: Architectures = Architectures()
-    analyses: Analyses | None = None  # None: the sweep's
+    analyses: Analyses | None = None
 
 
 class Adversary(Section):
-    trials: int = Field(12, ge=0, le=1000)  # settings to try beyond those of the sweep
+    """The budget of `infoatoms sweep --against CLAIM`.
+
+    Attributes
+    ----------
+    trials
+        The settings to try beyond those of the sweep. Optuna's TPE sampler, primed with the sweep's trials,
+        proposes them from the whole space.
+    fresh_seeds
+        How many seeds, unused by any run or sweep, test the worst setting again.
+    """
+
+    trials: int = Field(12, ge=0, le=1000)
     fresh_seeds: int = Field(20, ge=5, le=MAX_SEEDS)
 
 
 class Sweep(Section):
+    """The `sweep` section of params.yaml: each group's architectures are crossed with the analyses.
+
+    Attributes
+    ----------
+    analyses
+        The `Analyses` of every group that has none of its own.
+    groups
+        Each `Group` of studies, by name.
+    adversary
+        The budget of the search for a setting that overturns a claim.
+
+    Notes
+    -----
+    The sampler that picks the combinations never sees an outcome. It starts from the first choice in each
+    list, and then always takes the combination that shares fewest choices with those before it. A space
+    holds at most 20,000 combinations, and a group as many trials.
+
+    Trials rest on the same stored units as `infoatoms run`, and use the same workers or cluster. Those that
+    differ only in analysis share their training and recordings. Seeds whose training diverges are named,
+    and left out of their trials.
+
+    A trial needs three seeds for a term, or five for a correlation across seeds. Its intervals come from
+    1,000 resamples.
+    """
+
     analyses: Analyses = Analyses()
     groups: dict[Name, Group] = Field(default_factory=dict)
     adversary: Adversary = Adversary()

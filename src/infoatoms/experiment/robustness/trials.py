@@ -87,10 +87,12 @@ def _binning(chosen: Mapping[str, Any], per: str, bounds: tuple[float, float]) -
     # Below the range and above it are a symbol each, so 4 bins on [0, 5] have the edges 0, 2.5 and 5.
     low, high = chosen["range"]
     # An end that the activation cannot pass moves to its bound, and gets no symbol beyond it.
-    is_bounded = low < bounds[0], low < bounds[1] <= high
-    ends = max(low, bounds[0]), bounds[1] if is_bounded[1] else high
-    edges = np.linspace(*ends, chosen["bins"] - 1 + sum(is_bounded))
-    return {"method": "edges", "edges": edges[int(is_bounded[0]) :][: chosen["bins"] - 1].tolist()}
+    floor, ceiling = bounds
+    at_floor, at_ceiling = low < floor, low < ceiling <= high
+    n_edges = chosen["bins"] - 1
+    points = np.linspace(max(low, floor), ceiling if at_ceiling else high, n_edges + at_floor + at_ceiling)
+    edges = points[1:] if at_floor else points
+    return {"method": "edges", "edges": edges[:n_edges].tolist()}
 
 
 def plan_group(params: Params, name: str) -> Plan:

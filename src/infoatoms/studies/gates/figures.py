@@ -11,6 +11,7 @@ import pandas as pd
 from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.summary import main_method
 from infoatoms.report.exhibits import COLOURS, Exhibit, mean_and_sem, measure_name, panels
+from infoatoms.report.rows import where, with_runs
 
 QUANTITIES = {"redundancy": "Redundancy", "synergy": "Synergy", "unique": "Unique information"}
 THESIS_FIGURES = {
@@ -22,10 +23,9 @@ THESIS_FIGURES = {
 
 
 def exhibits(results: StudyResults) -> Iterator[Exhibit]:
-    conditions = results.table("runs")[["condition", "gate", "dropout"]].drop_duplicates()
     main = main_method(results)
-    metrics = results.metrics[results.metrics["binning"] == main["binning"]].merge(conditions)
-    curves = results.table("curves").merge(conditions)
+    metrics = where(with_runs(results, "metrics", "gate", "dropout"), binning=main["binning"])
+    curves = with_runs(results, "curves", "gate", "dropout")
     yield _accuracy(curves)
     final = metrics[metrics["checkpoint"] == "final"]
     for measure, of_measure in final.groupby("measure", sort=False):
@@ -54,11 +54,10 @@ def _by_layer(rows: pd.DataFrame, gate: str, quantity: str, measure: str, folded
     figure, axes = panels(len(orders), 2, size=(max(3.9, 0.8 * len(sources)), 2.5), sharex=True, sharey=True)
     for (order, panel), points in data.groupby(["order", "panel"], sort=False):
         axis = axes[orders.index(order), list(targets).index(panel)]
+        middle = (points["dropout"].nunique() - 1) / 2
         for shift, (colour, (dropout, line)) in enumerate(zip(cycle(COLOURS), points.groupby("dropout"))):
             # Nudged apart, since lines often coincide at 0 or 1 bit.
-            places = line["source"].map(sources.index) + 0.04 * (
-                shift - (points["dropout"].nunique() - 1) / 2
-            )
+            places = line["source"].map(sources.index) + 0.04 * (shift - middle)
             axis.errorbar(
                 places, line["mean"], line["sem"], color=colour, marker="o", ms=4, label=f"{dropout:g}"
             )
@@ -121,9 +120,7 @@ def _learning_curves(curves: pd.DataFrame) -> Exhibit:
 
 
 def _accuracy(curves: pd.DataFrame) -> Exhibit:
-    last = curves[
-        (curves["name"] == "train/accuracy") & (curves["training_step"] == curves["training_step"].max())
-    ]
+    last = where(curves, name="train/accuracy", training_step=curves["training_step"].max())
     solved = last.assign(solved=last["value"] == 1).groupby("gate", sort=False)["solved"]
     data = solved.agg(**{"networks": "size", "fully accurate": "sum"}).reset_index()
     return Exhibit("accuracy", "Networks that learned their gate", "After training, with dropout off.", data)

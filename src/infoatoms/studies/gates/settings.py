@@ -23,6 +23,7 @@ from infoatoms.studies.thesis import (
 )
 
 MAX_GATE_INPUTS = 10
+MAX_WIDTH = 1024
 
 
 def _is_truth_table(outputs: list[int]) -> list[int]:
@@ -38,12 +39,43 @@ def _is_truth_table(outputs: list[int]) -> list[int]:
 TruthTable = Annotated[list[Annotated[int, Field(ge=0, lt=1024)]], AfterValidator(_is_truth_table)]
 
 
+def n_inputs(truth_table: list[int]) -> int:
+    return len(truth_table).bit_length() - 1
+
+
 class Training(Section):
+    """The `train` section of a study of logic gates.
+
+    Each hidden layer is a linear map, dropout and the activation. An epoch is one step on the whole truth
+    table, by cross-entropy.
+
+    Attributes
+    ----------
+    gates
+        For each gate by name, its outputs for the inputs 00, 01, 10, 11 and so on. A gate has 2 to 10 input
+        bits, and its outputs are classes from 0.
+    dropouts
+        The shares of hidden units that are silenced in training. Each makes a condition with each gate,
+        named like `xor-p0.1`.
+    widths
+        The units of each hidden layer.
+    activation
+        That of the hidden layers: `relu`, `leaky_relu`, `elu`, `gelu`, `tanh` or `sigmoid`.
+    optimiser
+        `adam`, `adamw`, `rmsprop`, or `sgd` with a momentum of 0.9.
+    learning_rate
+        The optimiser's step size.
+    epochs
+        How long each network trains.
+    checkpoints
+        How many times the weights are kept and measured, more often early on.
+    """
+
     gates: dict[Name, TruthTable] = Field({"unq": [0, 0, 1, 1], "xor": [0, 1, 1, 0]}, min_length=1)
     dropouts: Annotated[list[Annotated[float, Field(ge=0, lt=1)]], distinct] = Field(
         [0.0, 0.1, 0.3, 0.5], min_length=1
     )
-    widths: list[Annotated[int, Field(ge=2, le=1024)]] = Field([10, 10], min_length=1, max_length=32)
+    widths: list[Annotated[int, Field(ge=2, le=MAX_WIDTH)]] = Field([10, 10], min_length=1, max_length=32)
     activation: Literal["relu", "leaky_relu", "elu", "gelu", "tanh", "sigmoid"] = "relu"
     optimiser: Literal["adam", "adamw", "rmsprop", "sgd"] = "adam"
     learning_rate: float = Field(0.0003, gt=0)
@@ -52,8 +84,26 @@ class Training(Section):
 
 
 class Measuring(Section):
+    """The `measure` section of a study of logic gates.
+
+    Each layer is decomposed with the next layer as the target, and with the network's own answer. The rows
+    of a truth table are the whole population, so the values are exact and need no bias correction.
+
+    Attributes
+    ----------
+    binning
+        How hidden activations are cut into classes. The default is the thesis's.
+    control_binnings
+        Further binnings by name, measured before and after training. They are the claims' controls.
+    measures
+        Names of redundancy measures. Each is taken at the orders for which it is defined.
+    orders
+        How many units are taken at once: numbers, or `full`. A layer skips the orders above its width.
+    max_subsets
+        Past this many subsets of units, the mean is over a seeded sample of that size.
+    """
+
     binning: Binning = Binning()
-    # Measured at the first and last checkpoints only.
     control_binnings: ControlBinnings = Field(default_factory=dict)
     measures: Measures = Field(["imin", "mmi"])
     orders: Orders = Field([2, "full"])
@@ -67,12 +117,22 @@ class Measuring(Section):
 
     def idle_orders(self, training: Training) -> Iterator[str]:
         """Why some order is never measured in these networks, if one is not."""
-        most = max(*training.widths, *(len(table).bit_length() - 1 for table in training.gates.values()))
+        most = max(*training.widths, *map(n_inputs, training.gates.values()))
         if too_high := [order for order in self.orders if order != "full" and order > most]:
             yield f"no layer has {min(too_high)} units"
 
 
 class GateStudy(Study):
+    """A study of `kind: gates`: small networks learn truth tables under dropout, as in Proca's thesis.
+
+    Attributes
+    ----------
+    train
+        The gates, the networks and their training.
+    measure
+        How their layers are decomposed.
+    """
+
     steps_module: ClassVar[str | None] = "infoatoms.studies.gates.steps"
     seeds_per_unit: ClassVar[int] = 10
     report_module: ClassVar[str] = "infoatoms.studies.gates.figures"

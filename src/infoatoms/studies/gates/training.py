@@ -15,14 +15,14 @@ from infoatoms.experiment.base import Job
 from infoatoms.experiment.tables import curves_table, run_row, runs_table
 from infoatoms.networks.ensemble import Architecture, Ensemble, Member, load_history, save_history
 from infoatoms.recordings import Recording
-from infoatoms.studies.gates.settings import GateStudy, Training, condition_name
+from infoatoms.studies.gates.settings import GateStudy, Training, condition_name, n_inputs
 
 CURVE_POINTS = 30
 
 
 def input_rows(truth_table: list[int]) -> torch.Tensor:
     """Every pattern of bits, in counting order."""
-    return torch.tensor(list(product((0, 1), repeat=len(truth_table).bit_length() - 1)), dtype=torch.uint8)
+    return torch.tensor(list(product((0, 1), repeat=n_inputs(truth_table))), dtype=torch.uint8)
 
 
 def checkpoint_path(folder: Path, gate: str, dropout: float, seed: int) -> Path:
@@ -38,7 +38,7 @@ def train_networks(job: Job[GateStudy]) -> None:
     settings = job.study.train
     gates_by_shape = defaultdict(list)
     for gate, table in settings.gates.items():
-        shape = len(table).bit_length() - 1, tuple(settings.widths), max(2, max(table) + 1)
+        shape = n_inputs(table), tuple(settings.widths), max(2, max(table) + 1)
         gates_by_shape[Architecture(*shape, settings.activation)].append(gate)
     runs, curves = [], []
     for architecture, gates in gates_by_shape.items():
@@ -88,10 +88,7 @@ def record_networks(job: Job[GateStudy]) -> None:
                     signal = module(signal)
                     if not name.startswith("linear"):
                         arrays[name] = signal.numpy()
-                labels: dict[str, Any] = {
-                    "condition": condition_name(gate, dropout),
-                    "seed": seed,
-                    "epoch": epoch,
-                }
+                condition = condition_name(gate, dropout)
+                labels: dict[str, Any] = {"condition": condition, "seed": seed, "epoch": epoch}
                 parts.append(Recording(arrays, labels=labels))
         Recording.concatenate(parts, metadata={"gate": gate}).save(job.out / f"{gate}.parquet")

@@ -23,16 +23,8 @@ def exhibits(results: StudyResults) -> Iterator[Exhibit]:
         for axis, ((source, target), seeds) in zip(axes.flat, links, strict=True):
             for solved, dots in seeds.groupby("solved"):
                 label, marker, colour = OUTCOMES[solved]
-                axis.scatter(
-                    dots["synergy"],
-                    dots["steps"] / 1000,
-                    16,
-                    colour,
-                    marker=marker,
-                    alpha=0.7,
-                    lw=0,
-                    label=label,
-                )
+                style = {"color": colour, "marker": marker, "alpha": 0.7, "lw": 0, "label": label}
+                axis.scatter(dots["synergy"], dots["steps"] / 1000, s=16, **style)
             axis.locator_params(axis="x", nbins=3)
             axis.set_title(f"{source} to {target}", fontsize=10)
         axes[0, 0].set_ylabel("Training steps (thousands)")

@@ -11,6 +11,18 @@ from infoatoms.studies.agents.settings import AgentStudy
 
 
 class InitialSynergyStudy(AgentStudy):
+    """A study of `kind: initial-synergy`: agents' synergy before training, against the steps that they need.
+
+    It takes the settings of a study of agents, `defaults.agents` included, and writes the same tables.
+
+    Attributes
+    ----------
+    train
+        As for agents, with one stage that stops at `solved`.
+    record
+        As for agents. Its `checkpoints` must include `initial`.
+    """
+
     report_module: ClassVar[str] = "infoatoms.studies.initial_synergy.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
     about: ClassVar[str] = "Agents' synergy before training is set against the steps that they need."

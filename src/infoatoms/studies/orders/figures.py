@@ -37,7 +37,7 @@ def _by_order(rows: pd.DataFrame, centres: pd.DataFrame, measure: str, binning: 
     tasks, layers = data.groupby(["gate", "dropout"], sort=False), list(data["source"].unique())
     figure, axes = panels(len(tasks), len(layers) + 1, size=(3.3, 2.5))
     for row, ((gate, dropout), of_task) in zip(axes, tasks, strict=True):
-        task = gate + f", dropout {dropout:g}" * bool(dropout)
+        task = f"{gate}, dropout {dropout:g}" if dropout else gate
         for axis, layer in zip(row, layers, strict=False):
             for colour, (width, line) in zip(cycle(COLOURS), where(of_task, source=layer).groupby("width")):
                 axis.errorbar(

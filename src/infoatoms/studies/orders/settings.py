@@ -9,13 +9,19 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from infoatoms.experiment.base import Study
 from infoatoms.experiment.sections import distinct
-from infoatoms.studies.gates.settings import GateStudy, Measuring, Training
+from infoatoms.studies.gates.settings import MAX_WIDTH, GateStudy, Measuring, Training
 from infoatoms.studies.thesis import thesis_preferences
-
-MAX_WIDTH = 1024  # that of a logic-gate study
 
 
 class ScaledTraining(Training):
+    """The `train` section of a study of orders: that of a study of gates, and one key more.
+
+    Attributes
+    ----------
+    scales
+        Each multiplies the `widths`, up to 1,024 units.
+    """
+
     scales: Annotated[list[Annotated[int, Field(ge=1)]], distinct] = Field([1, 2, 4, 8], min_length=1)
 
     def at_scale(self, scale: int) -> Training:
@@ -33,12 +39,34 @@ class ScaledTraining(Training):
 
 
 class NumberedOrders(Measuring):
+    """The `measure` section of a study of orders: that of a study of gates, but for its `orders`.
+
+    Attributes
+    ----------
+    orders
+        Two numbers or more, none above the width of the narrowest layer.
+    """
+
     orders: Annotated[list[Annotated[int, Field(ge=2)]], distinct] = Field(  # type: ignore[assignment]
         [2, 3, 4, 5, 6, 7, 8], min_length=2
     )
 
 
 class OrderStudy(Study):
+    """A study of `kind: orders`: networks of several widths learn gates, and are measured at each order.
+
+    Beside the tables of a study of gates it writes `concentration`, with a row for each layer of each
+    network. There `centre` is the mean order, weighted by synergy; `peak` is the order with most; and `lead`
+    is the lowest order's synergy less the greatest at any other, in bits.
+
+    Attributes
+    ----------
+    train
+        The gates, the networks, and the scales of their widths.
+    measure
+        How their layers are decomposed.
+    """
+
     steps_module: ClassVar[str | None] = "infoatoms.studies.orders.steps"
     report_module: ClassVar[str] = "infoatoms.studies.orders.figures"
     seeds_per_unit: ClassVar[int] = 8

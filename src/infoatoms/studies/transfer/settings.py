@@ -11,6 +11,14 @@ from infoatoms.studies.agents.settings import AgentStudy, Stage, Training
 
 
 class TwoStages(Training):
+    """The `train` section of a study of transfer: that of a study of agents, with exactly two stages.
+
+    Attributes
+    ----------
+    stages
+        The two tasks, in their forward order.
+    """
+
     stages: list[Stage] = Field(
         [{"task": "xor2"}, {"task": "xor3"}],
         min_length=2,
@@ -20,6 +28,20 @@ class TwoStages(Training):
 
 
 class TransferStudy(AgentStudy):
+    """A study of `kind: transfer`: agents learn two tasks in turn, and others learn them in reverse.
+
+    It takes the settings of a study of agents, `defaults.agents` included, and writes the same tables, with
+    the `condition` forward or backward. The table `scores` adds the share of each task that greedy play
+    solves after each stage.
+
+    Attributes
+    ----------
+    train
+        The agents and their two stages.
+    record
+        As for agents. Its `checkpoints` must include `threshold` and `end`.
+    """
+
     steps_module: ClassVar[str | None] = "infoatoms.studies.transfer.steps"
     report_module: ClassVar[str] = "infoatoms.studies.transfer.figures"
     claims_file: ClassVar[Path | None] = Path(__file__).with_name("claims.yaml")
