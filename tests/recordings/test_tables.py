@@ -158,6 +158,11 @@ def test_episode_id_gives_the_episodes_unless_another_column_is_named(read):
     assert list(read(text, sources=["a,episode_id"]).sources) == ["a", "episode_id"]
 
 
+def test_a_single_name_needs_no_list(read):
+    table = read("a,b,ab,c1,c2\n1,2,3,4,5\n6,7,8,9,0\n", sources="c*", target="ab")
+    assert (list(table.sources), list(table.target)) == (["c1", "c2"], ["ab"])
+
+
 def test_a_star_leaves_out_the_target_and_episodes(read):
     table = read("run,a,b,y\nk,1,2,3\nk,1,2,3\nj,1,2,3\n", sources=["*"], episodes="run")
     assert list(table.sources) == ["a", "b"]

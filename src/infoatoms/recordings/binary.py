@@ -63,15 +63,14 @@ def _from_arrow(name: str, cells: pa.ChunkedArray, options: TableOptions, as_lab
     if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind):
         cells = cells.cast(pa.string())
         sample = [] if as_labels else cells[:SAMPLE_CELLS].drop_null().to_pylist()
-        reader, start = ColumnReader(name, options.decimal or find_decimal_mark(sample, ","), as_labels), 1
+        reader = ColumnReader(name, options.decimal or find_decimal_mark(sample, ","), as_labels)
+        first_row = 1
         for chunk in cells.chunks:
-            reader.add(chunk, np.arange(start, start := start + len(chunk)))
+            reader.add(chunk, first_row + np.arange(len(chunk)))
+            first_row += len(chunk)
         return reader.finish()
-    if (
-        pa.types.is_decimal(kind)
-        or pa.types.is_null(kind)
-        or (pa.types.is_boolean(kind) and cells.null_count)
-    ):
+    has_missing_booleans = pa.types.is_boolean(kind) and cells.null_count > 0
+    if pa.types.is_decimal(kind) or pa.types.is_null(kind) or has_missing_booleans:
         cells = cells.cast(pa.float64())
     values = cells.to_numpy()
     pa.default_memory_pool().release_unused()
@@ -86,7 +85,7 @@ def _checked(name: str, values: np.ndarray, as_labels: bool) -> Column:
 
 def from_numpy(name: str, cells: np.ndarray, options: TableOptions, as_labels: bool) -> Column:
     if cells.dtype.kind == "S" or (cells.dtype == object and isinstance(cells[0], bytes)):  # HDF5's text
-        cells = np.strings.decode(cells.astype(bytes), options.encoding)
+        cells = np.char.decode(cells.astype(bytes), options.encoding)
     if cells.dtype.kind != "U":
         return _checked(name, cells.astype(cells.dtype.newbyteorder("="), copy=False), as_labels)
     return _from_arrow(name, pa.chunked_array([cells.astype(str)]), options, as_labels)

@@ -22,21 +22,78 @@ Column: TypeAlias = np.ndarray | pd.Categorical  # missing values are NaN
 
 @dataclass(frozen=True)
 class TableOptions:
-    """Which columns to read, by name or glob, and how."""
+    """Which columns `read_table` takes from a file, and how it reads them.
+
+    Columns are chosen by a name or glob, or a list of them. Those without names are numbered from "0".
+
+    Attributes
+    ----------
+    sources
+        The source columns. A glob leaves out the columns that have another role.
+    target
+        The target columns, if any.
+    episodes
+        The column of episode ids. The default is `episode_id` if there is one, and "" takes none.
+    labels
+        Columns whose cells are categories, exactly as they are written.
+    drop_missing
+        Leave out rows with a missing value, in place of refusing the file.
+    decimal
+        The decimal mark, "." or ",", if the file leaves it open.
+    encoding
+        That of a text file.
+    header
+        Whether a row of a text table or sheet names the columns, if the file leaves it open.
+    row_names
+        True if the header has no name for the first column.
+    sheet
+        The name of a workbook's sheet.
+    dim_order
+        A letter for each axis of the file's arrays: "s" for samples, "p" for columns and "r" for trials.
+    given
+        Columns to condition on.
+    rivals
+        Other sources, to compare with.
+
+    Notes
+    -----
+    The header is the first row that names the chosen columns. Where columns are chosen by number, a first
+    row that holds those numbers could also be a sample. Unless `header` settles it, the row is a header in
+    these cases, and otherwise the file is refused:
+
+    - It is 0, 1, 2 and so on, as pandas writes it, or it is 1, 2, 3 and so on and its last number is chosen.
+    - Its whole numbers rise, and at least half are not found below them. Besides, it counts from 1, or there
+      are fractions below it, or a chosen number is too large to be a position.
+
+    A header that is one name short, as from R, is taken if the first column's cells are distinct, are no
+    fractions, and are quoted or followed by a space. Below a header, a line with about as many cells as the
+    table is a row even if it starts as a comment does.
+
+    Examples
+    --------
+    >>> from infoatoms.recordings import TableOptions
+    >>> TableOptions(["unit_*"], ["label"], decimal=",").patterns
+    ['unit_*', 'label']
+    """
 
     sources: Sequence[str]
     target: Sequence[str]
-    episodes: str | None = None  # by default `episode_id`, if there is such a column; "" for none
-    labels: Sequence[str] = ()  # columns whose cells are categories, exactly as they are written
+    episodes: str | None = None
+    labels: Sequence[str] = ()
     drop_missing: bool = False
     decimal: str | None = None
     encoding: str = "utf-8"
-    header: bool | None = None  # whether a text table or sheet has one, if it leaves that open
-    row_names: bool = False  # the header has no name for the first column
+    header: bool | None = None
+    row_names: bool = False
     sheet: str | None = None
-    dim_order: str | None = None  # a letter for each axis of the arrays: see `arrays.AXES`
-    given: Sequence[str] = ()  # columns to condition on
-    rivals: Sequence[str] = ()  # other sources, to compare with
+    dim_order: str | None = None
+    given: Sequence[str] = ()
+    rivals: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for role in ("sources", "target", "labels", "given", "rivals"):
+            if isinstance(names := getattr(self, role), str):  # or each letter would choose a column
+                object.__setattr__(self, role, [names] if names else [])
 
     @property
     def by_number(self) -> bool:
@@ -47,6 +104,7 @@ class TableOptions:
 
     @property
     def patterns(self) -> list[str]:
+        """The names and globs of the sources, the target, and the columns to condition on or compare with."""
         return [*self.sources, *self.target, *self.given, *self.rivals]
 
 
@@ -100,9 +158,8 @@ def choose(options: TableOptions, names: Sequence[str], arrays: Mapping[str, lis
     by = EPISODE_COLUMN if options.episodes is None and EPISODE_COLUMN in known else options.episodes
     target, episodes = matches(options.target), matches([by] if by else [])
     given, rivals = matches(options.given), matches(options.rivals)
-    taken = {*target, *episodes, *given, *rivals}.difference(
-        options.sources
-    )  # so that `*` means all the other columns
+    # A glob such as `*` leaves out the columns that have another role.
+    taken = {*target, *episodes, *given, *rivals}.difference(options.sources)
     if options.episodes is None and by in re.split(r"\s*,\s*", ",".join(options.sources)):  # chosen by name
         taken -= set(episodes)
     sources = [name for name in matches(options.sources) if name not in taken]

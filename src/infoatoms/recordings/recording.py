@@ -16,12 +16,14 @@ from infoatoms.recordings.names import unknown_name
 
 
 class Recording(Mapping[str, np.ndarray]):
-    """Named `(samples, units)` arrays that share their rows. The arrays are not copied.
+    """Named (samples, units) arrays that share their rows, such as the layers of a network.
+
+    It is a mapping: `recording["fc1"]` is an array. The arrays are not copied.
 
     Parameters
     ----------
     arrays
-        Numbers or booleans by name. A 1-D array becomes one unit.
+        Numbers or booleans by name. A vector becomes one unit.
     episodes
         An id for each row, when the rows are time series.
     labels
@@ -29,8 +31,21 @@ class Recording(Mapping[str, np.ndarray]):
     metadata
         Anything that JSON can hold.
 
+    Attributes
+    ----------
+    n_samples
+        The number of rows.
+    episodes
+        An array of ids, or None.
+    labels
+        A dict with an array for each label.
+    metadata
+        A dict, as it will come back from a file.
+
     Examples
     --------
+    >>> import numpy as np
+    >>> from infoatoms import Recording
     >>> recording = Recording({"fc1": np.eye(4)}, labels={"seed": [0, 0, 1, 1], "arena": "left"})
     >>> recording.where(seed=1)["fc1"].shape
     (2, 4)
@@ -91,12 +106,35 @@ class Recording(Mapping[str, np.ndarray]):
         return {} if self.episodes is None else {"episodes": self.episodes}
 
     def label(self, name: str) -> np.ndarray:
+        """One label's value in every row.
+
+        Parameters
+        ----------
+        name
+            A key of `labels`.
+
+        Returns
+        -------
+        numpy.ndarray
+            A vector of numbers or text.
+        """
         if name not in self.labels:
             raise unknown_name(name, self.labels, "label")
         return self.labels[name]
 
     def select(self, rows: slice | ArrayLike) -> Recording:
-        """The rows picked by a slice, a boolean mask or indices. A run of adjacent rows is a view."""
+        """Pick rows by position.
+
+        Parameters
+        ----------
+        rows
+            A slice, a boolean mask or row numbers.
+
+        Returns
+        -------
+        Recording
+            Those rows. A run of adjacent rows is a view, and no copy.
+        """
         index = rows if isinstance(rows, slice) else _as_index(np.asarray(rows), self.n_samples)
         return Recording(
             {name: values[index] for name, values in self.items()},
@@ -106,7 +144,18 @@ class Recording(Mapping[str, np.ndarray]):
         )
 
     def where(self, **values: object) -> Recording:
-        """The rows whose labels have these values."""
+        """Pick rows by their labels.
+
+        Parameters
+        ----------
+        **values
+            The value that each named label must have.
+
+        Returns
+        -------
+        Recording
+            Those rows. It is an error if there are none.
+        """
         mask = np.ones(self.n_samples, dtype=bool)
         for name, value in values.items():
             mask &= self.label(name) == value
@@ -115,7 +164,18 @@ class Recording(Mapping[str, np.ndarray]):
         return self.select(mask)
 
     def groups(self, *names: str) -> Iterator[tuple[tuple[Any, ...], Recording]]:
-        """Each combination of these labels with its rows, in order of first appearance."""
+        """Split the rows by their labels.
+
+        Parameters
+        ----------
+        *names
+            The labels to split by.
+
+        Yields
+        ------
+        tuple
+            Each combination of values, as a tuple, and its `Recording`, in order of first appearance.
+        """
         columns = [self.label(name) for name in names]
         group = np.zeros(self.n_samples, dtype=np.int64)
         for column in columns:
@@ -129,9 +189,19 @@ class Recording(Mapping[str, np.ndarray]):
     def concatenate(
         cls, parts: Iterable[Recording], *, metadata: Mapping[str, Any] | None = None
     ) -> Recording:
-        """The parts' rows in order, under the first part's metadata unless other is given.
+        """Join recordings end to end.
 
-        Episodes are numbered afresh from 0, so that those of different parts stay apart.
+        Parameters
+        ----------
+        parts
+            Recordings with the same arrays, widths and labels.
+        metadata
+            That of the result. The default is the first part's.
+
+        Returns
+        -------
+        Recording
+            All rows. Episodes are numbered afresh from 0, so that those of different parts stay apart.
         """
         parts = list(parts)
         layouts = {
@@ -151,7 +221,15 @@ class Recording(Mapping[str, np.ndarray]):
         )
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one Parquet file, atomically. The same content gives the same bytes."""
+        """Write one Parquet file, atomically. The same content gives the same bytes.
+
+        Its columns are the labels, `episode_id`, and `fc1_0`, `fc1_1` and so on for an array `fc1`.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        """
         from infoatoms.recordings.storage import Contents, write_recording
 
         contents = Contents(
@@ -161,7 +239,20 @@ class Recording(Mapping[str, np.ndarray]):
 
     @classmethod
     def load(cls, path: str | PathLike[str], arrays: Iterable[str] | None = None) -> Recording:
-        """Read a saved recording, or only the `arrays` named."""
+        """Read a saved recording.
+
+        Parameters
+        ----------
+        path
+            A file from `save`.
+        arrays
+            Names or globs of the arrays to read. The default is all.
+
+        Returns
+        -------
+        Recording
+            With its episodes, labels and metadata.
+        """
         from infoatoms.recordings.storage import read_recording
 
         return cls(**read_recording(Path(path), arrays))

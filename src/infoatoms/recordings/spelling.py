@@ -17,9 +17,10 @@ from infoatoms.recordings.columns import Column, tidy_text
 PADDING = " \t\r\n\u00a0\u200b\ufeff\"'"
 MISSING = r"(?i)^(|na|n/a|n\.a\.|-?nan|<na>|null|\\n|#[a-z/0 ]+[!?]|#n/a|" "[-\u2013\u2014?.]+)$"
 NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+OTHER_MARK = {".": ",", ",": "."}
 MARKED_NUMBER = re.compile(r"[-+\u2212]?(?P<digits>[\d.,\s']*[.,]\d+)(?P<exponent>[eE][-+]?\d+)?")
 COULD_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-DRESSED_NUMBER = re.compile(r"\W{0,2}(\d[\d\s.,']*)\D{0,6}")  # "45%", "$1,200", "(3.5)", "12 ms"
+NUMBER_WITH_UNIT = re.compile(r"\W{0,2}(\d[\d\s.,']*)\D{0,6}")  # "45%", "$1,200", "(3.5)", "12 ms"
 MAX_NUMBERED_LABELS = 20  # "1st", "2nd" and "10T" are labels; more of them are measurements with a unit
 
 
@@ -32,7 +33,7 @@ def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str:
             if COULD_BE_THOUSANDS.fullmatch(number["digits"]) and not number["exponent"]:
                 doubtful[mark] = cell
             else:  # a mark that occurs twice separates thousands
-                votes[mark if number["digits"].count(mark) == 1 else ",."[mark == ","]] += 1
+                votes[mark if number["digits"].count(mark) == 1 else OTHER_MARK[mark]] += 1
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
     if example := doubtful.get(",") or (delimiter == ";" and doubtful.get(".")):
@@ -58,7 +59,7 @@ def _as_numbers(cells: pa.Array, decimal: str) -> np.ndarray | None:
 
 def _numbers_among(cells: pa.Array, decimal: str) -> np.ndarray:
     """Each cell's number, or NaN."""
-    separator = rf"[{',.'[decimal == ',']} '\x{{a0}}\x{{202f}}\x{{2019}}]"
+    separator = rf"[{OTHER_MARK[decimal]} '\x{{a0}}\x{{202f}}\x{{2019}}]"
     cells = pc.replace_substring(cells, "\u2212", "-")
     is_grouped = pc.match_substring_regex(
         cells, rf"^[-+]?[1-9]\d{{0,2}}({separator}\d{{3}})+([{decimal}]\d*)?$"
@@ -107,11 +108,9 @@ class ColumnReader:
     def _cell_by_cell(self, cells: pa.Array, row_numbers: np.ndarray) -> np.ndarray:
         encoded = cells.dictionary_encode()
         distinct, index = encoded.dictionary, encoded.indices.to_numpy()
-        values = (
-            np.full(len(distinct), np.nan)
-            if self._as_labels
-            else _numbers_among(distinct, self._decimal).copy()
-        )
+        values = np.full(len(distinct), np.nan)
+        if not self._as_labels:
+            values[:] = _numbers_among(distinct, self._decimal)
         is_missing = pc.match_substring_regex(distinct, "^$" if self._as_labels else MISSING)
         is_text = np.isnan(values) & ~is_missing.to_numpy(zero_copy_only=False)
         self._note_first("number", ~np.isnan(values)[index], cells, row_numbers)
@@ -143,18 +142,17 @@ class ColumnReader:
 
     def _check_labels(self) -> None:
         remedy = f"or pass --labels {self.name!r} to take each spelling as a category."
-        dressed = [match for label in self._codes if (match := DRESSED_NUMBER.fullmatch(label))]
-        has_fractions = any(re.search(r"\d[.,]\d", match[1]) for match in dressed)
-        if 2 * len(dressed) > len(self._codes) and (has_fractions or len(dressed) > MAX_NUMBERED_LABELS):
+        with_unit = [match for label in self._codes if (match := NUMBER_WITH_UNIT.fullmatch(label))]
+        has_fractions = any(re.search(r"\d[.,]\d", match[1]) for match in with_unit)
+        if 2 * len(with_unit) > len(self._codes) and (has_fractions or len(with_unit) > MAX_NUMBERED_LABELS):
             raise InputError(
-                f"Column {self.name!r} holds numbers with a unit or symbol, such as {dressed[0][0]!r}. "
+                f"Column {self.name!r} holds numbers with a unit or symbol, such as {with_unit[0][0]!r}. "
                 f"Save them as plain numbers, {remedy}"
             )
         spellings: dict[str, str] = {}
         for label in self._codes:
-            if (
-                other := spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
-            ) != label:
+            other = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+            if other != label:
                 raise InputError(
                     f"Column {self.name!r} has both {other!r} and {label!r}. Spell them alike, {remedy}"
                 )

@@ -32,19 +32,76 @@ UNREAD_SUFFIXES = (".pkl", ".pickle", ".pt", ".json", ".zip")
 
 @dataclass(frozen=True)
 class Table:
-    """Complete rows of the chosen columns. Text is categorical."""
+    r"""The complete rows of the columns that `read_table` was asked for. Text is categorical.
+
+    Attributes
+    ----------
+    sources, target
+        A data frame each.
+    episodes
+        Each row's episode, numbered from 0, or None.
+    notes
+        What was left out or assumed, as sentences for the user.
+    given, rivals
+        A data frame each, which has no columns unless some were chosen.
+    stretches
+        Like `episodes`, but cut wherever rows were left out, so that no lag reaches across a gap.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from infoatoms.recordings import TableOptions, read_table
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "table.csv")
+    ...     _ = path.write_text("a,b,y\n1,2,0\n3,,1\n")
+    ...     table = read_table(path, TableOptions(["a", "b"], ["y"], drop_missing=True))
+    >>> table.notes
+    ['Left out 1 of 2 rows, which have missing values.']
+    """
 
     sources: pd.DataFrame
     target: pd.DataFrame
     episodes: np.ndarray | None
-    notes: list[str]  # what was left out or assumed, for the user to see
+    notes: list[str]
     given: pd.DataFrame
     rivals: pd.DataFrame
-    stretches: np.ndarray | None  # the episodes, cut wherever rows were left out
+    stretches: np.ndarray | None
 
 
 def read_table(path: str | PathLike[str], options: TableOptions) -> Table:
-    """Read only the columns that `options` chooses. Anything ambiguous is an `InputError`, never a guess."""
+    r"""Read the chosen columns of a text, Excel, Parquet, NumPy, MATLAB or HDF5 file.
+
+    This is the reader of `infoatoms pid`. No pickle is ever loaded.
+
+    Parameters
+    ----------
+    path
+        The file. Its suffix gives the format, and an unknown suffix means text.
+    options
+        The columns, and whatever the file leaves open.
+
+    Returns
+    -------
+    Table
+        The columns by their roles.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged or can be read in more than one way. The message names the row or the value,
+        and the option that settles it.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from infoatoms.recordings import TableOptions, read_table
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "table.csv")
+    ...     _ = path.write_text("h0;h1;label\n0,5;2;cat\n1,5;3;dog\n")
+    ...     table = read_table(path, TableOptions(["h*"], ["label"]))
+    >>> table.sources.to_numpy().tolist()
+    [[0.5, 2.0], [1.5, 3.0]]
+    """
     path = Path(path)
     try:
         return _complete_rows(_read_cells(path, options), options.drop_missing)
@@ -116,13 +173,14 @@ def _complete_rows(cells: Cells, drop_missing: bool) -> Table:
         pd.DataFrame({name: columns[name] for name in part})
         for part in (choice.target, choice.episodes, choice.given, choice.rivals)
     )
-    episodes = by.groupby(choice.episodes, sort=False).ngroup().to_numpy() if choice.episodes else None
+    episodes = None
+    if choice.episodes:
+        episodes = by.groupby(choice.episodes, sort=False, observed=True).ngroup().to_numpy()
     stretches = episodes
     if not keep.all():
-        stretches = np.cumsum(~keep)[keep] * len(keep) + (0 if episodes is None else episodes)
-    return Table(
-        _moved_into_frame(columns, choice.sources), target, episodes, notes, given, rivals, stretches
-    )
+        stretches = np.cumsum(~keep, dtype=np.int64)[keep] * len(keep) + (0 if episodes is None else episodes)
+    sources = _moved_into_frame(columns, choice.sources)
+    return Table(sources, target, episodes, notes, given, rivals, stretches)
 
 
 def _moved_into_frame(columns: dict[str, Column], names: list[str]) -> pd.DataFrame:
