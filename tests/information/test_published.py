@@ -56,7 +56,7 @@ def recompute(layers, row):
 def test_every_published_logic_value_is_reproduced(published, gates):
     rows = published[published.experiment == "logic"]
     ours = [recompute(gates[row.study, row.dropout, row.seed], row) for row in rows.itertuples()]
-    assert len(ours) > 2500
+    assert len(ours) == 2592
     np.testing.assert_allclose(ours, rows.value, rtol=0, atol=1e-9)
 
 
@@ -81,5 +81,6 @@ def test_every_published_agent_value_with_a_recording_is_reproduced(reference, p
     rows = published[published.experiment == "animalai"].merge(mismatches[[*keys, "recomputed"]], how="left")
     rows = rows[[key in agents for key in rows[checkpoint].itertuples(index=False, name=None)]]
     ours = [recompute(agents[r.study, r.stage, r.seed, r.checkpoint], r) for r in rows.itertuples()]
-    assert len(ours) > 2500
+    # Those set aside divide by a mutual information of about 1e-16, and so are rounding noise.
+    assert (len(ours), rows.recomputed.count()) == (2840, 21)
     np.testing.assert_allclose(ours, rows.recomputed.fillna(rows.value), rtol=0, atol=1e-9)

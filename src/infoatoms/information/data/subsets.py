@@ -147,7 +147,7 @@ def choose_subsets(
 
 def _all_subsets(n_sources: int, order: int) -> np.ndarray:
     """In lexical order, in which the subsets after any first member end the list of the order below."""
-    subsets = np.arange(order - 1, n_sources)[:, None]
+    subsets = np.arange(order - 1, n_sources, dtype=np.int64)[:, None]
     for width in range(2, order + 1):
         firsts = range(order - width, n_sources - width + 1)
         counts = [comb(n_sources - first - 1, width - 1) for first in firsts]
