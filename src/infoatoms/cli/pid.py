@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from infoatoms.cli.pid_help import HELP
 from infoatoms.cli.questions import answer, choose_question
 from infoatoms.errors import InputError
 from infoatoms.files import atomic_path, write_csv, write_json
@@ -17,85 +18,65 @@ EVERY_SOURCE = ("all", "full")  # params.yaml and the metrics say "full"
 _MOST_LISTED = 40
 
 
-def _option(metavar: str, help_text: str) -> Any:
-    return typer.Option(metavar=metavar, help=help_text)
+def _option(name: str, metavar: str) -> Any:
+    return typer.Option(metavar=metavar, help=HELP[name])
 
 
-def _question(help_text: str, *flag: str, metavar: str | None = None) -> Any:
-    return typer.Option(*flag, metavar=metavar, help=help_text, rich_help_panel="Further questions")
+def _flag(name: str, spelling: str | None = None) -> Any:
+    return typer.Option(spelling or f"--{name.replace('_', '-')}", help=HELP[name])
 
 
 def pid(
     file: Annotated[Path, typer.Argument(help="A text, Excel, Parquet, NumPy, MATLAB or HDF5 file.")],
-    sources: Annotated[list[str], _option("GLOB", "Source columns: names, globs or numbers from 0.")],
-    target: Annotated[list[str] | None, _option("GLOB", "Target columns; several are one variable.")] = None,
-    episodes: Annotated[str | None, _option("COLUMN", "Episode ids. Default: episode_id, if any.")] = None,
-    order: Annotated[str | None, _option("N|all", "How many sources go together. Default: 2.")] = None,
-    measure: Annotated[
-        str | None, _option("NAME", "imin (default), mmi, broja, ccs, sx or gaussian.")
-    ] = None,
-    bins: Annotated[int | None, _option("N", "Bins for each source. Default: chosen from the data.")] = None,
-    method: Annotated[str | None, _option("NAME", "How bins are placed: quantile or uniform.")] = None,
-    edges: Annotated[str | None, _option("A,B,...", "The sources' bin edges, right-closed.")] = None,
-    target_bins: Annotated[int | None, _option("N", "Bins for each target column.")] = None,
-    target_edges: Annotated[str | None, _option("A,B,...", "The target's bin edges.")] = None,
-    discrete: Annotated[bool, typer.Option("--discrete", help="Values are symbols: bin nothing.")] = False,
-    sample_subsets: Annotated[int | None, _option("N", "Average over this many random subsets.")] = None,
-    surrogates: Annotated[
-        str | None, _option("NAME", "permutation, shift, circular, blocks or episode.")
-    ] = None,
-    n_surrogates: Annotated[int | None, _option("N", "Surrogates behind each test. Default: 200.")] = None,
-    interval: Annotated[float | None, _option("LEVEL", "Add intervals at a level such as 0.95.")] = None,
-    seed: Annotated[int, _option("N", "Seeds the surrogates.")] = 0,
-    device: Annotated[str | None, _option("NAME", "A GPU to count on, such as cuda or cuda:1.")] = None,
-    labels: Annotated[list[str] | None, _option("GLOB", "Columns of categories, taken as written.")] = None,
-    drop_missing: Annotated[
-        bool, typer.Option("--drop-missing", help="Leave out rows with missing values, and say how many.")
-    ] = False,
-    decimal: Annotated[str | None, _option("MARK", "The decimal mark, if the file leaves it open.")] = None,
-    encoding: Annotated[str, _option("NAME", "The encoding of a text file.")] = "utf-8",
-    header: Annotated[
-        bool | None,
-        typer.Option("--header/--no-header", help="Whether a row names the columns, if in doubt."),
-    ] = None,
-    row_names: Annotated[
-        bool, typer.Option("--row-names", help="The header has no name for the first column.")
-    ] = False,
-    sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None,
-    dim_order: Annotated[
-        str | None, _option("AXES", "The arrays' axes, such as ps: s samples, p columns, r repeated trials.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")] = False,
-    out: Annotated[
-        list[Path] | None,
-        _option("FILE", "Also write .json, .csv, or a plot (.png, .svg, .pdf). Repeatable."),
-    ] = None,
-    subsets_out: Annotated[Path | None, _option("FILE", "Also write a CSV with a row per subset.")] = None,
-    significant: Annotated[str | None, _question("List what has any of this.", metavar="QUANTITY")] = None,
-    per: Annotated[str | None, _question("List each subset (default) or unit.", metavar="NAME")] = None,
-    control: Annotated[
-        str | None, _question("Of false finds: fdr (default) or fwer.", metavar="NAME")
-    ] = None,
-    given: Annotated[list[str] | None, _question("Columns to condition on.", metavar="GLOB")] = None,
-    lag: Annotated[int | None, _question("Take the target this many rows later.", metavar="N")] = None,
-    compare_with: Annotated[
-        list[str] | None, _question("Other sources, to subtract.", metavar="GLOB")
-    ] = None,
-    over_time: Annotated[bool, _question("At each step of the episodes, as trials.", "--over-time")] = False,
-    correction: Annotated[str | None, _question("Across time: maximum or cluster.", metavar="NAME")] = None,
-    dynamics: Annotated[bool, _question("How pairs interact over time (PhiID).", "--dynamics")] = False,
-    interactions: Annotated[
-        bool, _question("O-information of triplets, or --order.", "--interactions")
-    ] = False,
-    search: Annotated[int | None, _question("Find the best group of this size.", metavar="N")] = None,
-    by: Annotated[str | None, _question("What to search for: synergy or redundancy.", metavar="NAME")] = None,
+    sources: Annotated[list[str], _option("sources", "GLOB")],
+    target: Annotated[list[str] | None, _option("target", "GLOB")] = None,
+    episodes: Annotated[str | None, _option("episodes", "COLUMN")] = None,
+    order: Annotated[str | None, _option("order", "N|all")] = None,
+    measure: Annotated[str | None, _option("measure", "NAME")] = None,
+    bins: Annotated[int | None, _option("bins", "N")] = None,
+    method: Annotated[str | None, _option("method", "NAME")] = None,
+    edges: Annotated[str | None, _option("edges", "A,B,...")] = None,
+    target_bins: Annotated[int | None, _option("target_bins", "N")] = None,
+    target_edges: Annotated[str | None, _option("target_edges", "A,B,...")] = None,
+    discrete: Annotated[bool, _flag("discrete")] = False,
+    sample_subsets: Annotated[int | None, _option("sample_subsets", "N")] = None,
+    surrogates: Annotated[str | None, _option("surrogates", "NAME")] = None,
+    n_surrogates: Annotated[int | None, _option("n_surrogates", "N")] = None,
+    interval: Annotated[float | None, _option("interval", "LEVEL")] = None,
+    seed: Annotated[int, _option("seed", "N")] = 0,
+    device: Annotated[str | None, _option("device", "NAME")] = None,
+    labels: Annotated[list[str] | None, _option("labels", "GLOB")] = None,
+    drop_missing: Annotated[bool, _flag("drop_missing")] = False,
+    decimal: Annotated[str | None, _option("decimal", "MARK")] = None,
+    encoding: Annotated[str, _option("encoding", "NAME")] = "utf-8",
+    header: Annotated[bool | None, _flag("header", "--header/--no-header")] = None,
+    row_names: Annotated[bool, _flag("row_names")] = False,
+    sheet: Annotated[str | None, _option("sheet", "NAME")] = None,
+    dim_order: Annotated[str | None, _option("dim_order", "AXES")] = None,
+    as_json: Annotated[bool, _flag("as_json", "--json")] = False,
+    out: Annotated[list[Path] | None, _option("out", "FILE")] = None,
+    subsets_out: Annotated[Path | None, _option("subsets_out", "FILE")] = None,
+    significant: Annotated[str | None, _option("significant", "QUANTITY")] = None,
+    per: Annotated[str | None, _option("per", "NAME")] = None,
+    control: Annotated[str | None, _option("control", "NAME")] = None,
+    given: Annotated[list[str] | None, _option("given", "GLOB")] = None,
+    lag: Annotated[int | None, _option("lag", "N")] = None,
+    compare_with: Annotated[list[str] | None, _option("compare_with", "GLOB")] = None,
+    over_time: Annotated[bool, _flag("over_time")] = False,
+    correction: Annotated[str | None, _option("correction", "NAME")] = None,
+    dynamics: Annotated[bool, _flag("dynamics")] = False,
+    interactions: Annotated[bool, _flag("interactions")] = False,
+    search: Annotated[int | None, _option("search", "N")] = None,
+    by: Annotated[str | None, _option("by", "NAME")] = None,
 ) -> None:
-    """Estimate synergy and redundancy among the columns of your own table."""
+    """Estimate synergy and redundancy among the columns of your own table.
+
+    Each row is a sample. For example: infoatoms pid activations.csv --sources 'unit_*' --target label
+    """
     _check_outputs(file, out or [], subsets_out)
     flags = {"--compare-with": compare_with, "--over-time": over_time, "--dynamics": dynamics}
-    question = choose_question(
-        flags | {"--interactions": interactions, "--search": search is not None}, bool(target)
-    )
+    flags |= {"--interactions": interactions, "--search": search is not None}
+    question = choose_question(flags, bool(target))
     listing = {name: value for name, value in {"per": per, "control": control}.items() if value}
     _check_listing(question, significant, listing, subsets_out)
     if order is not None and order not in EVERY_SOURCE and not order.isdecimal():
@@ -147,15 +128,22 @@ def pid(
     found = None if significant is None else _with_names_joined(result.significant(significant, **listing))
     numbers = result.to_dict() | ({"sources": list(result.sources)} if question == "--search" else {})
     numbers |= {} if found is None else {"significant": found.to_dict("records")}
-    typer.echo(json.dumps(numbers, indent=2) if as_json else result)
-    if found is not None and not as_json:
-        typer.echo(f"\nSignificant {significant}: {len(found):,}")
-        if len(found):
-            typer.echo(found.to_string(index=False, max_rows=_MOST_LISTED, float_format="{:.4g}".format))
+    if as_json:
+        typer.echo(json.dumps(numbers, indent=2))
+    else:
+        _show(result, significant, found)
     for path in out or []:
         _write(result, numbers, path)
     if subsets_out:
         write_csv(subsets_out, _with_names_joined(_each_subset(result)) if found is None else found)
+
+
+def _show(result: Any, quantity: str | None, found: Any) -> None:
+    typer.echo(result)
+    if found is not None:
+        typer.echo(f"\nSignificant {quantity}: {len(found):,}")
+        if len(found):
+            typer.echo(found.to_string(index=False, max_rows=_MOST_LISTED, float_format="{:.4g}".format))
 
 
 def _each_subset(result: Any) -> Any:
