@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import infoatoms as ia
 from infoatoms.cli import app
+from infoatoms.errors import MissingPackageError
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3)), columns=["h0", "h1", "h2"])
 TABLE = X.assign(label=np.where(X["h0"] * X["h1"] > 0, "same", "other"), trial=np.arange(400) // 50)
@@ -68,18 +69,30 @@ def test_episode_id_makes_a_time_series_unless_rows_are_to_be_permuted():
     assert permuted.stdout == f"{expected(surrogates='permutation', interval=0.9)}\n"
 
 
-def test_results_are_written_as_json_csv_and_a_plot(tmp_path):
+def test_results_are_written_as_json_and_csv(tmp_path):
     TABLE.rename(columns={"h0": "=h0"}).to_csv("t.csv", index=False)
     printed = pid(
         "--sources",
         "=h0",
-        *["--json", "--out", "r.json", "--out", "r.csv", "--out", "r.png", "--subsets-out", "s.csv"],
+        *["--json", "--out", "r.json", "--out", "r.csv", "--subsets-out", "s.csv"],
     )
     result = json.loads(printed.stdout)
     assert json.loads((tmp_path / "r.json").read_text()) == result
     assert pd.read_csv("r.csv", index_col=0).loc["synergy"].to_dict() == pytest.approx(result["synergy"])
     assert pd.read_csv("s.csv").set_index("sources")["synergy"].idxmax() == "h1 & =h0"
-    assert (tmp_path / "r.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_results_are_plotted(tmp_path):
+    pytest.importorskip("matplotlib")
+    pid("--out", "r.png")
+    asked("--dynamics", "--episodes", "trial", "--out", "d.png")
+    assert [(tmp_path / name).read_bytes()[:4] for name in ("r.png", "d.png")] == [b"\x89PNG"] * 2
+
+
+def test_a_plot_without_matplotlib_is_refused_before_the_file_is_read(monkeypatch):
+    monkeypatch.setattr("infoatoms.optional.is_installed", lambda module: False)
+    with pytest.raises(MissingPackageError, match=r"Drawing r\.png"):
+        pid("--out", "r.png", file="absent.csv")
 
 
 def test_dropped_rows_are_reported_beside_clean_json():
@@ -150,7 +163,7 @@ def test_each_further_question_prints_what_its_function_gives():
         asked("--target", "label", "--given", "trial", "--lag", "1") == expected(given=trial, lag=1).to_dict()
     )
     dynamics = ia.analyze_dynamics(X, episodes=trial, **few)
-    assert asked("--dynamics", "--episodes", "trial", "--out", "d.png") == dynamics.to_dict()
+    assert asked("--dynamics", "--episodes", "trial") == dynamics.to_dict()
     assert asked("--interactions", "--subsets-out", "s.csv") == ia.analyze_interactions(X, **few).to_dict()
     assert pd.read_csv("s.csv")["sources"].tolist() == ["h0 & h1 & h2"]
     assert asked("--target", "label", "--search", "2")["sources"] == ["h0", "h1"]

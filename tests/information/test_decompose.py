@@ -199,6 +199,7 @@ def test_units_get_the_mean_over_their_subsets_and_their_own_unique_part():
     result = decompose(sources, [0, 1, 1, 0], subsets=[(0, 1), (0, 2)])
     np.testing.assert_array_equal(result.per_unit("synergy"), [0.5, 1, 0, np.nan])
     np.testing.assert_array_equal(result.per_unit("unique"), [0, 0, 1, np.nan])
+    assert result.per_unit("normalised_unique")[:3].tolist() == [0, 0, 1]
 
 
 def test_normalising_divides_subset_by_subset_and_counts_no_information_as_zero():

@@ -5,13 +5,20 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-import torch
 
 from infoatoms.errors import InputError
 from infoatoms.information import analyze, decompose, discretize, lattice
 
 BITS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]] * 5)
 XOR = BITS[:, 0] ^ BITS[:, 1]
+
+
+def tensor(values, **options):
+    return pytest.importorskip("torch").tensor(values, **options)
+
+
+def words_printed_by(script):
+    return subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
 
 def read_only(array):
@@ -37,11 +44,11 @@ FORMS = {
     "data frame": pd.DataFrame,
     "nullable": lambda x: pd.DataFrame(x, dtype="Int64"),
     "categorical": lambda x: pd.DataFrame(np.where(x, "on", "off"), dtype="category"),
-    "tensor": torch.tensor,
-    "list of tensors": lambda x: list(torch.tensor(x * 1.0, requires_grad=True)),
+    "tensor": tensor,
+    "list of tensors": lambda x: list(tensor(x * 1.0, requires_grad=True)),
     "sparse": lambda x: scipy.sparse.csr_array(x.reshape(len(x), -1)),
-    "sparse tensor": lambda x: torch.tensor(x).to_sparse(),
-    "tensor with gradients": lambda x: torch.tensor(x, dtype=torch.bfloat16, requires_grad=True),
+    "sparse tensor": lambda x: tensor(x).to_sparse(),
+    "tensor with gradients": lambda x: tensor(x * 1.0, requires_grad=True).bfloat16(),
 }
 
 
@@ -110,20 +117,24 @@ def test_bad_input_is_refused_with_its_cause(function, changes, cause):
         function(**{"sources": BITS, "target": XOR} | changes)
 
 
+def test_a_measure_that_cannot_be_imported_is_refused():
+    with pytest.raises(InputError, match="module:name"):
+        decompose(BITS, XOR, measure="no_such_module:measure")
+
+
 def test_one_source_cannot_be_decomposed():
     with pytest.raises(InputError, match=r"at least two sources.*analyze"):
         decompose(XOR, XOR)
 
 
 def test_a_large_analysis_leaves_the_threads_of_torch_alone():
+    pytest.importorskip("torch")
     script = (
         "import numpy as np, torch, infoatoms as ia; torch.set_num_threads(7);"
         "ia.decompose(np.random.default_rng(0).integers(4, size=(20_000, 200)), np.arange(20_000) % 2);"
         "print(torch.get_num_threads())"
     )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.split() == [
-        b"7"
-    ]
+    assert words_printed_by(script) == ["7"]
 
 
 def test_real_values_are_not_taken_as_symbols():
@@ -142,6 +153,4 @@ def test_importing_the_measures_loads_no_solver_or_table_library():
         "import sys; from infoatoms.information import analyze, lattice;"
         "print(*{'pandas', 'clarabel', 'scipy.special', 'scipy.sparse', 'torch'} & set(sys.modules))"
     )
-    assert (
-        subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.split() == []
-    )
+    assert words_printed_by(script) == []

@@ -12,8 +12,10 @@ from infoatoms.cli.pid_help import HELP
 from infoatoms.cli.questions import answer, choose_question
 from infoatoms.errors import InputError
 from infoatoms.files import atomic_path, write_csv, write_json
+from infoatoms.optional import require
 
-OUTPUT_SUFFIXES = (".json", ".csv", ".png", ".svg", ".pdf")
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+OUTPUT_SUFFIXES = (".json", ".csv", *PLOT_SUFFIXES)
 EVERY_SOURCE = ("all", "full")  # params.yaml and the metrics say "full"
 _MOST_LISTED = 40
 
@@ -175,6 +177,8 @@ def _check_outputs(file: Path, out: list[Path], subsets_out: Path | None) -> Non
     for path in out:
         if path.suffix.lower() not in OUTPUT_SUFFIXES:
             raise InputError(f"--out {path} must end in one of {', '.join(OUTPUT_SUFFIXES)}.")
+        if path.suffix.lower() in PLOT_SUFFIXES:
+            require(f"Drawing {path}", "matplotlib")
     for path in filter(None, [*out, subsets_out]):
         if path.exists() and file.exists() and path.samefile(file):
             raise InputError(f"Writing to {path} would overwrite your data. Choose another name.")
