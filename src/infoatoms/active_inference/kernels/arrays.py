@@ -12,18 +12,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import njit
 
 from infoatoms.compiled.caching import cached
 
 TINY = 1e-16  # the floor under the logarithms of belief updating
 FLOOR = math.exp(-16)  # the floor under those of information gain and of the free-energy terms
 ITERATIONS = 16  # of message passing, and of precision updating, in each epoch
+ZERO, ONE = np.int64(0), np.int64(1)  # as arguments, for which a literal would compile a helper once more
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc"},
+    "no_cfunc_wrapper": True,
+}
 kernel = cached(Path(__file__).parent, nogil=True, **_OPTIONS)
 # Helpers allocate nothing, so they skip reference counting, which would cost more than their loops.
-_INLINED: dict[str, Any] = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
-helper = cached(Path(__file__).parent, **_INLINED, **_OPTIONS)
+# Only kernels call them, so they need neither a cache of their own nor a wrapper for Python.
+helper = njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 
 
 class Layout(NamedTuple):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .arrays import TINY, Counts, Layout, Parameters, helper, kernel, modality_block, multiply_some
+from .arrays import ONE, TINY, ZERO, Counts, Layout, Parameters, helper, kernel, modality_block, multiply_some
 
 
 @helper
@@ -27,21 +27,18 @@ def normalise_counts(layout: Layout, counts: Counts, parameters: Parameters) -> 
             first, n, n_states = modality_block(layout, g)
             for column in range(first, first + n_states):
                 _normalise(seen, column, n_states, n, likelihood, column, n_states)
-        moves, forward, backward = (
-            counts.transitions[subject],
-            parameters.forward[subject],
-            parameters.backward[subject],
-        )
+        moves = counts.transitions[subject]
+        forward, backward = parameters.forward[subject], parameters.backward[subject]
         for f in range(len(layout.levels) - 1):
             first, n = layout.levels[f], layout.levels[f + 1] - layout.levels[f]
-            _normalise(counts.initial[subject], first, 1, n, parameters.initial[subject], first, 1)
+            _normalise(counts.initial[subject], first, ONE, n, parameters.initial[subject], first, ONE)
             for matrix in range(layout.entries[f], layout.entries[f + 1], n * n):
                 for s in range(n):
                     _normalise(moves, matrix + s, n, n, forward, matrix + s, n)
                     if len(backward):
-                        _normalise(moves, matrix + s * n, 1, n, backward, matrix + s, n)
+                        _normalise(moves, matrix + s * n, ONE, n, backward, matrix + s, n)
         habits = parameters.log_habits[subject]
-        _normalise(counts.habits[subject], 0, 1, len(habits), habits, 0, 1)
+        _normalise(counts.habits[subject], ZERO, ONE, len(habits), habits, ZERO, ONE)
         for policy in range(len(habits)):
             habits[policy] = math.log(habits[policy] + TINY)
 

@@ -11,7 +11,7 @@ import numpy as np
 from infoatoms.compiled.lanes import LANES64, Lanes, fill64, if_less
 from infoatoms.compiled.memory import aligned_rows, load, store
 
-from .arrays import Layout, fill_lane, helper, kernel
+from .arrays import ONE, ZERO, Layout, fill_lane, helper, kernel
 
 WIDE = 32  # levels
 
@@ -20,9 +20,7 @@ class Matrices(NamedTuple):
     """The forward or the backward matrices of the pairs in a batch."""
 
     copies: np.ndarray  # (rows, LANES64): by step and narrow factor, the matrix of the policy's action
-    starts: (
-        np.ndarray
-    )  # (step, factor, lane): where that matrix starts, in `copies` or if wide in `originals`
+    starts: np.ndarray  # (step, factor, lane): that matrix's start in `copies`, or if wide in `originals`
     originals: np.ndarray  # (subject, entry); starts count through both axes
     spans: np.ndarray  # at a wide row's start // WIDE: its first column that is not zero, and its end
     sharing: np.ndarray  # (1, LANES64) scratch
@@ -50,7 +48,7 @@ def allocate_matrices(layout: Layout, transitions: np.ndarray) -> Matrices:
 
 @helper
 def select_matrices(layout: Layout, subject: int, policy: int, lane: int, matrices: Matrices) -> None:
-    row = 0
+    row = ZERO
     for j in range(len(layout.policies)):
         for f in range(len(layout.levels) - 1):
             n = layout.levels[f + 1] - layout.levels[f]
@@ -81,21 +79,13 @@ def _send_through(matrices: Matrices, start: int, beliefs: np.ndarray, n: int, o
         for k in range(4):
             low, high = min(low, spans[(row + k * n) // WIDE, 0]), max(high, spans[(row + k * n) // WIDE, 1])
         row += low
-        first, second, third, fourth = (
-            entries[row:],
-            entries[row + n :],
-            entries[row + 2 * n :],
-            entries[row + 3 * n :],
-        )
+        first, second = entries[row:], entries[row + n :]
+        third, fourth = entries[row + 2 * n :], entries[row + 3 * n :]
         a = b = c = d = fill64(0.0)
         for i in range(high - low):
             belief = load(beliefs, low + i)
-            a, b, c, d = (
-                a + belief * first[i],
-                b + belief * second[i],
-                c + belief * third[i],
-                d + belief * fourth[i],
-            )
+            a, b = a + belief * first[i], b + belief * second[i]
+            c, d = c + belief * third[i], d + belief * fourth[i]
         store(out, s, if_less(0.0, sharing, a, load(out, s)))
         store(out, s + 1, if_less(0.0, sharing, b, load(out, s + 1)))
         store(out, s + 2, if_less(0.0, sharing, c, load(out, s + 2)))
@@ -123,4 +113,4 @@ def send(
     else:
         start = matrices.starts[step, f, 0]
         for s in range(n):
-            store(out, s, lanes_dot(matrices.copies, start + s * n, 1, beliefs, first, n))
+            store(out, s, lanes_dot(matrices.copies, start + s * n, ONE, beliefs, first, n))

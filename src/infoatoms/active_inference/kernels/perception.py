@@ -17,7 +17,7 @@ from infoatoms.compiled.elementary import exp, log
 from infoatoms.compiled.lanes import LANES64, Lanes, fill64, square_root
 from infoatoms.compiled.memory import aligned_rows, load, store
 
-from .arrays import ITERATIONS, TINY, Layout, Parameters, fill_lane, helper, kernel, weigh_states
+from .arrays import ITERATIONS, ONE, TINY, ZERO, Layout, Parameters, fill_lane, helper, kernel, weigh_states
 from .messages import Matrices, lanes_dot, select_matrices, send
 
 PAUSE = math.exp(-8)  # iterations 3 and 4 are skipped once the score improves by no more than this
@@ -31,7 +31,7 @@ class Batch(NamedTuple):
     initial: np.ndarray
     evidence: np.ndarray  # by observed epoch and joint state; then room for its partial sums
     tails: np.ndarray  # for each factor, the joint belief about the factors after it
-    proposal: np.ndarray
+    ratios: np.ndarray  # of one factor
     past: np.ndarray  # the messages to one factor from the epochs before and after
     future: np.ndarray
 
@@ -79,6 +79,28 @@ def _multiply_tails(levels: np.ndarray, beliefs: np.ndarray, first: int, tails: 
 
 
 @helper
+def _step(batch: Batch, first: int, n: int, power: float, roots: int, running: Lanes) -> None:
+    """Multiply the `n` beliefs from `first` on by their ratios to a `power`, and normalise them.
+
+    Exponentials have a loop to themselves, as logarithms do, so that the processor can overlap them.
+    """
+    beliefs, ratios, total = batch.beliefs, batch.ratios, fill64(0.0)
+    if roots < 0:
+        for s in range(n):
+            store(ratios, s, exp(load(batch.errors, first + s) * power))
+    for s in range(n):
+        ratio = load(ratios, s)
+        for _ in range(roots):
+            ratio = square_root(ratio)
+        weight = (load(beliefs, first + s) + TINY) * ratio
+        store(ratios, s, weight)
+        total = total + weight
+    scale, kept = running / total, 1.0 - running
+    for s in range(n):
+        store(beliefs, first + s, load(ratios, s) * scale + load(beliefs, first + s) * kept)
+
+
+@helper
 def _iterate(
     levels: np.ndarray,
     sizes: np.ndarray,
@@ -91,7 +113,7 @@ def _iterate(
     scored: bool,
 ) -> Lanes:
     """Update every belief once, in the lanes where `running` is 1. If `scored`, return the score."""
-    beliefs, errors, initial, evidence, tails, proposal, past, future = batch
+    beliefs, errors, initial, evidence, tails, ratios, past, future = batch
     n_factors, n_levels, n_states = len(levels) - 1, len(initial), sizes[0]
     last, partial = len(beliefs) // n_levels - 1, (now + 1) * n_states
     roots = _count_square_roots(tau)
@@ -105,33 +127,24 @@ def _iterate(
                 send(forward, j - 1, f, beliefs, first - n_levels, n, past)
             if j < last:
                 send(backward, j, f, beliefs, first + n_levels, n, future)
-            total = fill64(0.0)
             for s in range(n):
-                belief = load(beliefs, first + s)
-                floored = belief + tiny
-                seen = (
-                    lanes_dot(evidence, source + s * rest, 1, tails, tail, rest) + tiny if j <= now else one
-                )
+                belief, seen = load(beliefs, first + s), one
+                if j <= now:
+                    seen = lanes_dot(evidence, source + s * rest, ONE, tails, tail, rest) + tiny
                 prior = load(past, s) if j else load(initial, levels[f] + s)
-                surplus = seen / floored
+                surplus = seen / (belief + tiny)
                 ratio = (prior + tiny) * surplus
                 if j < last:
                     ratio = ratio * (load(future, s) + tiny) * surplus
-                error = log(ratio) if scored or roots < 0 else one
-                if scored:
+                store(ratios, s, ratio)
+                if scored and 0 < j < last and j <= now:
+                    score = score - fill64(1 - 1 / n_factors) * belief * log(seen)
+            if scored or roots < 0:
+                for s in range(n):
+                    error = log(load(ratios, s))
                     store(errors, first + s, error * running)
-                    score = score + fill64(0.5) * belief * error
-                    if 0 < j < last and j <= now:
-                        score = score - fill64(1 - 1 / n_factors) * belief * log(seen)
-                if roots < 0:
-                    ratio = exp(error * fill64(1 / tau))
-                for _ in range(roots):
-                    ratio = square_root(ratio)
-                store(proposal, s, floored * ratio)
-                total = total + floored * ratio
-            scale, kept = running / total, one - running
-            for s in range(n):
-                store(beliefs, first + s, load(proposal, s) * scale + load(beliefs, first + s) * kept)
+                    score = score + fill64(0.5) * load(beliefs, first + s) * error
+            _step(batch, first, n, 1 / tau, roots, running)
             if j <= now and f < n_factors - 1:
                 # Average this factor out of the evidence, so that each later factor has less to sum.
                 for i in range(rest):
@@ -184,11 +197,8 @@ def pass_messages(
     sizes[0] = n_states
     for f in range(len(levels) - 1):
         sizes[f + 1] = sizes[f] // (levels[f + 1] - levels[f])
-    evidence, scores, running = (
-        np.empty((now + 1, n_states)),
-        np.empty((ITERATIONS, LANES64)),
-        np.empty((1, LANES64)),
-    )
+    evidence = np.empty((now + 1, n_states))
+    scores, running = np.empty((ITERATIONS, LANES64)), np.empty((1, LANES64))
     weighed = -1
     for start in range(0, len(pairs), LANES64):
         group = pairs[start : start + LANES64]
@@ -201,18 +211,15 @@ def pass_messages(
                     )
                 fill_lane(batch.evidence, j * n_states, lane, evidence[j])
             weighed = subject
-            fill_lane(batch.beliefs, 0, lane, beliefs[subject, policy])
-            fill_lane(batch.initial, 0, lane, parameters.initial[subject])
+            fill_lane(batch.beliefs, ZERO, lane, beliefs[subject, policy])
+            fill_lane(batch.initial, ZERO, lane, parameters.initial[subject])
             select_matrices(layout, subject, policy, lane, forward)
             select_matrices(layout, subject, policy, lane, backward)
         for i in range(ITERATIONS):
             if _pause_settled_lanes(scores, i, running) or len(signals):
                 scored = i < 3 or i == ITERATIONS - 1 or len(signals) > 0
-                store(
-                    scores,
-                    i,
-                    _iterate(levels, sizes, batch, forward, backward, now, tau, load(running, 0), scored),
-                )
+                score = _iterate(levels, sizes, batch, forward, backward, now, tau, load(running, 0), scored)
+                store(scores, i, score)
             for lane in range(len(group) if len(signals) else 0):
                 _read_lane(batch.beliefs, lane, signals[group[lane, 0], group[lane, 1], i, 0])
                 _read_lane(batch.errors, lane, signals[group[lane, 0], group[lane, 1], i, 1])
@@ -230,7 +237,7 @@ def batch_rows(shape: tuple[int, ...], epochs: int) -> dict[str, int]:
         "initial": n_levels,
         "evidence": epochs * math.prod(shape) + math.prod(shape[1:]),
         "tails": sum(math.prod(shape[f + 1 :]) for f in range(len(shape))),
-        **dict.fromkeys(["proposal", "past", "future"], max(shape)),
+        **dict.fromkeys(["ratios", "past", "future"], max(shape)),
     }
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Layout, Parameters, helper, kernel, modality_block
+from .arrays import ONE, ZERO, Layout, Parameters, helper, kernel, modality_block
 
 _TIED = 1 - 1e-9  # rounding must not decide between equally good choices
 
@@ -45,7 +45,7 @@ def advance_world(layout: Layout, world: Parameters, now: int, events: Events) -
         for f in range(len(states)):
             n = layout.levels[f + 1] - layout.levels[f]
             if states[f] < 0 and now == 0:
-                states[f] = _draw(events, subject, world.initial[0], layout.levels[f], 1, n)
+                states[f] = _draw(events, subject, world.initial[0], layout.levels[f], ONE, n)
             elif states[f] < 0:
                 matrix = layout.entries[f] + events.actions[subject, now - 1, f] * n * n
                 column = matrix + events.states[subject, now - 1, f]
@@ -98,6 +98,6 @@ def choose_actions(
         if not by_policy:
             _sharpen(mass, precisions[subject])
         if events.actions[subject, now, 0] < 0:
-            chosen = _draw(events, subject, mass, 0, 1, len(options))
+            chosen = _draw(events, subject, mass, ZERO, ONE, len(options))
             for f in range(options.shape[1]):
                 events.actions[subject, now, f] = options[chosen, f]
