@@ -3,13 +3,56 @@
 import numpy as np
 import pytest
 
-from infoatoms.active_inference import simulate
+from infoatoms.active_inference import Model, Settings, simulate
 from tests.active_inference.traces import Replay, in_spm_names, model_of
 
 WORD_GROUPS = [f"word_{lesion}_{spurious}" for lesion in ("control", "B", "A", "AB") for spurious in "YN"]
 VIOLATIONS = [f"violation_{lesion}_N" for lesion in ("control", "B", "A", "AB")]
 SEQUENCES = [*WORD_GROUPS, "word_control_Y_late", "word_control_Y_released", "tmaze", "random"]
 INPUTS = ("process_", "counts_", "C_", "D_", "s_given", "o_given", "u_given", "uniforms", "lfp", "mmn")
+
+# What `spm_MDP_VB_X` of SPM12 r7771 (Wellcome Centre for Human Neuroimaging) gives for its T-maze, in three
+# trials in which the agent visits the cue and then the reward. A row is a trial, and a column an epoch.
+T_MAZE_PRECISION = [
+    [0.98004949, 0.98131372, 0.99999971],
+    [0.96498507, 0.98131244, 0.99999971],
+    [0.98004933, 0.98131372, 0.99999971],
+]
+T_MAZE_FREE_ENERGY = [
+    [0.90626131, 2.34953255, 1.27423966],
+    [0.91725383, 2.46101564, 1.38572267],
+    [0.90608235, 2.34935636, 1.27406346],
+]
+# At the start of the second trial, by the policy's first place: centre, left, right, or cue and then left.
+T_MAZE_EXPECTED_FREE_ENERGY = {0: 25.32416305, 4: 22.66001851, 5: 21.61470446, 7: 22.21802388}
+
+
+def t_maze():
+    """The places are the centre, two arms that cannot be left, and a cue that shows the rewarded arm."""
+    sight = np.eye(5)[:, [[0, 0], [1, 1], [2, 2], [3, 4]]]
+    reward = np.zeros((3, 4, 2))
+    reward[0, [0, 3]] = 1
+    reward[1:, 1], reward[1:, 2] = [[0.98, 0.02], [0.02, 0.98]], [[0.02, 0.98], [0.98, 0.02]]
+    moves = np.eye(4)[:, [range(4), [1] * 4, [2] * 4, range(4)]]
+    visits = [[0, 0, 0, 0, 1, 2, 3, 3, 3, 3], [0, 1, 2, 3, 1, 2, 0, 1, 2, 3]]
+    return Model(
+        likelihood=[sight, reward],
+        transitions=[moves, np.eye(2)],
+        initial_states=[np.ones(4), np.ones(2)],
+        preferences=[[-1, 0, 0, 0, 0], [0, 6, -6]],
+        policies=[[(place, 0) for place in step] for step in visits],
+        initial_counts=[[128, 1, 1, 1], [2, 2]],
+        settings=Settings(time_constant=12),
+    )
+
+
+def test_the_t_maze_gives_spms_precision_and_free_energies():
+    left, right = [(0, 0), (3, 0), (1, 1)], [(0, 0), (4, 0), (2, 1)]
+    history = simulate(t_maze(), 3, outcomes=[right, left, right], traces=["policies"])
+    np.testing.assert_allclose(history.precision[0], T_MAZE_PRECISION, rtol=0, atol=2e-8)
+    np.testing.assert_allclose(history.total_free_energy[0], T_MAZE_FREE_ENERGY, rtol=0, atol=2e-8)
+    for policy, value in T_MAZE_EXPECTED_FREE_ENERGY.items():
+        assert history.expected_free_energy[0, 1, 0, policy] == pytest.approx(value, abs=2e-8)
 
 
 def read(reference, name):

@@ -10,6 +10,7 @@ from infoatoms.experiment.tables import metrics_table
 from infoatoms.experiment.units import Workspace, complete, units_of
 from infoatoms.recordings import Recording
 from infoatoms.studies.word_repetition.figures import exhibits
+from infoatoms.studies.word_repetition.figures.tables import PAPER_TABLE
 from infoatoms.studies.word_repetition.groups import GROUPS, PAPER_GROUPS, Group
 from infoatoms.studies.word_repetition.settings import WordRepetitionStudy
 from infoatoms.studies.word_repetition.summary import subject_scores, superadditivity
@@ -45,11 +46,14 @@ def expected(reference):
     return json.loads((reference / "active-inference" / "table1.json").read_text())
 
 
-def test_table_1_is_the_papers_to_0_002_in_every_cell(full, expected):
+def test_table_1_is_the_papers_to_0_001_in_every_cell(full):
     table = pd.read_csv(full.folder / "table1.csv")
-    paper = pd.DataFrame(expected["paper"]).T.loc[NAMES, list(TERMS)]
-    np.testing.assert_allclose(table[list(TERMS)], paper, rtol=0, atol=0.002)
+    np.testing.assert_allclose(table[list(TERMS)], PAPER_TABLE, rtol=0, atol=0.001)
     assert set(table["reading"]) == {"published"}
+
+
+def test_table_1_has_the_references_standard_errors(full, expected):
+    table = pd.read_csv(full.folder / "table1.csv")
     errors = [expected["seeds_1_50"][name]["se"]["cost"] for name in NAMES]
     np.testing.assert_allclose(table["cost_se"], errors, atol=1e-6)
 

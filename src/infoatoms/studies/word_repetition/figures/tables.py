@@ -10,7 +10,8 @@ from infoatoms.studies.word_repetition.summary import SUPERADDITIVITY_FILE, TABL
 
 READING_TITLES = {"published": "As published", "default": "By the paper's equations"}
 
-# Table 1 of Sajid et al. (2020), for comparison only: rows as PAPER_GROUPS, columns as TERMS.
+# Table 1 of Sajid, Parr, Hope, Price and Friston (2020), Cerebral Cortex 30, 5750-5766, in nats. It is only
+# compared with, here and in the tests. Rows are as PAPER_GROUPS, and columns as TERMS.
 PAPER_TABLE = np.array([
     [5.803, 5.631, 1.981, 7.611, 7.784, -0.173],
     [1.831, 1.752, 1.340, 3.092, 3.172, -0.080],
