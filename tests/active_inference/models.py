@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from infoatoms.active_inference import Model
+from infoatoms.active_inference import Model, Settings
 
 GO_TO = np.stack([np.eye(2)[:, [place] * 2] for place in range(2)], axis=-1)
 SCHEMES = pytest.mark.parametrize(
@@ -38,3 +38,10 @@ def random_model(seed=0, levels=(3, 2), outcomes=(3, 2), epochs=3, policies=3, c
         policy_prior=rng.uniform(0.5, 2, policies),
         **options,
     )
+
+
+LOOSE = Settings(action_precision=1, forgetting_rate=0.1)
+SPANNING = random_model(epochs=4, policies=5, settings=LOOSE, policy_counts=np.ones(5))
+MOVING = SPANNING.replace(
+    depth=2, epochs=5, preferences=[[1, 0, 0], [0, 1]], policy_prior=None, policy_counts=np.ones(16)
+)
