@@ -3,7 +3,15 @@ import pytest
 from scipy.special import logit
 from scipy.stats import binom, chi2
 
-from infoatoms.active_inference import Model, Settings, compare_fits, fit, lesion_likelihood, simulate
+from infoatoms.active_inference import (
+    Model,
+    Settings,
+    compare_fits,
+    fit,
+    lesion_likelihood,
+    plausible_models,
+    simulate,
+)
 from infoatoms.active_inference.fitting.search import Search
 from infoatoms.errors import InputError
 from tests.active_inference.models import SCHEMES, random_model, two_places
@@ -36,6 +44,19 @@ def test_parameters_that_act_only_as_a_product_are_not_identified():
     assert result.loc["action_precision", ["low", "high", "identified"]].tolist() == pytest.approx(
         [0.2, 5, 0]
     )
+
+
+@pytest.mark.parametrize(("right", "fair"), [(560, False), (510, True)])
+def test_models_that_the_responses_cannot_tell_apart_all_stay_plausible(right, fair):
+    """A second parameter that acts only through the first is dismissed by BIC, but is not ruled out."""
+    responses, scale = choices(right, 1000), {"preference_scale": (0, 3)}
+    fits = {
+        "fair": fit(two_places(depth=1, settings=MATCHING), *responses, {}),
+        "one": fit(CHOOSER, *responses, scale, level=None),
+        "two": fit(CHOOSER, *responses, scale | {"action_precision": (0.2, 5)}, level=None),
+    }
+    assert compare_fits(fits)["two"].item() < 0.05
+    assert plausible_models(fits).loc[0].to_dict() == {"fair": fair, "one": True, "two": True}
 
 
 def test_profile_intervals_of_a_correlated_gaussian_are_its_marginal_ones():

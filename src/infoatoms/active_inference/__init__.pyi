@@ -2,6 +2,7 @@ from .agent import Agent as Agent
 from .environments import play as play
 from .fitting.results import Fit as Fit
 from .fitting.results import compare_fits as compare_fits
+from .fitting.results import plausible_models as plausible_models
 from .fitting.subjects import fit as fit
 from .history import History as History
 from .lesions import disconnect as disconnect

@@ -54,23 +54,41 @@ class _Reader:
 
 
 class Agent:
-    """A subject that you step yourself. It runs the kernels of `simulate`, and needs no world.
+    """A subject that you step yourself, in a world of your own.
 
     A trial ends after the model's epochs, and the next step begins another. A model with a `depth` and no
-    `epochs` goes on until `reset`. `trial` and `epoch` count where the next step will be, and the other
-    attributes describe the latest.
+    `epochs` goes on until `reset`. The properties describe the latest step.
 
-    Args:
-        model: What the agent believes. Its counts are copied, and the copies are learned.
-        seed: For drawing actions. Given the outcomes of `simulate(model, seeds=[seed])`, the agent takes
-            the same actions.
+    Parameters
+    ----------
+    model
+        What the agent believes. Its counts are copied, and the copies are learned.
+    seed
+        For drawing actions. Given the outcomes of `simulate(model, seeds=[seed])`, the agent has the same
+        beliefs and takes the same actions. If the model has a `depth` and no `epochs`, end each of those
+        trials with `last=True`.
 
+    Attributes
+    ----------
+    trial, epoch
+        Where the next step will be, counted from 0.
+
+    Notes
+    -----
+    An outcome that the agent thinks impossible is no error, since probabilities are floored. If no state can
+    give it, beliefs ignore it. If a certain outcome contradicts a certain prediction, beliefs split evenly
+    between the two. Either way free energy rises by about 16 nats.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from infoatoms.active_inference import Model
     >>> go_to = np.stack([np.eye(3)[:, [place] * 3] for place in range(3)], axis=-1)
     >>> agent = Agent(Model.from_pymdp(A=[np.eye(3)], B=[go_to], C=[[0, 0, 4]]))
-    >>> agent.step([0])
-    array([2])
-    >>> agent.beliefs[0].round(2), round(agent.redundancy, 2)
-    (array([1., 0., 0.]), 1.1)
+    >>> agent.step([0]).tolist()
+    [2]
+    >>> agent.beliefs[0].round(2).tolist(), round(agent.redundancy, 2)
+    ([1.0, 0.0, 0.0], 1.1)
     """
 
     def __init__(self, model: Model, seed: Seed = 0) -> None:
@@ -97,12 +115,18 @@ class Agent:
     def step(self, outcomes: Any, *, actions: Any = None, last: bool = False) -> np.ndarray | None:
         """Observe, update beliefs, plan and act.
 
-        Args:
-            outcomes: One for each modality, by number or by name, in a list or under the modalities' names.
-            actions: One for each factor, to be taken in place of the agent's own choice.
-            last: End the trial with these outcomes, and take no action.
+        Parameters
+        ----------
+        outcomes
+            One for each modality, by number or by name, in a list or under the modalities' names.
+        actions
+            One for each factor, to be taken in place of the agent's own choice.
+        last
+            End the trial with these outcomes, learn from it, and take no action.
 
-        Returns:
+        Returns
+        -------
+        numpy.ndarray or None
             (factor,) actions, or None at a trial's last epoch.
         """
         cohort, events, now = self._cohort, self._events, 0 if self.model.depth else self.epoch
@@ -142,12 +166,12 @@ class Agent:
 
     @property
     def policy_posterior(self) -> np.ndarray:
-        """(policy,)."""
+        """The (policy,) probabilities with which the agent holds its policies."""
         return self._cohort.posterior[self._now, 0].copy()
 
     @property
     def expected_free_energy(self) -> np.ndarray:
-        """(policy,), 0 once pruned. Lower is better."""
+        """Each (policy,)'s expected free energy in nats, or 0 once it is pruned. Lower is better."""
         return -self._cohort.values[self._now, 0]
 
     def terms(self) -> Terms:
@@ -166,7 +190,7 @@ class Agent:
 
     @property
     def redundancy(self) -> float:
-        """Their divergence from the prior, in nats."""
+        """The divergence of those beliefs from their prior, in nats."""
         return self.terms().total("redundancy").item()
 
     @property

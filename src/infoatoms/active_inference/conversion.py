@@ -235,12 +235,10 @@ def check_others(given: dict[str, Any], n_actions: Sequence[int]) -> None:
     done = _ALWAYS | {f"learn_{name}": [given[f"p{name}"] is not None] for name in "ABD"}
     done["control_fac_idx"] = [None, [f for f, n in enumerate(n_actions) if n > 1]]
     for name, value in given["others"].items():
-        if name != "H" and np.asarray(value, object).tolist() not in done.get(
-            name, ()
-        ):  # H needs use_inductive
-            raise InputError(
-                f"from_pymdp does not take {name}={value!r}. {_REMEDIES.get(name, 'Leave it out.')}"
-            )
+        is_idle = name == "H"  # which pymdp reads only with use_inductive
+        if not is_idle and np.asarray(value, object).tolist() not in done.get(name, ()):
+            remedy = _REMEDIES.get(name, "Leave it out.")
+            raise InputError(f"from_pymdp does not take {name}={value!r}. {remedy}")
 
 
 def model_arguments(given: dict[str, Any]) -> dict[str, Any]:

@@ -80,21 +80,34 @@ def play(
 ) -> pd.DataFrame:
     """Let an agent play a Gymnasium task. An episode is a trial, and ends when either of them does.
 
-    Each part of a `Discrete`, `MultiDiscrete`, `MultiBinary`, `Tuple` or `Dict` observation is a modality,
-    in the space's order. Each part of an action is a factor that has more than one.
+    Parameters
+    ----------
+    agent
+        It learns as it plays, if its model has counts.
+    env
+        Each part of a `Discrete`, `MultiDiscrete`, `MultiBinary`, `Tuple` or `Dict` observation is a
+        modality, in the space's order. Each part of an action is a factor that has more than one.
+    episodes
+        How many to play.
+    seed
+        For the task's first `reset`.
+    outcomes
+        A function of an observation and the reward that came with it (0 at first), which gives the outcomes
+        instead. Use it to bin observations, or to let the agent see its reward.
+    max_steps
+        The most actions in one episode.
 
-    Args:
-        seed: For the task's first `reset`.
-        outcomes: A function of an observation and the reward that came with it (0 at first), which gives the
-            outcomes instead. Use it to bin observations, or to let the agent see its reward.
-        max_steps: The most actions in one episode.
-
-    Returns:
+    Returns
+    -------
+    pandas.DataFrame
         A row for each (episode, epoch): the `observation`, the `reward` that came with it, the `action` that
-        followed (None at the end), and the agent's `degeneracy`, `redundancy` and `free_energy`.
+        followed (None at the end), and the agent's `degeneracy`, `redundancy` and `free_energy` in nats.
 
+    Examples
+    --------
     >>> import gymnasium
-    >>> from infoatoms.active_inference import Model
+    >>> import numpy as np
+    >>> from infoatoms.active_inference import Agent, Model
     >>> lake = gymnasium.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
     >>> moves = np.stack([np.eye(3)[:, to] for to in ([0, 0, 2], [0, 1, 2], [1, 2, 2], [0, 1, 2])], axis=-1)
     >>> model = Model.from_pymdp(A=[np.eye(3)], B=[moves], C=[[0, 0, 4]], policy_len=2)

@@ -27,34 +27,64 @@ class History:
     lists have one array for each factor. A moving horizon has no signals, `running_beliefs` or
     `policy_beliefs`, no free energy of policies but the expected one, and no published reading.
 
-    Attributes:
-        model: The model as it started (the first subject's, if each had its own).
-        subjects: The seeds, which label the subjects.
-        trials: The numbers of the trials that were kept, counted from 0.
-        states: (epoch, factor): what was true.
-        outcomes: (epoch, modality): what was observed.
-        actions: (step, factor): what was done.
-        precision: (epoch,): the expected precision of policies.
+    Attributes
+    ----------
+    model
+        The model as it started (the first subject's, if each had its own).
+    subjects
+        The seeds, which label the subjects.
+    trials
+        The numbers of the trials that were kept, counted from 0.
+    states
+        (epoch, factor): what was true.
+    outcomes
+        (epoch, modality): what was observed.
+    actions
+        (step, factor): what was done.
+    precision
+        (epoch,): the expected precision of policies.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from infoatoms.active_inference import Model, simulate
+    >>> same = np.eye(2)
+    >>> coin = Model(likelihood=[same], transitions=[same], initial_states=[[1, 1]], policies=[[[0]]])
+    >>> history = simulate(coin, trials=3, seeds=[1, 2], traces=["beliefs"])
+    >>> history.outcomes.shape, history.beliefs[0].shape
+    ((2, 3, 2, 1), (2, 3, 2, 2))
     """
 
     def __init__(
         self,
-        models: Sequence[Model],
+        _models: Sequence[Model],
         subjects: list[int],
         trials: range,
-        arrays: Mapping[str, np.ndarray],
-        counts: Counts,
+        _arrays: Mapping[str, np.ndarray],
+        _counts: Counts,
     ) -> None:
-        self.model, self.subjects, self.trials = models[0], subjects, trials
-        self._models, self._arrays, self._final_counts = models, arrays, counts
-        self.states, self.outcomes, self.actions = arrays["states"], arrays["outcomes"], arrays["actions"]
-        self.precision = arrays["precision"]
+        self.model, self.subjects, self.trials = _models[0], subjects, trials
+        self._models, self._arrays, self._final_counts = _models, _arrays, _counts
+        self.states, self.outcomes, self.actions = _arrays["states"], _arrays["outcomes"], _arrays["actions"]
+        self.precision = _arrays["precision"]
 
     def __repr__(self) -> str:
         return f"History(subjects={len(self.subjects)}, trials={len(self.trials)}, model={self.model})"
 
     def terms(self, reading: str = "default") -> Terms:
-        """Free energy and its parts: by the paper's equations, or as "published" in its table."""
+        """Free energy and its parts.
+
+        Parameters
+        ----------
+        reading
+            "default" follows the equations of Sajid et al. (2020), and "published" the calculation behind
+            their table. `Terms` describes both.
+
+        Returns
+        -------
+        Terms
+            The terms of every subject, trial and epoch.
+        """
         if reading not in READINGS:
             raise InputError(f"There is no reading {reading!r}. Choose from {list(READINGS)}.")
         return terms_of(self.model, reading, self._trace(reading, reading), self._labels())
@@ -80,7 +110,18 @@ class History:
         return labelled_table(self._labels(), columns | {"precision": self.precision.ravel()})
 
     def beliefs_frame(self, factor: int | str) -> pd.DataFrame:
-        """One factor's `beliefs`, with a row for each epoch and a column for each level."""
+        """One factor's `beliefs` as a table. Needs "beliefs".
+
+        Parameters
+        ----------
+        factor
+            Its name or number.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each (subject, trial, epoch), and a column for each level.
+        """
         f = find("factor", factor, self.model.factors)
         levels, beliefs = list(self.model.factors.values())[f], self.beliefs[f]
         return labelled_table(

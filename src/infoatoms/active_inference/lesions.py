@@ -1,7 +1,4 @@
-"""Damage to an agent's model. The world is never changed, and each function returns a new model.
-
-A model's baseline is damaged with it, or forgetting would undo the lesion.
-"""
+"""Damage to an agent's model. The world is never changed, and each function returns a new model."""
 
 import math
 from collections.abc import Sequence
@@ -30,14 +27,41 @@ def lesion_likelihood(
 ) -> Model:
     """An extrinsic lesion: blur what the agent expects to observe in one modality.
 
-    Each distribution p over outcomes becomes (p + offset) ** precision, normalised.
+    Each probability of an outcome has `offset` added and is raised to the power `precision`, and the
+    distribution is then normalised.
 
-    Args:
-        precision: 1 leaves the distributions as they are, up to the offset; 0 makes them uniform.
-        offset: Lets a lesion reach outcomes of probability 0.
-        concentration: The total count of each lesioned distribution. By default it keeps the total that it
-            had, so that a lesion does not also make the agent readier to learn and explore.
-        from_world: Blur the world's distributions, discarding the agent's own for this modality.
+    Parameters
+    ----------
+    model
+        The intact model.
+    modality
+        Its name or number.
+    precision
+        1 leaves the distributions as they are, up to the offset, and 0 makes them uniform.
+    offset
+        Lets a lesion reach outcomes of probability 0.
+    concentration
+        The total count of each lesioned distribution. By default it keeps the total that it had, so that a
+        lesion does not also make the agent readier to learn and explore.
+    from_world
+        Blur the world's distributions, discarding the agent's own for this modality.
+
+    Returns
+    -------
+    Model
+        A new model with the same world. Its baseline is damaged too, or forgetting would undo the lesion.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from infoatoms.active_inference import Model
+    >>> clear = 10 * np.array([[0.9, 0.1], [0.1, 0.9]])
+    >>> model = Model(
+    ...     likelihood=[clear], transitions=[clear], initial_states=[[1, 1]], depth=1,
+    ...     likelihood_counts=[clear], transition_counts=[clear],
+    ... )
+    >>> lesion_likelihood(model, 0, precision=0.5).likelihood_counts[0].round(1).tolist()
+    [[7.5, 2.5], [2.5, 7.5]]
     """
     g = find("modality", modality, model.modalities)
     counts = _own_counts(model.likelihood_counts, model.likelihood)
@@ -58,7 +82,34 @@ def lesion_transitions(
     concentration: float | None = None,
     from_world: bool = False,
 ) -> Model:
-    """An intrinsic lesion: blur how the agent expects one factor to change. See `lesion_likelihood`."""
+    """An intrinsic lesion: blur how the agent expects one factor to change.
+
+    Parameters
+    ----------
+    model
+        The intact model.
+    factor
+        Its name or number.
+    precision, offset, concentration, from_world
+        As for `lesion_likelihood`.
+
+    Returns
+    -------
+    Model
+        A new model with the same world.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from infoatoms.active_inference import Model
+    >>> clear = 10 * np.array([[0.9, 0.1], [0.1, 0.9]])
+    >>> model = Model(
+    ...     likelihood=[clear], transitions=[clear], initial_states=[[1, 1]], depth=1,
+    ...     likelihood_counts=[clear], transition_counts=[clear],
+    ... )
+    >>> lesion_transitions(model, 0, precision=0).transition_counts[0][..., 0].tolist()
+    [[5.0, 5.0], [5.0, 5.0]]
+    """
     f = find("factor", factor, model.factors)
     counts = _own_counts(model.transition_counts, model.transitions)
     source = model.transitions[f] if from_world else counts[f]
@@ -70,7 +121,34 @@ def lesion_transitions(
 
 
 def disconnect(model: Model, factor: int | str, level: int | str, count: float = 10.0) -> Model:
-    """Make one level of a factor predict nothing, by giving all outcomes the same `count` in that level."""
+    """Make one level of a factor predict nothing, by giving all outcomes the same count in that level.
+
+    Parameters
+    ----------
+    model
+        The intact model.
+    factor, level
+        Their names or numbers.
+    count
+        The count of each outcome. If the agent had no likelihood counts, it stays sure of its model instead.
+
+    Returns
+    -------
+    Model
+        A new model with the same world.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from infoatoms.active_inference import Model
+    >>> clear = 10 * np.array([[0.9, 0.1], [0.1, 0.9]])
+    >>> model = Model(
+    ...     likelihood=[clear], transitions=[clear], initial_states=[[1, 1]], depth=1,
+    ...     likelihood_counts=[clear], transition_counts=[clear],
+    ... )
+    >>> disconnect(model, 0, level=1).likelihood_counts[0].tolist()
+    [[9.0, 10.0], [1.0, 10.0]]
+    """
     f = find("factor", factor, model.factors)
     s = find("level", level, list(model.factors.values())[f])
     _check_number("count", count, positive=True)
@@ -111,11 +189,7 @@ def _totals(counts: np.ndarray, concentration: float | None) -> np.ndarray | flo
 
 
 def _check_number(name: str, value: float, positive: bool = False) -> None:
-    if (
-        not isinstance(value, int | float | np.number)
-        or not 0 <= value < math.inf
-        or (positive and value == 0)
-    ):
-        raise InputError(
-            f"{name} is {value!r}; expected a finite number {'above' if positive else 'of at least'} 0."
-        )
+    is_weight = isinstance(value, int | float | np.number) and 0 <= value < math.inf
+    if not is_weight or (positive and value == 0):
+        bound = "above" if positive else "of at least"
+        raise InputError(f"{name} is {value!r}; expected a finite number {bound} 0.")

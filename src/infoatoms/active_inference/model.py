@@ -39,34 +39,72 @@ class Model:
     """A partially observed Markov decision process with several state factors and outcome modalities.
 
     The first three arguments are the world. The agent believes the same, except where it is given Dirichlet
-    counts: those it normalises, learns, and is curious about. Weights need not sum to 1, and everything
-    counts from 0. The model keeps read-only copies; `replace` makes a changed model.
+    counts: those it normalises, learns, and is curious about. Give `policies` that span the trial, as in SPM,
+    or a `depth` to plan over a moving horizon, as in pymdp.
 
-    Give `policies` that span the trial, as in SPM, or a `depth` to plan over a moving horizon, as in pymdp.
+    Everything counts from 0. The model keeps read-only copies of its arguments, under the same names, and
+    `replace` makes a changed model.
 
-    Args:
-        likelihood: For each modality, (outcome, level of factor 0, level of factor 1, ...). SPM's `A`. With
-            a `depth`, an axis of length 1 says that the modality does not depend on that factor.
-        transitions: For each factor, (next level, current level, action), or one matrix. `B`.
-        initial_states: For each factor, (level,). `D`.
-        policies: (step, policy, factor) actions. `V`. With a `depth`, the default is every sequence.
-        depth: How many steps the agent looks ahead, afresh at each step.
-        epochs: The length of a trial. Without a `depth` it must be one more than the policies' steps. With
-            one, the default is `depth + 1` in `simulate`, and no end for an `Agent`.
-        preferences: For each modality, log preferences by (outcome,) or (outcome, epoch). `C`. With a
-            `depth`, the second axis counts steps ahead.
-        policy_prior: (policy,) weights; uniform by default. `E`.
-        likelihood_counts, transition_counts, initial_counts: Shaped like the world's arrays. `a`, `b`, `d`.
-        policy_counts: (policy,) counts, which replace `policy_prior` and grow into habits. `e`.
-        baseline: The model whose counts forgetting returns to, if not this one. Learned models set it.
-        settings: Hyperparameters.
-        factors, modalities: Their names, or a mapping from each name to the names of its levels.
+    Parameters
+    ----------
+    likelihood
+        For each modality, (outcome, level of factor 0, level of factor 1, ...). SPM's `A`. With a `depth`,
+        an axis of length 1 says that the modality does not depend on that factor.
+    transitions
+        For each factor, (next level, current level, action), or one matrix. SPM's `B`.
+    initial_states
+        For each factor, (level,). SPM's `D`.
+    policies
+        (step, policy, factor) actions. SPM's `V`. With a `depth`, the default is every sequence. An array
+        that looks like pymdp's (policy, step, factor) gets an error or a warning, which `epochs` settles.
+    depth
+        How many steps the agent looks ahead, afresh at each step.
+    epochs
+        The length of a trial. Without a `depth` it must be one more than the policies' steps. With one, the
+        default is `depth + 1` in `simulate`, and no end for an `Agent`.
+    preferences
+        For each modality, log preferences in nats, by (outcome,) or (outcome, epoch). SPM's `C`. With a
+        `depth`, the second axis counts steps ahead.
+    policy_prior
+        (policy,) weights, uniform by default. SPM's `E`.
+    likelihood_counts, transition_counts, initial_counts
+        Dirichlet counts, shaped like the world's arrays. SPM's `a`, `b` and `d`. A count of zero stays zero.
+    policy_counts
+        (policy,) counts, which replace `policy_prior`. SPM's `e`. They gain `learning_rate` times the policy
+        posterior, so that what the agent has often chosen becomes a habit.
+    baseline
+        The model whose counts forgetting returns to, if not this one. Learned models set it.
+    settings
+        Hyperparameters.
+    factors, modalities
+        Their names, or a mapping from each name to the names of its levels.
 
-    >>> model = Model(
+    Raises
+    ------
+    InputError
+        If an array has the wrong shape or values, a whole likelihood or transition array is zero, or the
+        model is too large.
+
+    Notes
+    -----
+    Weights are normalised along their first axis. As in SPM, a column of zeros becomes uniform.
+
+    **Policies that span the trial** follow `spm_MDP_VB_X` of SPM12 r7771. The agent holds beliefs about every
+    epoch under each policy, and infers its own actions. Information gain is that of the joint outcome. Counts
+    are updated after each trial, and the agent is curious about likelihood and initial counts.
+
+    **A moving horizon** follows pymdp's default agent. The agent holds beliefs about the present, and knows
+    its actions. Information gain is summed over modalities. Counts are updated at each step, except
+    `initial_counts`, which are updated after each trial in hindsight. The agent is curious about likelihood
+    counts only.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Model(
     ...     likelihood=[np.eye(2)], transitions=[np.eye(2)], initial_states=[[1, 1]], policies=[[[0]]],
     ...     factors={"coin": ["heads", "tails"]}, modalities=["sight"],
     ... )
-    >>> model
     Model(factors={'coin': 2}, modalities={'sight': 2}, policies=1, epochs=2)
     """
 
@@ -144,20 +182,48 @@ class Model:
     ) -> Model:
         """A model with a moving horizon, from the arguments of pymdp's `Agent`, with its defaults in 1.0.
 
-        Arrays may be NumPy's or JAX's, in lists or object arrays, with a batch axis along which they do not
-        vary, or pymdp's labelled `Distribution`s.
+        Arrays may be NumPy's or JAX's, in lists or object arrays, or pymdp's labelled distributions. A batch
+        axis is dropped if nothing varies along it. pymdp need not be installed.
 
-        Args:
-            A, B, C, D, E: Likelihood, transitions, preferences, initial states and policy prior.
-            pA, pB, pD: Counts. Those that are given take the place of `A`, `B` or `D`, and are learned.
-            A_dependencies: For each modality, the factors that its axes run over.
-            B_dependencies: Each factor may depend only on itself.
-            B_action_dependencies, num_controls: For each factor, the controls that move it, and their sizes.
-            policy_len: The depth of planning: that of `policies`, or 1.
-            policies: (policy, step, factor) actions; by default, every sequence.
-            gamma, alpha, action_selection, sampling_mode, use_param_info_gain: These become `Settings`.
-            epochs: The length of a trial, as in the constructor.
+        Parameters
+        ----------
+        A, B
+            Likelihood and transitions, whose columns must sum to 1.
+        C
+            Preferences by (outcome,), (step, outcome) or (outcome, step). A square one needs the axes
+            (1, step, outcome).
+        D, E
+            Initial states and policy prior.
+        pA, pB, pD
+            Counts. Those that are given take the place of `A`, `B` or `D`, and are learned.
+        A_dependencies
+            For each modality, the factors that its axes run over.
+        B_dependencies
+            Each factor may depend only on itself. Merge factors that move together.
+        B_action_dependencies, num_controls
+            For each factor, the controls that move it; and each control's size. Actions come back by factor.
+        policy_len
+            The depth of planning: by default that of `policies`, or 1.
+        policies
+            (policy, step, factor) actions; by default, every sequence.
+        gamma, alpha, action_selection, sampling_mode
+            As in pymdp; they become `Settings`. Its agent before 1.0 had 16 for both precisions, and
+            "marginal" sampling, which here is over joint actions.
+        use_param_info_gain
+            Sets `curiosity`. Novelty is SPM's approximation, and there is none for `pB`.
+        epochs
+            The length of a trial, as in the constructor.
+        **others
+            Any other argument of pymdp's is refused by name, unless it asks for what is done anyway.
 
+        Returns
+        -------
+        Model
+            A model whose `depth` is the policies' length.
+
+        Examples
+        --------
+        >>> import numpy as np
         >>> Model.from_pymdp(A=[np.eye(3)], B=[np.ones((3, 3, 2)) / 3], policy_len=2)
         Model(factors={'factor 0': 3}, modalities={'modality 0': 3}, policies=4, depth=2)
         """
@@ -167,22 +233,37 @@ class Model:
 
     @property
     def n_levels(self) -> tuple[int, ...]:
+        """The number of levels of each factor."""
         return tuple(map(len, self.factors.values()))
 
     @property
     def n_outcomes(self) -> tuple[int, ...]:
+        """The number of outcomes of each modality."""
         return tuple(map(len, self.modalities.values()))
 
     @property
     def n_actions(self) -> tuple[int, ...]:
+        """The number of actions of each factor."""
         return tuple(array.shape[2] for array in self.transitions)
 
     @property
     def n_epochs(self) -> int:
+        """The length of a simulated trial."""
         return self.epochs or len(self.policies) + 1
 
     def replace(self, **changes: Any) -> Model:
-        """A model with some of the constructor's arguments changed."""
+        """A model with some of the constructor's arguments changed.
+
+        Parameters
+        ----------
+        **changes
+            The new values. Changing `depth` or `policies` switches between the two kinds of planning.
+
+        Returns
+        -------
+        Model
+            A new model. This one is left as it is.
+        """
         if changes.keys() <= set(OF_SUBJECT):  # the rest is read-only and has been checked, so is shared
             model = copy.copy(self)
             model._set_subject(changes)

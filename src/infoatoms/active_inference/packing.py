@@ -28,7 +28,7 @@ def traits_of(models: Sequence[Model]) -> Traits:
     return Traits(*(np.array([getattr(model.settings, name) for model in models]) for name in Traits._fields))
 
 
-def each(models: Sequence[Model], source: str, pack: Callable[[Model], np.ndarray]) -> np.ndarray:
+def stack_distinct(models: Sequence[Model], source: str, pack: Callable[[Model], np.ndarray]) -> np.ndarray:
     """Stack what `pack` makes of each model, calling it once for all that share the attribute `source`."""
     distinct = {id(getattr(model, source)): model for model in models}
     packed = {key: pack(model) for key, model in distinct.items()}

@@ -36,9 +36,8 @@ def checked_seeds(seeds: Any) -> list[Seed]:
             f"seeds is {seeds!r}; expected a list with one seed for each subject, such as [1, 2, 3]."
         )
     for seed in listed:
-        if not isinstance(seed, RandomState) and not (
-            isinstance(seed, int | np.integer) and 0 <= seed < 2**32
-        ):
+        is_number = isinstance(seed, int | np.integer) and 0 <= seed < 2**32
+        if not is_number and not isinstance(seed, RandomState):
             raise InputError(f"A seed is {seed!r}; expected a whole number from 0 to {2**32 - 1}.")
     generators = [id(seed) for seed in listed if isinstance(seed, RandomState)]
     if len(set(generators)) < len(generators):

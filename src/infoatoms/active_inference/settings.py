@@ -27,22 +27,38 @@ NUMBERS = tuple(_LOWEST)
 class Settings:
     """Hyperparameters, with the defaults of SPM12's `spm_MDP_VB_X`, whose names are in brackets.
 
-    Attributes:
-        action_precision: How sharply the likeliest action is preferred (`alpha`). `math.inf` always
-            takes it, or the first of any that tie.
-        precision_rate: The prior rate, or inverse, of the precision of policies (`beta`).
-        learning_rate: What one observation adds to likelihood, transition and policy counts (`eta`).
-        time_constant: The inverse of message passing's step size (`tau`).
-        belief_reset: How far beliefs are flattened before each observation; 1 leaves them alone (`erp`).
-        pruning_window: A policy is dropped once it is this many nats behind the best (`zeta`).
-            `math.inf` keeps every policy that is still possible.
-        forgetting_rate: The share of what has been learned that is lost each time counts are updated.
-            They return towards those that the agent started with.
-        curiosity: The weight of novelty, which is what a policy would teach about the counts.
-        choice: Whether `action_precision` sharpens the posterior mass of each "action", or that of each
-            "policy", whose next action is then taken.
+    A moving horizon does not use `time_constant`, `belief_reset` or `pruning_window`.
 
-    A moving horizon uses neither `time_constant`, `belief_reset` nor `pruning_window`.
+    Attributes
+    ----------
+    action_precision
+        How sharply the likeliest action is preferred (`alpha`). `math.inf` always takes it, or the first of
+        any that tie.
+    precision_rate
+        The prior rate, or inverse, of the precision of policies (`beta`).
+    learning_rate
+        What one observation adds to likelihood, transition and policy counts (`eta`). As in SPM, it does not
+        apply to initial counts.
+    time_constant
+        The inverse of message passing's step size (`tau`), at least 0.25. It is fastest at 1, 2, 4, 8 or 16.
+    belief_reset
+        How far beliefs are flattened before each observation (`erp`), at least 0.25. At 1 they are kept.
+    pruning_window
+        A policy is dropped once it is this many nats behind the best (`zeta`). `math.inf` keeps every policy
+        that is still possible.
+    forgetting_rate
+        Before each update, counts lose this share of what they have gained since the start. They therefore
+        remember about 1 / `forgetting_rate` updates.
+    curiosity
+        The weight of novelty, which is what a policy would teach about the counts.
+    choice
+        Whether `action_precision` sharpens the posterior mass of each "action", or that of each "policy",
+        whose next action is then taken.
+
+    Examples
+    --------
+    >>> Settings(action_precision=16).action_precision
+    16.0
     """
 
     action_precision: float = 512.0

@@ -40,27 +40,48 @@ def simulate(
 ) -> History:
     """Run subjects in the model's own world: as SPM12's `spm_MDP_VB_X` does, or over a moving horizon.
 
-    Args:
-        model: One model for all subjects, or one for each, which may differ in their settings,
-            preferences, policy priors and the values of their counts.
-        trials: Counts carry over from each trial to the next, and nothing else does.
-        seeds: One for each subject. Seed `n` draws from `numpy.random.RandomState(n)`, and gives the same
-            subject whatever the other seeds. Pass a `RandomState` itself to continue an earlier run.
-        states, outcomes, actions: Values fixed in advance, with -1 for those to draw. Their axes are
-            (subject, trial, epoch or step, factor or modality); the first one or two may be left out.
-        traces: What else to keep of every trial: any of "beliefs", "policies", "signals" and "counts",
-            or True for all. `History` describes them.
-        keep_last: Keep only this many final trials, so that memory does not depend on `trials` at all.
-        threads: At most this many; by default, numba's count of the cores. It never affects results.
+    Parameters
+    ----------
+    model
+        One model for all subjects, or a list with one for each. Those may differ in their settings,
+        preferences, policy priors and the values of their counts.
+    trials
+        How many each subject does. Counts carry over from each trial to the next, and nothing else does.
+    seeds
+        One for each subject. Seed `n` draws from `numpy.random.RandomState(n)`, and gives the same subject
+        whatever the other seeds. Pass a `RandomState` itself to continue an earlier run.
+    states, outcomes, actions
+        Values fixed in advance, with -1 for those to draw. Their axes are (subject, trial, epoch or step,
+        factor or modality), and the first one or two may be left out.
+    traces
+        What else to keep of every trial: any of "beliefs", "policies", "signals" and "counts", or True for
+        all. `History` describes them.
+    keep_last
+        Keep only this many final trials, so that memory does not depend on `trials`.
+    threads
+        At most this many; by default, numba's count of the cores. It never affects results.
 
+    Returns
+    -------
+    History
+        The events, free-energy terms and traces of each subject's trials.
+
+    Notes
+    -----
+    Each epoch takes one random number for each factor, then one for each modality, then one for the joint
+    action. A value that is fixed in advance takes none.
+
+    Examples
+    --------
+    Seeing a coin takes ln 2 nats of belief updating.
+
+    >>> import numpy as np
     >>> from infoatoms.active_inference import Model
     >>> same = np.eye(2)
     >>> coin = Model(likelihood=[same], transitions=[same], initial_states=[[1, 1]], policies=[[[0]]])
     >>> history = simulate(coin, trials=3, seeds=[1, 2])
-    >>> history.precision.shape
-    (2, 3, 2)
-    >>> history.terms().total("redundancy")[0].round(2)  # seeing a coin takes ln 2 nats of belief updating
-    array([0.69, 0.69, 0.69])
+    >>> history.terms().total("redundancy").round(2).tolist()
+    [[0.69, 0.69, 0.69], [0.69, 0.69, 0.69]]
     """
     seeds = checked_seeds(seeds)
     for name, count in {"trials": trials, "keep_last": keep_last, "threads": threads}.items():
@@ -92,11 +113,8 @@ def simulate(
 def _subject_models(model: Model | Sequence[Model], subjects: int) -> list[Model]:
     if isinstance(model, Model):
         return [model] * subjects
-    if (
-        not isinstance(model, Sequence)
-        or len(model) != subjects
-        or not all(isinstance(m, Model) for m in model)
-    ):
+    is_list = isinstance(model, Sequence) and all(isinstance(each, Model) for each in model)
+    if not is_list or len(model) != subjects:
         raise InputError(f"model must be a Model, or a list of {subjects} models: one for each seed.")
     for i, other in enumerate(model):
         for name, value in (vars(model[0]) | {"n_epochs": model[0].n_epochs}).items():

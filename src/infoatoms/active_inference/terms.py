@@ -29,14 +29,54 @@ def labelled_table(axes: Mapping[str, Sequence[Any]], columns: Mapping[str, Any]
 
 @dataclass(frozen=True, repr=False)
 class Terms:
-    """The terms of one reading. Arrays are (subject, trial, epoch, factor) unless noted.
+    """Free energy and its parts, in nats. Arrays are (subject, trial, epoch, factor) unless noted.
 
-    Attributes:
-        degeneracy: The entropy of the beliefs.
-        cost: Their expected negative log prior. In the default reading it is redundancy plus degeneracy,
-            where redundancy is that of whole paths of states, so that free energy bounds surprise.
-        accuracy: The expected log likelihood of the outcomes. Its last axis is the modality in the default
-            reading, and the factor in the published one, which scores every outcome once for each factor.
+    Redundancy is cost less degeneracy, energy is cost less accuracy, and free energy is redundancy less
+    accuracy. Probabilities are floored at about exp(-16).
+
+    Attributes
+    ----------
+    reading
+        "default" or "published".
+    degeneracy
+        The entropy of the beliefs.
+    cost
+        Their expected negative log prior.
+    accuracy
+        The expected log likelihood of the outcomes. Its last axis is the modality in the default reading,
+        and the factor in the published one, which scores every outcome once for each factor.
+    labels
+        The labels along each axis, by its name.
+
+    Notes
+    -----
+    The terms are those of Sajid et al. (2020), Cerebral Cortex 30, 5750-5766.
+
+    **The default reading** follows the paper's equations. Each policy's beliefs are scored with the counts
+    held during the trial, and the terms are then averaged over the final policy posterior. Redundancy is the
+    divergence of the belief about the whole path of states from that policy's prior over paths, so under
+    each policy free energy is at least the surprise. The agent holds only a belief about each epoch, so the
+    belief about paths is the one with those marginals and the least divergence, found by Sinkhorn's scaling.
+    Where no possible move joins two epochs' beliefs, the later one stands.
+
+    With a moving horizon, redundancy is the divergence of each step's beliefs from their prediction, and free
+    energy bounds the surprise under that prediction. With one factor it is the exact surprise.
+
+    **The published reading** gives the paper's table. Beliefs are averaged over policies first, and scored
+    with the counts from after the trial. Redundancy is the divergence of each epoch's beliefs from the
+    previous epoch's, moved by the action really taken. Accuracy is the log of an expected likelihood.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from infoatoms.active_inference import Model, simulate
+    >>> same = np.eye(2)
+    >>> coin = Model(likelihood=[same], transitions=[same], initial_states=[[1, 1]], policies=[[[0]]])
+    >>> terms = simulate(coin, trials=3).terms()
+    >>> terms.redundancy.shape
+    (1, 3, 2, 1)
+    >>> terms.to_frame()["free_energy"].round(2).tolist()
+    [0.69, 0.69, 0.69]
     """
 
     reading: str
@@ -52,20 +92,42 @@ class Terms:
 
     @property
     def energy(self) -> np.ndarray:
-        """(subject, trial, epoch), because accuracy does not divide among factors."""
+        """(subject, trial, epoch): cost less accuracy, which does not divide among factors."""
         return self.cost.sum(axis=-1) - self.accuracy.sum(axis=-1)
 
     @property
     def free_energy(self) -> np.ndarray:
-        """(subject, trial, epoch)."""
+        """(subject, trial, epoch): redundancy less accuracy."""
         return self.energy - self.degeneracy.sum(axis=-1)
 
     def total(self, term: str) -> np.ndarray:
-        """A term's (subject, trial) sum over epochs, and over factors or modalities."""
+        """A term's sum over epochs, and over factors or modalities.
+
+        Parameters
+        ----------
+        term
+            "free_energy", "redundancy", "degeneracy", "cost", "energy" or "accuracy".
+
+        Returns
+        -------
+        numpy.ndarray
+            (subject, trial) nats.
+        """
         return self._by_epoch(term).sum(axis=-1)
 
     def to_frame(self, by: str = "trial") -> pd.DataFrame:
-        """A row for each "trial" or "epoch", or for each epoch's "factor" or "modality", with its terms."""
+        """The terms as a table.
+
+        Parameters
+        ----------
+        by
+            A row for each "trial" or "epoch", or for each epoch's "factor" or "modality".
+
+        Returns
+        -------
+        pandas.DataFrame
+            A column for each term that divides in that way.
+        """
         if by == "trial":
             axes, columns = ["subject", "trial"], {term: self.total(term) for term in TERMS}
         elif by == "epoch":

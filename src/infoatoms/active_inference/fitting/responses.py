@@ -111,10 +111,9 @@ class Responses:
                 steps = min(epochs, self.actions.shape[1])
                 if self.depth and not self.known[trial, steps - 1]:
                     steps -= 1
-                looks = self.outcomes[trial, :epochs].tobytes() + (
-                    self.actions[trial].tobytes() if self.depth else b""
-                )
-                groups[epochs, steps, trial if in_order else None][looks].append(trial)
+                seen = self.outcomes[trial, :epochs].tobytes()
+                done = self.actions[trial].tobytes() if self.depth else b""
+                groups[epochs, steps, trial if in_order else None][seen + done].append(trial)
             self._batches[in_order, whole] = [
                 self._merged(list(alike.values()), epochs, steps)
                 for (epochs, steps, _), alike in groups.items()
@@ -140,11 +139,8 @@ class Responses:
 
     def _replay_alike(self, models: list[Model], measure: bool) -> Iterator[tuple[Cohort, _Trials]]:
         """The cohorts have a subject for each model and trial."""
-        if self.depth:
-            models = [
-                models[0].replace(epochs=self.outcomes.shape[1]),
-                *models[1:],
-            ]  # the first sets the sizes
+        if self.depth:  # the first model sets the sizes
+            models = [models[0].replace(epochs=self.outcomes.shape[1]), *models[1:]]
         check_working_memory(models[0], len(models))
         if learned_counts(models):
             cohort = make_cohort(models, stack_counts(models))
@@ -163,9 +159,8 @@ class Responses:
         totals = np.zeros(len(models))
         for block, cohort, trials in self._replays(models, measure=False):
             steps, lapse = trials.tally.shape[1], lapses[block, None, None, None]
-            chances = (
-                cohort.option_probabilities[:steps].swapaxes(0, 1).reshape(len(block), *trials.tally.shape)
-            )
+            chances = cohort.option_probabilities[:steps].swapaxes(0, 1)
+            chances = chances.reshape(len(block), *trials.tally.shape)
             chances = (1 - lapse) * chances + lapse / self.n_options[:steps, None]
             totals[block] += (trials.tally * np.log(np.maximum(chances, 1e-300))).sum(axis=(1, 2, 3))
         return totals

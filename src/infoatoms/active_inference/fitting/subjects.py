@@ -15,7 +15,7 @@ from ..checks import check_count
 from ..model import Model, shapes_of
 from .parameters import Box, Builder, builder_of
 from .responses import Responses, by_subject
-from .results import Fit
+from .results import Fit, check_level
 from .search import Search
 
 MAX_PARAMETERS = 32
@@ -103,8 +103,8 @@ def _check_options(box: Box, level: Any, lapse: Any, starts: Any) -> None:
     check_count("starts", starts, 256)
     if len(box.bounds) > MAX_PARAMETERS:
         raise InputError(f"There are {len(box.bounds)} parameters; the limit is {MAX_PARAMETERS}. Fix some.")
-    if level is not None and not (isinstance(level, Real) and 0 < float(level) < 1):
-        raise InputError(f"level is {level!r}; expected a number between 0 and 1, such as 0.95, or None.")
+    if level is not None:
+        check_level(level)
     for value in (lapse, *box.bounds.get("lapse", ())):
         if not (isinstance(value, Real) and 0 <= float(value) <= 1):
             raise InputError(f"lapse is {value!r}; expected a probability, from 0 to 1.")
@@ -124,26 +124,51 @@ def fit(
 
     The model lives through the subject's outcomes, learning from them if it has counts.
 
-    Args:
-        model: A model, or a function that makes one from the parameters, passed as keywords. Give a list,
-            with one for each subject, if subjects differ in anything that is not fitted.
-        outcomes: (subject, trial, epoch, modality), as in a `History`; or one subject's; or a list of each
-            subject's. A trial that ended early has -1 from then on.
-        actions: Likewise (subject, trial, step, factor), with -1 where none was recorded.
-        parameters: The (low, high) bounds of each. A model offers the numbers in `Settings`,
-            "preference_scale", "preference: MODALITY: OUTCOME", and the precisions of lesions,
-            "likelihood: MODALITY" and "transitions: FACTOR". "lapse" can always be fitted.
-        level: Of the profile-likelihood intervals. None skips them, which is several times faster.
-        lapse: The share of actions taken at random, so that one slip cannot rule a model out.
-        starts: From how many points, the best of a scan, to climb.
+    Parameters
+    ----------
+    model
+        A model, or a function that makes one from the parameters, passed as keywords. Give a list, with one
+        for each subject, if subjects differ in anything that is not fitted.
+    outcomes
+        (subject, trial, epoch, modality), as in a `History`; or one subject's; or a list of each subject's.
+        A trial that ended early has -1 from then on.
+    actions
+        Likewise (subject, trial, step, factor), with -1 where none was recorded. A moving horizon needs them
+        all, and may have one after the last epoch too.
+    parameters
+        The (low, high) bounds of each, by name, for at most 32. A model offers the numbers in `Settings`;
+        "preference_scale", a factor on its preferences; "preference: MODALITY: OUTCOME", a log preference at
+        every epoch; and the precisions of lesions, "likelihood: MODALITY" and "transitions: FACTOR". "lapse"
+        can always be fitted. A model that always takes its best action needs "action_precision" among them.
+    level
+        Of the profile-likelihood intervals. None skips them, which is several times faster.
+    lapse
+        The share of actions taken at random, so that one slip cannot rule a model out.
+    starts
+        From how many points to climb. Raise it if the likelihood may have many peaks.
 
-    >>> from infoatoms.active_inference import simulate
+    Returns
+    -------
+    Fit
+        Each subject's parameters, fitted model and free-energy terms.
+
+    Notes
+    -----
+    The estimate is by maximum likelihood. A Sobol scan of the bounds, logarithmic where they are wide, gives
+    L-BFGS-B its starts. The intervals of degeneracy and redundancy are their ranges over the parameters that
+    the same likelihood-ratio test accepts. Trials that look alike are replayed once, so more of them cost
+    little, unless the subject learns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from infoatoms.active_inference import Model, simulate
     >>> go_to = np.stack([np.eye(2)[:, [place] * 2] for place in range(2)], axis=-1)
     >>> model = Model.from_pymdp(A=[np.eye(2)], B=[go_to], C=[[0, 1]], action_selection="stochastic")
     >>> seen = simulate(model, trials=200)
     >>> result = fit(model, seen.outcomes, seen.actions, {"preference_scale": (0, 5)})
-    >>> result.parameters[["value", "low", "high"]].round(1).to_numpy()
-    array([[0.9, 0.6, 1.3]])
+    >>> result.parameters[["value", "low", "high"]].round(1).to_numpy().tolist()
+    [[0.9, 0.6, 1.3]]
     """
     box = Box(parameters)
     _check_options(box, level, lapse, starts)

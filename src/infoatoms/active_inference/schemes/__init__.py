@@ -29,25 +29,25 @@ def _numbers_per_subject(model: Model) -> int:
     by_policy = len(model.policy_prior) * model.n_epochs
     if model.depth:
         return 2 * by_policy + model.n_epochs * sum(model.n_levels)
-    return math.prod(model.n_levels) * math.prod(model.n_outcomes) + by_policy * (
-        sum(model.n_levels) + ITERATIONS
-    )
+    joint_table = math.prod(model.n_levels) * math.prod(model.n_outcomes)
+    return joint_table + by_policy * (sum(model.n_levels) + ITERATIONS)
+
+
+def _number_of_counts(model: Model) -> int:
+    return sum(array.size for array in (*model.likelihood, *model.transitions))
 
 
 def subjects_per_block(model: Model) -> int:
-    numbers = _numbers_per_subject(model) + sum(
-        array.size for array in (*model.likelihood, *model.transitions)
-    )
+    numbers = _numbers_per_subject(model) + _number_of_counts(model)
     return min(_BLOCK_SUBJECTS, max(1, _BLOCK_NUMBERS // numbers))
 
 
 def check_working_memory(model: Model, subjects: int) -> None:
-    counts = sum(array.size for array in (*model.likelihood, *model.transitions))
     if model.depth:  # the tree's indices
         shared = model.policies.size + model.policies[..., 0].size * len(model.modalities)
     else:
         sizes = model.n_levels, model.n_epochs
         shared = LANES64 * (sum(batch_rows(*sizes).values()) + 2 * copied_rows(*sizes))
     task = f"Running {subjects:,} subjects over {model.n_epochs:,} epochs of this model"
-    size = 8 * (subjects * counts + shared + _numbers_per_subject(model))
+    size = 8 * (subjects * _number_of_counts(model) + shared + _numbers_per_subject(model))
     check_memory(task, size, "Use fewer seeds at a time, or fewer levels, policies or epochs.")

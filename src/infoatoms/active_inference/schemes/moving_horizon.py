@@ -38,13 +38,12 @@ class MovingHorizon(Cohort):
         order = [
             o for group in self.groups for g in group.modalities for o in range(starts[g], starts[g + 1])
         ]
-        self.log_preferences = packing.each(models, "preferences", packing.log_preferences_of).take(
-            order, axis=-1
-        )
+        log_preferences = packing.stack_distinct(models, "preferences", packing.log_preferences_of)
+        self.log_preferences = log_preferences.take(order, axis=-1)
         self.present, self.previous = np.empty((2, n, sum(model.n_levels)))
         self.beliefs = np.empty((n, model.n_epochs, sum(model.n_levels)))
         self.precision = np.broadcast_to(1 / self.traits.precision_rate[:, None], (n, model.n_epochs))
-        self._survey()
+        self._update_tables()
 
     def begin_trial(self) -> None:
         self.started = False
@@ -97,9 +96,9 @@ class MovingHorizon(Cohort):
                 )
             self._normalise()
             if "likelihood" in changing:
-                self._survey()
+                self._update_tables()
 
-    def _survey(self) -> None:
+    def _update_tables(self) -> None:
         """Bring the `tables` up to date with the counts."""
         tables, n_factors = [], len(self.model.factors)
         for group in self.groups:
@@ -107,13 +106,11 @@ class MovingHorizon(Cohort):
             rows.append(entr(np.concatenate(rows, axis=1)).sum(axis=1, keepdims=True))
             for g in group.modalities if self.curious else ():
                 counts = self._cells(self.counts.likelihood, g)
-                novelty = novelty_of.py_func(counts, (counts + TINY).sum(axis=1, keepdims=True)) * (
-                    counts > 0
-                )
+                totals = (counts + TINY).sum(axis=1, keepdims=True)
+                novelty = novelty_of.py_func(counts, totals) * (counts > 0)
                 rows.append((novelty.T * self.traits.curiosity).T)
-            axes = [2 + f for f in range(n_factors) if f not in group.factors] + [
-                2 + f for f in group.factors
-            ]
+            unused = [f for f in range(n_factors) if f not in group.factors]
+            axes = [2 + f for f in (*unused, *group.factors)]
             tables.append(np.concatenate(rows, axis=1).transpose(0, 1, *axes).reshape(len(self.present), -1))
         self.tables = np.ascontiguousarray(np.concatenate(tables, axis=1))
 

@@ -85,10 +85,8 @@ def grow_tree(model: Model, layout: Layout, tables: list[Table]) -> Tree:
         for n, beliefs in [(model.n_levels[f], predictions[f]) for f in table.factors[::-1]] or [(1, one)]:
             size //= n
             where, starts = RESULTS, products.add(where, starts, (size, n), beliefs)
-        (examples, kinds), n_outcomes = (
-            _distinct(steps, starts),
-            sum(model.n_outcomes[g] for g in table.modalities),
-        )
+        examples, kinds = _distinct(steps, starts)
+        n_outcomes = sum(model.n_outcomes[g] for g in table.modalities)
         scenes_of_policy.append(sum(len(each) for each in scenes) + kinds.reshape(depth, n_policies))
         scenes.append(
             np.column_stack(np.broadcast_arrays(starts[examples], n_outcomes, steps[examples], outcome))

@@ -29,7 +29,7 @@ class WholeTrial(Cohort):
     def __init__(self, models: Sequence[Model], counts: Counts, traces: Collection[str]) -> None:
         super().__init__(models, counts)
         model = self.model
-        self.log_preferences = packing.each(models, "preferences", packing.lanes_of_preferences)
+        self.log_preferences = packing.stack_distinct(models, "preferences", packing.lanes_of_preferences)
         self.uniform = np.repeat(1 / np.array(model.n_levels), model.n_levels)
         self.batch = allocate_batch(model.n_levels, model.n_epochs)
         self.forward = allocate_matrices(self.layout, self.parameters.forward)
@@ -39,7 +39,7 @@ class WholeTrial(Cohort):
         self.prospects = allocate_prospects(n, n_states, model.n_outcomes)
         self.initial_novelty = np.zeros_like(counts.initial)
         self.joint_outcomes = np.indices(model.n_outcomes).reshape(len(model.modalities), -1).T.copy()
-        self._survey(likelihood_changed=True)
+        self._update_tables(likelihood_changed=True)
         self._allocate_trial(n, traces)
 
     def _allocate_trial(self, n: int, traces: Collection[str]) -> None:
@@ -131,9 +131,9 @@ class WholeTrial(Cohort):
         if "habits" in self.learned:
             self._reinforce_habits(epochs - 1)
         self._normalise()
-        self._survey("likelihood" in self.learned)
+        self._update_tables("likelihood" in self.learned)
 
-    def _survey(self, likelihood_changed: bool) -> None:
+    def _update_tables(self, likelihood_changed: bool) -> None:
         """Bring the prospects up to date with the counts."""
         layout, counts, curiosity = self.layout, self.counts, self.traits.curiosity
         if likelihood_changed:

@@ -21,6 +21,16 @@ MAX_LESIONED_WIDTH = 128  # 8,128 pairs in each layer of each network
 
 
 class Training(Section):
+    """How the networks and the subjects learn.
+
+    Attributes
+    ----------
+    networks
+        As `train` of a logic-gate study. Every pair of units is lesioned, so a layer has at most 128.
+    subjects
+        As `train` of a word-repetition study.
+    """
+
     networks: gates.Training = gates.Training(gates={"xor": [0, 1, 1, 0]}, checkpoints=2)
     subjects: words.Learning = words.Learning()
 
@@ -34,6 +44,14 @@ class Training(Section):
 
 
 class Testing(Section):
+    """How the subjects are tested.
+
+    Attributes
+    ----------
+    subjects
+        As `record` of a word-repetition study, with enough trials to estimate information.
+    """
+
     subjects: words.Testing = words.Testing(trials=200)
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
@@ -44,6 +62,16 @@ class Testing(Section):
 
 class Beliefs(Section):
     # No edge lies where a belief is spread evenly over 2 to 5 levels, since rounding would then pick the bin.
+    """How the subjects' beliefs are decomposed.
+
+    Attributes
+    ----------
+    binning
+        How each belief, a probability, becomes a symbol.
+    surrogates
+        The number of shuffles behind each bias correction and test.
+    """
+
     binning: Binning = Binning(edges=[0.3, 0.6, 0.9])
     surrogates: int = Field(50, ge=20, le=10_000)
 
@@ -54,11 +82,38 @@ class Beliefs(Section):
 
 
 class Measuring(Section):
+    """What is measured of each system.
+
+    Attributes
+    ----------
+    networks
+        As `measure` of a logic-gate study. The first of its measures is compared with the lesions'
+        damage.
+    beliefs
+        The decomposition of the subjects' beliefs.
+    """
+
     networks: gates.Measuring = gates.Measuring(orders=[2])
     beliefs: Beliefs = Beliefs()
 
 
 class LesionsAndBeliefsStudy(Study):
+    """Each paper's method on the other's system: lesions of networks, and a decomposition of beliefs.
+
+    Attributes
+    ----------
+    kind
+        "two-papers".
+    seeds, first_seed
+        The number of seeds, and the first. A seed is a subject, and a network of each condition.
+    train
+        How both learn.
+    record
+        How the subjects are tested.
+    measure
+        What is measured.
+    """
+
     steps_module: ClassVar[str | None] = "infoatoms.studies.lesions_and_beliefs.steps"
     revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "train": 2, "measure": 3}
     report_module: ClassVar[str] = "infoatoms.studies.lesions_and_beliefs.figures"

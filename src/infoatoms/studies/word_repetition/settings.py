@@ -17,27 +17,70 @@ Precision = Annotated[float, Field(ge=0, le=100)]
 
 
 class StartingCounts(Section):
-    """The Dirichlet counts of the connections that the world has, and of those that it lacks."""
+    """The Dirichlet counts that a subject starts with.
+
+    Attributes
+    ----------
+    plausible
+        The count of each connection that the world has.
+    implausible
+        The count of each connection that it lacks. A count of zero is never learned.
+    """
 
     plausible: float = Field(gt=0, le=1e9)
     implausible: Count
 
 
 class Lesion(Section):
-    """Each probability p becomes (p + offset) ** precision, normalised."""
+    """A lesion, which blurs each of an array's distributions.
+
+    Attributes
+    ----------
+    precision
+        The power to which each probability is raised before they are normalised. Lower is more severe.
+    offset
+        What is first added to each probability. A power alone changes neither 0 nor 1.
+    """
 
     precision: Precision
     offset: float = Field(ge=0, le=100)
 
 
 class DoseResponse(Section):
-    """The precisions to cross. Each axis also gets an intact level; two empty lists skip the sweep."""
+    """The lesions' precisions to cross. Each axis also gets an intact level; two empty lists skip the sweep.
+
+    Attributes
+    ----------
+    extrinsic
+        The precisions of lesion A.
+    intrinsic
+        The precisions of lesion B.
+    """
 
     extrinsic: list[Precision] = Field(default=[4.0, 2.0, 1.0, 0.4, 0.2], max_length=50)
     intrinsic: list[Precision] = Field(default=[2.0, 1.0, 0.5, 0.25, 0.1], max_length=50)
 
 
 class Learning(Section):
+    """How subjects learn the task, with the spurious word "read" connected.
+
+    Attributes
+    ----------
+    trials
+        How many each subject does.
+    likelihood_counts
+        The starting counts of the likelihood. The default appears in neither the paper nor its code: it
+        is the value found to give the paper's table.
+    transition_counts
+        The starting counts of the transitions.
+    learn_initial_states
+        Whether the initial states are learned too, from counts of 10.
+    preference_for_right, preference_for_wrong
+        The log preference for each feedback, in nats.
+    action_precision
+        How sharply the likeliest word is preferred.
+    """
+
     trials: int = Field(default=500, ge=1, le=MAX_TRIALS)
     likelihood_counts: StartingCounts = StartingCounts(plausible=1 + 1 / 32, implausible=1 / 32)
     transition_counts: StartingCounts = StartingCounts(plausible=10, implausible=0)
@@ -48,6 +91,25 @@ class Learning(Section):
 
 
 class Testing(Section):
+    """How the groups are tested after learning.
+
+    Attributes
+    ----------
+    trials
+        How many each subject does in each group.
+    learn_after_disconnection
+        Whether the controls go on learning once "read" is disconnected.
+    lesioned_model
+        What is lesioned: an "idealised" model, whose counts are ten times the world's arrays, or each
+        subject's "learned" one.
+    extrinsic_lesion
+        Lesion A, to the likelihood of the feedback.
+    intrinsic_lesion
+        Lesion B, to the transitions of the target word.
+    dose_response
+        A sweep over the strengths of both lesions.
+    """
+
     trials: int = Field(default=10, ge=1, le=MAX_TRIALS)
     learn_after_disconnection: bool = True
     lesioned_model: Literal["idealised", "learned"] = "idealised"
@@ -57,11 +119,34 @@ class Testing(Section):
 
 
 class Scoring(Section):
+    """How a trial is scored.
+
+    Attributes
+    ----------
+    over_factors_and_epochs
+        Whether each free-energy term is the "sum" over them, as in the paper's table, or the "mean", as
+        in its text.
+    """
+
     over_factors_and_epochs: Literal["sum", "mean"] = "sum"
 
 
 class WordRepetitionStudy(Study):
-    """A seed is a subject."""
+    """The word-repetition experiment of Sajid et al. (2020). The defaults give its Table 1.
+
+    Attributes
+    ----------
+    kind
+        "word-repetition".
+    seeds, first_seed
+        The number of subjects, and the first one's seed.
+    train
+        How they learn.
+    record
+        How they are lesioned and tested.
+    measure
+        How their trials are scored.
+    """
 
     steps_module: ClassVar[str | None] = "infoatoms.studies.word_repetition.steps"
     summary_module: ClassVar[str | None] = "infoatoms.studies.word_repetition.summary"
