@@ -14,12 +14,18 @@ from infoatoms.errors import InfoatomsError
 def run(
     studies: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[STUDY]...", help="Default: those under `studies`.", show_default=False),
+        typer.Argument(
+            metavar="[STUDY]...",
+            help="Studies, by their names in the settings. Default: those under `studies`.",
+            show_default=False,
+        ),
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Real training, on fewer seeds and studies.")
+        bool, typer.Option("--quick", help="Train on fewer seeds and studies, as set under `quick`.")
     ] = False,
-    seeds: Annotated[int | None, typer.Option(help="Seeds per study, in place of the settings'.")] = None,
+    seeds: Annotated[
+        int | None, typer.Option(metavar="N", help="Seeds per study. Default: as in the settings.")
+    ] = None,
     displace: Annotated[
         bool, typer.Option("--replace", help="Show this run in results/, even if a larger one is there.")
     ] = False,
@@ -39,7 +45,7 @@ def run(
 
 
 def report(params: ParamsOption = None, out: OutOption = Path()) -> None:
-    """Redraw the figures and the report from the stored results."""
+    """Judge the claims, and redraw the figures and the report, from the stored results."""
     _publish(params, out, track=False)
 
 
@@ -63,10 +69,14 @@ def _publish(params: Path | None, out: Path, track: bool) -> str | None:
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The folder to create. No file in it is overwritten.")
+    ],
     template: Annotated[
         str | None,
-        typer.Option(metavar="KIND", help="torch: a model of your own. Default: the two papers' studies."),
+        typer.Option(
+            metavar="KIND", help="Give `torch` to start from a model of your own. Default: the two papers."
+        ),
     ] = None,
 ) -> None:
     """Create an experiment folder with params.yaml, the DVC pipelines and the Prefect deployments."""

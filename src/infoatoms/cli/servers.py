@@ -15,7 +15,11 @@ def ui(
     out: OutOption = Path(),
     port: Annotated[
         int | None,
-        typer.Option(min=1, max=65535, help="Default: this folder's last, or the first free one from 5000."),
+        typer.Option(
+            min=1,
+            max=65535,
+            help="The UI's port. Default: this folder's last, or the first free one from 5000.",
+        ),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
@@ -59,7 +63,9 @@ def ui(
         raise typer.Exit(process.wait())
 
 
-def serve(port: Annotated[int, typer.Option(min=1, max=65535)] = 4200) -> None:
+def serve(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port of the local Prefect server.")] = 4200,
+) -> None:
     """Serve the deployments of flows/deployments.py, on a local Prefect server or on PREFECT_API_URL."""
     from infoatoms.experiment.params import TEMPLATE, load_params
     from infoatoms.pipeline.servers import deployments

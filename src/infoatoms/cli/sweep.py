@@ -12,7 +12,11 @@ from infoatoms.cli.options import OutOption, ParamsOption
 def sweep(
     groups: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[GROUP]...", help="Default: every group under `sweep`.", show_default=False),
+        typer.Argument(
+            metavar="[GROUP]...",
+            help="Groups, by their names under `sweep.groups`. Default: all.",
+            show_default=False,
+        ),
     ] = None,
     against: Annotated[
         list[str] | None,

@@ -35,33 +35,65 @@ MAX_SEEDS = 10_000
 
 
 class Study(Section):
-    """The settings of one study.
+    """The settings of one study, and the base class of every kind of study.
 
-    A step's files are stored under a hash of its section and the sections before it, so a step must
-    read no later section, and nothing of the user's outside the settings and its `user_inputs`.
+    In `params.yaml`, `kind: package.module:Class` names a subclass of your own. Its module has the functions
+    `train(job)`, `record(job)` and `measure(job)`, or those of them that it needs; see `Job`. Without a
+    `measure(job)`, the recordings that the job saved are measured.
+
+    Attributes
+    ----------
+    kind
+        A built-in kind, such as "torch" or "gates", or `package.module:Class`.
+    seeds, first_seed
+        How many seeds to run (10 by default), counting from which (0).
+    train, record, measure
+        The settings of each step. A change redoes that step and those after it. A subclass may put any
+        `Section` in their place. By default `train` is an `Options`, `record` is empty, and `measure` is an
+        `Analysis`.
+
+    Notes
+    -----
+    A step's files are stored under a hash of its section and the sections before it. So a step must read no
+    later section, and nothing of yours outside the settings and `user_inputs`.
+
+    A subclass may set these class variables:
+
+    - `steps_module`: the module with the steps, if not the class's own. Settings then load without importing
+      what the steps need.
+    - `revisions`: a number for each step. Raise it when a change to installed code changes the step's
+      results, and stored units are redone.
+    - `seeds_per_unit`: how many seeds one job takes.
+    - `summary_module`: a module whose `summarize(study, folder)` adds files to the results folder.
+    - `report_module`: the module whose `exhibits(results)` draws the study.
+    - `about`: the text that opens the study's section of the report. Its first sentence also introduces the
+      study's claims.
+    - `terms`: words and controls, with the meanings that the report gives where they first appear.
+    - `units`: those of the study's values, "bits" by default.
+    - `metric_renames`: regular expressions and their replacements, applied to metrics' names in MLflow.
+    - `claims_file`: a YAML file of the claims that come with the kind, by family.
+    - `template`: a folder with the `params.yaml` and code that `infoatoms init --template` copies.
+
+    Examples
+    --------
+    >>> class Population(Study):
+    ...     about = "Noisy neurons respond to a stimulus."
+    >>> study = Population(kind="population:Population", seeds=3, train={"conditions": {"noise": [0.5, 2.0]}})
+    >>> len(study.batches())
+    6
     """
 
-    # The module with train(job), record(job) and measure(job); named, so that settings load no torch.
-    # None: the class's own. Without a measure(job), the recordings that the job saved are measured.
     steps_module: ClassVar[str | None] = None
-    # A module whose summarize(study, folder) adds files to the results folder, from the tables in it.
-    summary_module: ClassVar[str | None] = None
-    # The module whose exhibits(results) draws the study.
-    report_module: ClassVar[str] = "infoatoms.report.standard"
-    # Opens the study's section of the report. Its first sentence also introduces the study's claims.
-    about: ClassVar[str] = ""
-    # Words and controls, with the meanings that the report gives where they first appear.
-    terms: ClassVar[dict[str, str]] = {}
-    units: ClassVar[str] = "bits"
-    # Regular expressions, and their replacements, that turn its metrics' names into those of MLflow.
-    metric_renames: ClassVar[dict[str, str]] = {}
-    # Claims that come with the kind: a YAML file of families, each with claims as in params.yaml.
-    claims_file: ClassVar[Path | None] = None
-    # A folder with the params.yaml and code of a first lab, for `infoatoms init --template KIND`.
-    template: ClassVar[Path | None] = None
-    # Raise a step's number when a change to the code changes its results: stored units are then redone.
     revisions: ClassVar[dict[Step, int]] = {"train": 1, "record": 1, "measure": 1}
     seeds_per_unit: ClassVar[int] = 1
+    summary_module: ClassVar[str | None] = None
+    report_module: ClassVar[str] = "infoatoms.report.standard"
+    about: ClassVar[str] = ""
+    terms: ClassVar[dict[str, str]] = {}
+    units: ClassVar[str] = "bits"
+    metric_renames: ClassVar[dict[str, str]] = {}
+    claims_file: ClassVar[Path | None] = None
+    template: ClassVar[Path | None] = None
 
     kind: str
     seeds: int = Field(10, ge=1, le=MAX_SEEDS)
@@ -75,7 +107,13 @@ class Study(Section):
         return ""
 
     def user_inputs(self, step: Step) -> UserInputs:
-        """The user's code and files that `step` uses. Their checksums join its hash."""
+        """Name the code and files of yours that a step uses. Their checksums join its hash.
+
+        Parameters
+        ----------
+        step
+            "train", "record" or "measure".
+        """
         return UserInputs()
 
     def batches(self) -> list[Batch]:
@@ -92,6 +130,7 @@ class Study(Section):
         return self.first_seed + MAX_SEEDS
 
     def seed_batches(self) -> list[tuple[int, ...]]:
+        """The study's seeds, in groups of `seeds_per_unit`."""
         seeds = range(self.first_seed, self.first_seed + self.seeds)
         return [
             tuple(seeds[at : at + self.seeds_per_unit]) for at in range(0, self.seeds, self.seeds_per_unit)
@@ -119,7 +158,13 @@ class Study(Section):
         return [*sorted(options), *(name for name, _ in train if name not in Options.model_fields)]
 
     def varied(self, factors: Mapping[str, Any]) -> Self:
-        """This study with a level of some of its `sweep_factors`, and without what a sweep has no use for."""
+        """Copy this study for a trial of a sweep, without control binnings and lesions.
+
+        Parameters
+        ----------
+        factors
+            A level for some of the `sweep_factors`, by name.
+        """
         options = getattr(self.train, "options", {})
         train = {name: level for name, level in factors.items() if name not in options}
         if chosen := {name: level for name, level in factors.items() if name in options}:
@@ -127,7 +172,13 @@ class Study(Section):
         return changed(self.replaced(measure={"control_binnings": {}, "lesions": []}), {"train": train})
 
     def replaced(self, **sections: Mapping[str, Any]) -> Self:
-        """A copy with new values in some sections, which are not checked."""
+        """Copy this study with some new values, which are not checked.
+
+        Parameters
+        ----------
+        sections
+            The new values for each section, as in `measure={"lesions": []}`.
+        """
         changes = {step: getattr(self, step).model_copy(update=new) for step, new in sections.items()}
         return self.model_copy(update=changes)
 
@@ -141,12 +192,33 @@ StudyT = TypeVar("StudyT", bound=Study)
 
 @dataclass(frozen=True)
 class Job(Generic[StudyT]):
-    """One step of one unit. The step writes under `out`, which is kept only if it returns."""
+    """One step of one unit of work: what a study's `train`, `record` and `measure` functions are given.
+
+    Attributes
+    ----------
+    study
+        The study's settings.
+    seeds
+        The seeds of this unit: one, unless the study sets `seeds_per_unit`.
+    checkpoints, activations
+        The folders that the train step and the record step wrote, for later steps to read.
+    out
+        The folder that this step writes to. It is kept only if the step returns.
+    condition
+        This unit's condition, with its `name`, its `values` by option, and its `columns` for the tables.
+
+    Examples
+    --------
+    >>> study = Study(kind="mine:Mine", train={"options": {"width": 8}})
+    >>> job = Job(study, (3,), Path("checkpoints"), Path("activations"), Path("out"))
+    >>> job.options
+    {'width': 8, 'seed': 3}
+    """
 
     study: StudyT
     seeds: tuple[int, ...]
-    checkpoints: Path  # what train wrote
-    activations: Path  # what record wrote
+    checkpoints: Path
+    activations: Path
     out: Path
     condition: Condition = NO_CONDITION
 
@@ -157,15 +229,39 @@ class Job(Generic[StudyT]):
         return deepcopy({**given, **self.condition.values, "seed": self.seeds[0]})
 
     def save_recording(self, recording: Recording, step: int, seed: int | None = None) -> None:
-        """In the record step: keep a checkpoint's activations for the measure step."""
+        """In the record step, keep a checkpoint's activations for the measure step.
+
+        Parameters
+        ----------
+        recording
+            The activations, with the targets among its labels.
+        step
+            The training step of the checkpoint. The lowest is called `initial`, and the highest `final`.
+        seed
+            The seed that it belongs to; by default the job's first.
+        """
         seed = self.seeds[0] if seed is None else seed
         recording.save(self.out / f"seed{seed}_step{step}{RECORDING_SUFFIX}")
 
     def recordings(self, seed: int) -> dict[int, Path]:
-        """The files that `save_recording` wrote, by rising step."""
+        """Find the files that `save_recording` wrote, by rising training step.
+
+        Parameters
+        ----------
+        seed
+            One of the job's seeds.
+        """
         paths = self.activations.glob(f"seed{seed}_step*{RECORDING_SUFFIX}")
         return dict(sorted((int(path.name.split("_step")[1].split(".")[0]), path) for path in paths))
 
     def write_table(self, name: str, table: pd.DataFrame) -> None:
-        """Add rows to `results/<study>/<name>.parquet`, which joins every unit's table of that name."""
+        """Add rows to `results/<study>/<name>.parquet`, which joins every unit's table of that name.
+
+        Parameters
+        ----------
+        name
+            The table's name, such as "metrics", "curves", "runs" or one of your own.
+        table
+            This unit's rows. The index is not stored.
+        """
         table.to_parquet(self.out / f"{name}{TABLE_SUFFIX}", index=False)

@@ -28,14 +28,34 @@ KEYS_OF_METHOD = {"edges": {"edges"}, "uniform": {"bins", "per"}, "quantile": {"
 
 
 class Binning(Section):
-    """The default edges give four symbols, since exact zero has its own."""
+    """How a study turns activations into symbols: a `binning` in `params.yaml`.
 
-    method: Literal["edges", "uniform", "quantile", "distinct", "auto"] = (
-        "edges"  # auto: as `analyze` chooses
-    )
-    edges: list[float] = Field([0.0, 2.5, 5.0], min_length=1, max_length=255)  # right-closed; for "edges"
-    bins: int = Field(4, ge=2, le=256)  # for "uniform" and "quantile"
-    per: Literal["unit", "layer"] = "unit"  # what those two are fitted to
+    Attributes
+    ----------
+    method
+        "edges" (the default) cuts at fixed edges, "uniform" into bins of equal width, and "quantile" into
+        bins of equal counts. "distinct" makes each distinct value a symbol. "auto" bins as `analyze` would.
+    edges
+        For "edges": rising, right-closed edges. The default, `[0, 2.5, 5]`, gives four symbols: 0 or less, up
+        to 2.5, up to 5, and above.
+    bins
+        For "uniform" and "quantile": how many bins, 4 by default. A ReLU's exact zeros keep a bin of their
+        own.
+    per
+        For those two methods: whether edges are fitted to the samples of each "unit" (the default), or of the
+        whole "layer".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Binning().symbols(np.array([[0.0], [1.0], [3.0], [7.0]])).ravel().tolist()
+    [0, 1, 2, 3]
+    """
+
+    method: Literal["edges", "uniform", "quantile", "distinct", "auto"] = "edges"
+    edges: list[float] = Field([0.0, 2.5, 5.0], min_length=1, max_length=255)
+    bins: int = Field(4, ge=2, le=256)
+    per: Literal["unit", "layer"] = "unit"
 
     @field_validator("edges")
     @classmethod
@@ -56,9 +76,16 @@ class Binning(Section):
             yield key, f"the method is {self.method}, and not {users}"
 
     def suited_to(self, values: str, info: ValidationInfo) -> Binning:
-        """This binning for `values`, such as an activation: it has no edge that they cannot reach.
+        """In a validator, fit this binning to a range of values, or refuse edges that they cannot reach.
 
         The default edges are for unbounded values, so a bounded range is cut into quarters instead.
+
+        Parameters
+        ----------
+        values
+            What is binned, such as "relu" or "tanh".
+        info
+            What pydantic gave the validator.
         """
         low, high = RANGES.get(values, (-math.inf, math.inf))
         if self.method != "edges" or info.context == STORED:
@@ -78,6 +105,13 @@ class Binning(Section):
         )
 
     def symbols(self, activations: np.ndarray) -> np.ndarray:
+        """Bin activations, and return whole numbers of the same shape.
+
+        Parameters
+        ----------
+        activations
+            Shape (samples, units).
+        """
         from infoatoms.information import discretize  # checking settings must not load numba
         from infoatoms.information.data.preparation import BinOptions, bin_sources
 

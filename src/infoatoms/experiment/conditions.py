@@ -41,7 +41,17 @@ class Batch(NamedTuple):
 
 
 class Options(Section):
-    """A `train` section whose conditions are crossed. Each is a unit of its own for each seed."""
+    """The `train` section of a study of your own.
+
+    Attributes
+    ----------
+    options
+        Settings of yours, by name. Your code gets them in a dict, with the unit's `seed`. A file that one of
+        them names joins the unit's hash.
+    conditions
+        The levels of each option that the study compares. They are crossed, and each combination is a unit of
+        its own for each seed. Each name becomes a column that claims can select.
+    """
 
     options: dict[OptionName, JsonValue] = Field(default_factory=dict)
     conditions: dict[OptionName, Levels] = Field(default_factory=dict)

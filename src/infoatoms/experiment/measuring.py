@@ -126,11 +126,10 @@ def _estimated(link: Link, measures: Sequence[str], sampling: Sampling, are_symb
         if sampling.kind != INDEPENDENT:
             taken = {"surrogate_kind": analyses[measures[0]].surrogates}
     except information.TooFewSamplesError:
+        exact = _decomposed(link, measures) if are_symbols and link.given is None else {}
         found = {
-            measure: {quantity: {"plugin": value} for quantity, value in exact.to_dict().items()}
-            for measure, exact in (
-                _decomposed(link, measures) if are_symbols and link.given is None else {}
-            ).items()
+            measure: {quantity: {"plugin": value} for quantity, value in result.to_dict().items()}
+            for measure, result in exact.items()
         }
     for measure, quantity, estimator in product(measures, information.QUANTITIES, ESTIMATORS):
         value = found.get(measure, {}).get(quantity, {}).get(ESTIMATORS[estimator], np.nan)

@@ -19,6 +19,6 @@ class AmbiguousMethodError(InputError):
 def preferred(column: str, found: Collection[Any], preferences: Preferences) -> Any:
     """The one of `found` to use. Methods are never averaged, and the order of rows never decides."""
     candidates = found if len(found) == 1 else [each for each in preferences.get(column, ()) if each in found]
-    for candidate in candidates:
-        return candidate
+    if candidates:
+        return next(iter(candidates))
     raise AmbiguousMethodError(f"name one {column} (there are: {', '.join(sorted(map(str, found)))})")

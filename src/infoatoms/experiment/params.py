@@ -14,7 +14,7 @@ from ruamel.yaml import YAML, YAMLError
 from infoatoms.errors import InputError
 from infoatoms.experiment.base import Study
 from infoatoms.experiment.checking import Layer, changed, choices, validated
-from infoatoms.experiment.claims.settings import Claims, Docket
+from infoatoms.experiment.claims.settings import Claims, AllClaims
 from infoatoms.experiment.idle import refuse_idle_settings
 from infoatoms.experiment.kinds import KINDS, lineage, study_class
 from infoatoms.experiment.robustness.settings import Sweep
@@ -28,12 +28,42 @@ RESERVED_NAMES = {"sweep", "claims"}  # their folders in results/ belong to no s
 
 
 class Execution(Section):
+    """The `execution` section: where units of work run.
+
+    Attributes
+    ----------
+    workers
+        How many processes to use on this machine, with one thread each. By default, one per core.
+    dask_scheduler
+        The address of a Dask scheduler, such as `tcp://127.0.0.1:8786`, to which units are sent instead.
+    """
+
     workers: int | None = Field(None, ge=1, le=1024)
     dask_scheduler: str | None = Field(None, pattern=r"^(tcp|tls)://\S+$")
 
 
 class Outline(Section):
-    """The top level of the file. The studies in it are checked once their layers are merged."""
+    """The top level of `params.yaml`.
+
+    Attributes
+    ----------
+    execution
+        Where units of work run; see `Execution`.
+    defaults
+        For each kind of study, the settings that its studies share.
+    studies
+        The studies of a plain `infoatoms run` and of `dvc repro`, by name; see `Study`. A name is up to 64
+        letters, digits, hyphens and underscores.
+    extra_studies
+        Studies that run only when they are named.
+    quick
+        The studies of `--quick`, each with what changes in it. Another study that is named with `--quick`
+        gets two seeds at most.
+    claims
+        Your own claims, and how they are judged.
+    sweep
+        The architectures and analyses that `infoatoms sweep` tries.
+    """
 
     execution: Execution = Execution()
     defaults: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -49,7 +79,7 @@ class Params:
     outline: Outline
     studies: dict[str, Study]  # the extra ones too
     quick_studies: dict[str, Study]
-    claims: Docket
+    claims: AllClaims
 
     @property
     def execution(self) -> Execution:

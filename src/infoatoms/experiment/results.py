@@ -27,6 +27,7 @@ class StoredResults:
 
     @cached_property
     def description(self) -> dict[str, Any]:
+        """The folder's manifest."""
         return read_seal(self.folder)
 
     @property
@@ -35,10 +36,23 @@ class StoredResults:
 
 
 class StudyResults(StoredResults):
-    """A study's stored results."""
+    """A study's stored results: the tables in `results/<study>/`, and the settings behind them.
+
+    Attributes
+    ----------
+    folder
+        The study's folder under `results/`, as a `Path`.
+
+    Examples
+    --------
+    >>> results = StudyResults(Path("results/logic-gates"))
+    >>> results.name, results.has_table("lesions")
+    ('logic-gates', False)
+    """
 
     @property
     def quick(self) -> bool:
+        """Whether these results are of a run with `--quick`."""
         return self.description["quick"]
 
     @property
@@ -53,17 +67,33 @@ class StudyResults(StoredResults):
 
     @cached_property
     def study(self) -> Study:
+        """The settings that these results were made with."""
         settings = self.description["settings"]
         return study_class(settings["kind"]).model_validate(settings, context=STORED)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
+        """The `metrics` table, with one value a row."""
         return self.table("metrics")
 
     def has_table(self, name: str) -> bool:
+        """Say whether the study wrote a table.
+
+        Parameters
+        ----------
+        name
+            As for `table`.
+        """
         return (self.folder / f"{name}.parquet").exists()
 
     def table(self, name: str) -> pd.DataFrame:
+        """Read one of the study's tables.
+
+        Parameters
+        ----------
+        name
+            Its file's name without `.parquet`, such as "curves" or "runs".
+        """
         return pd.read_parquet(self.folder / f"{name}.parquet")
 
 

@@ -76,7 +76,7 @@ def _replacing(folder: Path, scratch: Path) -> Iterator[Path]:
         yield building
         folder.parent.mkdir(parents=True, exist_ok=True)
         if os.path.lexists(folder):
-            for name in strangers(folder):
+            for name in unlisted_files(folder):
                 if not (building / name).exists():
                     (building / name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy2(folder / name, building / name)
@@ -86,7 +86,7 @@ def _replacing(folder: Path, scratch: Path) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def strangers(folder: Path) -> list[str]:
+def unlisted_files(folder: Path) -> list[str]:
     """The files that the folder's manifest does not list: they are the user's, or another step's."""
     try:
         ours = {*read_seal(folder)["files"], MANIFEST}

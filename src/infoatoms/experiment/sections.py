@@ -28,7 +28,18 @@ distinct = AfterValidator(_without_repeats)
 
 
 class Section(BaseModel):
-    """A part of params.yaml. Strict, so fields are plain YAML types: lists, strings, Literals."""
+    """The base class of a part of `params.yaml`, such as a study's `train` settings.
+
+    It is a frozen pydantic model that refuses unknown keys and converts no types. So give its fields the
+    types that YAML has: numbers, strings, `Literal` choices, lists, dicts and other sections.
+
+    Examples
+    --------
+    >>> class Training(Section):
+    ...     epochs: int = 100
+    >>> Training(epochs=5).epochs
+    5
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 

@@ -68,13 +68,13 @@ def summary_table(results: Sequence[StudyResults]) -> pd.DataFrame:
 
 
 def write_summary(workspace: Workspace, results: Sequence[StudyResults]) -> None:
-    summary = {
-        each.name: {
-            "/".join(filter(None, [row.condition, row.quantity, row.measure, row.source, row.target])): round(
-                row.value, 6
-            )
-            for row in headline(each).itertuples()
-        }
-        for each in results
-    }
+    summary = {each.name: _headline_by_name(each) for each in results}
     write_json(workspace.results / "summary.json", summary)
+
+
+def _headline_by_name(results: StudyResults) -> dict[str, float]:
+    values = {}
+    for row in headline(results).itertuples():
+        name = "/".join(filter(None, [row.condition, row.quantity, row.measure, row.source, row.target]))
+        values[name] = round(row.value, 6)
+    return values

@@ -28,22 +28,59 @@ FAILED = "(failed to load)", Path(os.devnull)
 
 @dataclass(frozen=True)
 class UserInputs:
-    """What a step takes from the user, besides its settings."""
+    """The code and files of yours that a step uses, as `Study.user_inputs` returns them.
 
-    paths: tuple[str, ...] = ()  # files, or folders of them
-    # A `module:function` that briefly uses their code as the step would. What it imports and reads counts.
+    Their checksums join the step's hash, so a change to any of them redoes the step.
+
+    Attributes
+    ----------
+    paths
+        Files, or folders of them.
+    rehearsal
+        A `module:function` that briefly uses your code as the step would. It is called in a separate process,
+        and the modules of yours that it imports and the files that they read are counted.
+    arguments
+        The arguments of that function, as a JSON list.
+    modules
+        Modules, counted with the modules of yours that they import and the files read meanwhile. The
+        study's own module need not be listed.
+
+    Notes
+    -----
+    A module is yours unless it belongs to Python or was installed from a package index. Imports inside
+    functions count. If your code lists a folder and opens a file in it, every file there with the same suffix
+    counts. A file that your code also writes, such as a log, does not.
+
+    Examples
+    --------
+    >>> from infoatoms.experiment import Study
+    >>> class Survey(Study):
+    ...     def user_inputs(self, step):
+    ...         return UserInputs(paths=("answers.csv",))
+    >>> Survey(kind="survey:Survey").user_inputs("train").paths
+    ('answers.csv',)
+    """
+
+    paths: tuple[str, ...] = ()
     rehearsal: str | None = None
-    arguments: str = "[]"  # of the rehearsal, as JSON
-    modules: tuple[str, ...] = ()  # with the user's modules that they import, and the files read meanwhile
+    arguments: str = "[]"
+    modules: tuple[str, ...] = ()
 
     def files(self, traces: Path | None = None) -> Files:
-        """`traces` is a folder that remembers the modules' files, so that later commands need no import."""
+        """List the name and path of each file that counts.
+
+        Parameters
+        ----------
+        traces
+            A folder that remembers the modules' files, so that later commands need not import them.
+        """
         listed = [entry for path in self.paths for entry in _files_under(Path(path))]
         imported = [_imported(name, traces) for name in self.modules]
         traced = _traced(self.rehearsal, self.arguments) if self.rehearsal else []
         return listed + traced + sorted({entry for files in imported for entry in files})
 
     def checksums(self) -> Checksums:
+        """List the name and SHA-256 of each file that counts."""
         return checksums_of(self.files())
 
 

@@ -25,10 +25,10 @@ from infoatoms.experiment.sealed import read_seal, scratch_beside, sealed_folder
 from infoatoms.experiment.timing import Timing, save_timing, timing_of
 from infoatoms.experiment.units import Unit, Workspace, finished_steps
 from infoatoms.pipeline.compute import OnEnd, attempt, console
-from infoatoms.pipeline.luggage import Luggage, pack_luggage, unpacked
+from infoatoms.pipeline.lab_copy import LabCopy, copy_lab, unpacked
 
 # For each step, its manifest, the bytes of its files and its time.
-Parcel = dict[Step, tuple[dict, dict[str, bytes], Timing | None]]
+PackedSteps = dict[Step, tuple[dict, dict[str, bytes], Timing | None]]
 
 CONNECT_SECONDS = 10
 # Training seeds torch's global generator, so a worker with several threads takes units in turn.
@@ -37,17 +37,17 @@ _one_at_a_time = threading.Lock()
 _work: ContextVar[tuple[Workspace, Sequence[Unit], OnEnd]] = ContextVar("work")
 
 
-def pack(workspace: Workspace, unit: Unit, steps: Sequence[Step]) -> Parcel:
-    parcel: Parcel = {}
+def pack(workspace: Workspace, unit: Unit, steps: Sequence[Step]) -> PackedSteps:
+    packed: PackedSteps = {}
     for step in steps:
         folder = workspace.folder(unit, step)
         seal = read_seal(folder)
-        parcel[step] = seal, {name: (folder / name).read_bytes() for name in seal["files"]}, timing_of(folder)
-    return parcel
+        packed[step] = seal, {name: (folder / name).read_bytes() for name in seal["files"]}, timing_of(folder)
+    return packed
 
 
-def unpack(workspace: Workspace, unit: Unit, parcel: Parcel) -> None:
-    for step, (seal, files, timing) in parcel.items():
+def unpack(workspace: Workspace, unit: Unit, packed: PackedSteps) -> None:
+    for step, (seal, files, timing) in packed.items():
         folder = workspace.folder(unit, step)
         with workspace.lock_for(folder), sealed_folder(folder, scratch_beside(folder), seal) as out:
             for name, content in files.items():
@@ -58,15 +58,15 @@ def unpack(workspace: Workspace, unit: Unit, parcel: Parcel) -> None:
 
 
 def work_remotely(
-    sent: bytes, luggage: Luggage, last: Step, given: Parcel, version: str
-) -> tuple[Parcel, str | None]:
-    """The unit is unpickled here, since its study's class may be in the luggage."""
+    sent: bytes, lab: LabCopy, last: Step, given: PackedSteps, version: str
+) -> tuple[PackedSteps, str | None]:
+    """The unit is unpickled here, since its study's class may be in the copy of the lab."""
     if version != __version__:
         return {}, f"a worker has infoatoms {__version__} and the driver {version}. Install the same on both."
     with (
         _one_at_a_time,
         tempfile.TemporaryDirectory(prefix="infoatoms-") as folder,
-        unpacked(luggage, Path(folder, "lab")),
+        unpacked(lab, Path(folder, "lab")),
     ):
         workspace, unit = Workspace(Path(folder)), replace(pickle.loads(sent), located={})
         unpack(workspace, unit, given)
@@ -77,9 +77,9 @@ def work_remotely(
 # Tasks and flows travel to the workers pickled by value, so these two only call functions, which go by name.
 @task(name="unit", task_run_name="{label}", cache_policy=NO_CACHE, persist_result=False)
 def _unit_task(
-    label: str, sent: bytes, luggage: Luggage, last: Step, given: Parcel, version: str
-) -> tuple[Parcel, str | None]:
-    return work_remotely(sent, luggage, last, given, version)
+    label: str, sent: bytes, lab: LabCopy, last: Step, given: PackedSteps, version: str
+) -> tuple[PackedSteps, str | None]:
+    return work_remotely(sent, lab, last, given, version)
 
 
 @flow(name="cluster")
@@ -113,12 +113,12 @@ def _distribute(last: Step) -> None:
     with temporary_settings({PREFECT_API_URL: str(get_run_context().client.api_url)}):
         for unit in units:
             given = pack(workspace, unit, finished_steps(workspace, unit, last))
-            sent = str(unit), pickle.dumps(unit), pack_luggage(unit)
+            sent = str(unit), pickle.dumps(unit), copy_lab(unit)
             pending[_unit_task.submit(*sent, last, given, __version__)] = unit
     for future in as_completed(list(pending)):
         try:
-            parcel, failure = future.result()
+            packed, failure = future.result()
         except Exception as error:  # such as workers that keep dying on it; the other units still count
-            parcel, failure = {}, f"the cluster could not finish it ({error!r}). See the workers' logs."
-        unpack(workspace, pending[future], parcel)
+            packed, failure = {}, f"the cluster could not finish it ({error!r}). See the workers' logs."
+        unpack(workspace, pending[future], packed)
         on_end(pending.pop(future), failure)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from infoatoms.experiment.base import Step
-from infoatoms.experiment.sealed import MANIFEST, is_mirrored, mirror, strangers, verified_seal
+from infoatoms.experiment.sealed import MANIFEST, is_mirrored, mirror, unlisted_files, verified_seal
 from infoatoms.experiment.units import STEP_FOLDERS, Unit, Workspace, steps_through
 
 
@@ -52,7 +52,7 @@ def show_only(workspace: Workspace, units: Sequence[Unit], step: Step) -> None:
     for parent in {folder.parent for folder in wanted}:
         for folder in set(parent.iterdir()) - wanted:
             stored = workspace.store / folder.relative_to(workspace.data)
-            if verified_seal(stored) and not strangers(folder):
+            if verified_seal(stored) and not unlisted_files(folder):
                 shutil.rmtree(folder)
 
 

@@ -24,7 +24,5 @@ def is_outranked(workspace: Workspace, params: Params, name: str, units: Sequenc
     seeds = len(stored.seeds)
     if then.get("revisions", FIRST_REVISIONS) != now["revisions"]:
         seeds = min(seeds, study.seeds)  # what earlier code made gives way to a run of the usual size
-    return (not stored.quick, seeds) > (
-        bool(units) and not quick,
-        len({seed for unit in units for seed in unit.seeds}),
-    )
+    is_full, new_seeds = bool(units) and not quick, len({seed for unit in units for seed in unit.seeds})
+    return (not stored.quick, seeds) > (is_full, new_seeds)

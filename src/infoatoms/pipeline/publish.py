@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from infoatoms.errors import InfoatomsError
-from infoatoms.experiment.claims.settings import Docket
+from infoatoms.experiment.claims.settings import AllClaims
 from infoatoms.experiment.claims.stored import claims_digest, tally, write_claims
 from infoatoms.experiment.params import Params
 from infoatoms.experiment.results import StudyResults, stored_results
@@ -31,11 +31,7 @@ class Publication:
     verdicts: str = ""
 
 
-def start_drawing(results: Iterable[StudyResults], pool: Executor) -> list[Future[None]]:
-    return [pool.submit(draw_study, each) for each in results if not is_drawn(each)]
-
-
-def judge_claims(workspace: Workspace, results: Sequence[StudyResults], settings: Docket) -> None:
+def judge_claims(workspace: Workspace, results: Sequence[StudyResults], settings: AllClaims) -> None:
     from infoatoms.report.claims import exhibits  # only a worker needs matplotlib
 
     entries = write_claims(workspace, results, settings)
@@ -76,7 +72,7 @@ def publish(workspace: Workspace, params: Params, pool: Executor, track: bool = 
     results, sweeps = results_in_view(workspace, params), stored_groups(workspace, params)
     if not results and not sweeps:
         raise InfoatomsError(f"There are no results in {workspace.results}. Start with `infoatoms run`.")
-    drawings = start_drawing(results, pool)
+    drawings = [pool.submit(draw_study, each) for each in results if not is_drawn(each)]
     if not has_exhibits(workspace.results / "claims", claims_digest(workspace, results, params.claims)):
         drawings.append(pool.submit(judge_claims, workspace, results, params.claims))
     if sweep_folder(workspace).exists() and not has_exhibits(sweep_folder(workspace), sweep_digest(sweeps)):
@@ -111,13 +107,10 @@ def _track(
 
     try:
         with reporting_failure(), progress_bars() as progress:
-            loggers = [StudyLogger(workspace.root, each.study.kind) for each in results]
-            logged = [
-                (logger, logger.log(each), each)
-                for logger, each in progress.track(
-                    list(zip(loggers, results, strict=True)), description="MLflow"
-                )
-            ]
+            logged = []
+            for each in progress.track(results, description="MLflow"):
+                logger = StudyLogger(workspace.root, each.study.kind)
+                logged.append((logger, logger.log(each), each))
             sweep_runs = log_sweeps(workspace, sweeps)
             wait(drawings)
             for logger, parent, each in logged:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import subprocess
@@ -34,7 +33,7 @@ def create_experiment(folder: Path, kind: str | None = None) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_text(SOURCE_DEPENDENCY.sub("", source.read_text(encoding="utf-8")), encoding="utf-8")
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
-        ignored.write("\n" * bool(ignored.tell()) + IGNORED)
+        ignored.write(f"\n{IGNORED}" if ignored.tell() else IGNORED)
     if (folder / ".dvc").exists():
         return
     has_git = shutil.which("git") is not None
@@ -56,4 +55,4 @@ def _template_of(kind: str) -> Path:
 def _call(folder: Path, *command: str) -> None:
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if done.returncode:
-        raise InfoatomsError(f"`{' '.join(command)}` failed in {os.fspath(folder)}:\n{done.stderr}")
+        raise InfoatomsError(f"`{' '.join(command)}` failed in {folder}:\n{done.stderr}")

@@ -40,7 +40,7 @@ class Outbox:
         self._own = self.latest = Destination()
         self._users: dict[str, Destination] = {}
         self._starting = threading.Lock()
-        self._courier: threading.Thread | None = None
+        self._sender: threading.Thread | None = None
         self._problem: str | None = None  # why the last delivery failed
         self._is_open = False
 
@@ -58,7 +58,7 @@ class Outbox:
                     f"MLflow was not written to; training goes on, and each profile tries again. {problem}"
                 )
                 warnings.warn(message, stacklevel=4)
-        elif not (self._courier and self._courier.is_alive()):
+        elif not (self._sender and self._sender.is_alive()):
             self._dispatch(None, 0)
 
     def close(self, status: str = "FINISHED") -> None:
@@ -80,11 +80,11 @@ class Outbox:
         """Start a delivery, and wait for as long as it gets further within `seconds`. Gives its problem."""
         self._problem = "It does not answer."
         # A daemon, or a request that is never answered would keep the user's program from ending.
-        self._courier = threading.Thread(target=self._deliver, args=[status], daemon=True)
-        self._courier.start()
-        while self._courier.is_alive():
+        self._sender = threading.Thread(target=self._deliver, args=[status], daemon=True)
+        self._sender.start()
+        while self._sender.is_alive():
             before = self._progress()
-            self._courier.join(seconds)
+            self._sender.join(seconds)
             if self._progress() == before:
                 break
         return self._problem
@@ -101,7 +101,7 @@ class Outbox:
                     mlflow.MlflowClient(destination.uri).set_terminated(destination.run_id, status)
             except Exception as error:  # no fault of the server, database or disk may end the training
                 problem = without_credentials(str(error) or repr(error))[:300]
-        if threading.current_thread() is self._courier:
+        if threading.current_thread() is self._sender:
             self._problem = problem
 
     def _write(self, destination: Destination) -> None:

@@ -122,7 +122,7 @@ class StudyLogger(RunLog):
         parent = self.resume(
             by_key(parents).get(key),
             key,
-            results.name + " (quick)" * results.quick,
+            f"{results.name} (quick)" if results.quick else results.name,
             {**tags, **_code_tag(results), "level": "study"},
             describe_study(results, len(_listed_systems(results)), is_timed=seconds is not None),
         )

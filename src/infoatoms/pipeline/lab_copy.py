@@ -16,12 +16,12 @@ from infoatoms.experiment.units import Unit
 LAB = "0"  # stands for the driver's working folder
 
 
-class Luggage(NamedTuple):
+class LabCopy(NamedTuple):
     files: dict[str, bytes]
     import_from: list[str]
 
 
-def pack_luggage(unit: Unit) -> Luggage:
+def copy_lab(unit: Unit) -> LabCopy:
     """What lies under the working folder or on the import path. Installed packages stay behind."""
     entries = [*unit.own_inputs.files(), *(entry for files in unit.located.values() for entry in files)]
     paths = {Path(os.path.normpath(path.absolute())) for _, path in entries if path.is_file()}
@@ -39,21 +39,21 @@ def pack_luggage(unit: Unit) -> Luggage:
         return next(map(Path.as_posix, places), None)
 
     files = {name: path.read_bytes() for path in paths if (name := place(path))}
-    return Luggage(files, list(filter(None, map(place, on_path))))
+    return LabCopy(files, list(filter(None, map(place, on_path))))
 
 
 @contextmanager
-def unpacked(luggage: Luggage, folder: Path) -> Iterator[None]:
+def unpacked(lab: LabCopy, folder: Path) -> Iterator[None]:
     """Work in a copy of the lab. Its modules are forgotten afterwards, since the next unit's may be newer."""
-    if not luggage.files:
+    if not lab.files:
         yield
         return
     (folder / LAB).mkdir(parents=True)
-    for name, content in luggage.files.items():
+    for name, content in lab.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     path, loaded = sys.path.copy(), set(sys.modules)
-    sys.path[:0] = [str(folder / name) for name in luggage.import_from]
+    sys.path[:0] = [str(folder / name) for name in lab.import_from]
     importlib.invalidate_caches()
     try:
         with chdir(folder / LAB):
