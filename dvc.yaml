@@ -1,6 +1,8 @@
 # train -> record -> measure for each study of params.yaml, then the report.
 # The outputs under data/ mirror the units that a run used. Never list data/units, which keeps them all:
 # DVC would delete those of other runs.
+# With --ahead, the workers that train a unit also record and measure it, which saves starting new ones.
+# Remove it to run a stage on its own, as in `dvc repro train@STUDY`.
 stages:
   plan:
     desc: Check params.yaml, and write out the settings that each step of each study depends on.
@@ -15,7 +17,7 @@ stages:
   train:
     foreach: ${studies}
     do:
-      cmd: infoatoms stage train ${key}
+      cmd: infoatoms stage train ${key} --ahead
       deps:
         - data/plans/${key}/train.json
       outs:
@@ -25,7 +27,7 @@ stages:
   record:
     foreach: ${studies}
     do:
-      cmd: infoatoms stage record ${key}
+      cmd: infoatoms stage record ${key} --ahead
       deps:
         - data/plans/${key}/record.json
         - data/checkpoints/${key}

@@ -43,6 +43,23 @@ def test_a_folder_of_release_0_1_keeps_all_its_units_once_it_has_been_opened(wor
     assert mirrored(workspace) == ["seed0", "seeds0-1"]
 
 
+def test_a_stage_that_works_ahead_leaves_the_later_ones_only_their_mirrors(tmp_path):
+    workspace = Workspace(tmp_path)
+    compute(workspace, FEW, in_this_process, "train", ahead=True)
+    assert not (workspace.data / "activations").exists()
+    compute(workspace, FEW, no_work)
+    assert mirrored(workspace, "measures") == ["seed0"]
+
+
+def test_a_failure_in_a_step_taken_ahead_is_left_to_its_own_stage(tmp_path, monkeypatch):
+    monkeypatch.setattr("infoatoms.studies.gates.steps.record", lambda job: 1 / 0)
+    workspace = Workspace(tmp_path)
+    assert compute(workspace, FEW, in_this_process, "train", ahead=True) == []
+    assert mirrored(workspace, "checkpoints") == ["seed0"]
+    ((_, reason),) = compute(workspace, FEW, in_this_process, "record", ahead=True)
+    assert "ZeroDivisionError" in reason
+
+
 def test_dvc_is_shown_only_the_units_of_its_own_run(workspace):
     units = stored_units(workspace.root)
     mirrors.show_only(workspace, FEW, "record")

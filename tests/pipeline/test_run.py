@@ -5,6 +5,7 @@ import sys
 import pytest
 from mlflow import MlflowClient
 
+from infoatoms.pipeline.run import run_studies
 from infoatoms.privacy import QUIET_ENVIRONMENT
 from infoatoms.tracking.store import local_store_uri
 from tests.support import (
@@ -82,6 +83,12 @@ def test_running_again_redoes_and_duplicates_nothing_even_after_a_move(lab):
     client, runs = runs_in(lab)
     assert runs["tiny"].info.artifact_uri.startswith(lab.as_uri())
     assert client.list_artifacts(runs["tiny"].info.run_id, "figures")
+
+
+def test_python_gets_the_results_of_its_own_run_even_beside_a_larger_one(lab):
+    results = run_studies(["tiny"], quick=True, params=lab / "params.yaml", out=lab)
+    assert (results["tiny"].quick, results["tiny"].folder) == (True, lab / "results/_smaller/tiny")
+    assert results["tiny"].metrics.equals(metrics_of(lab))
 
 
 def test_one_command_rebuilds_a_deleted_mlruns(lab):

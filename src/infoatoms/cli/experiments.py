@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from infoatoms.cli.options import OutOption, ParamsOption
+from infoatoms.cli.options import OutOption, ParamsOption, start_run
 from infoatoms.errors import InfoatomsError
 
 
@@ -33,9 +33,7 @@ def run(
     out: OutOption = Path(),
 ) -> None:
     """Train, record, measure, track and report. Finished work is not redone."""
-    from infoatoms.pipeline.run import open_run
-
-    with open_run(params, out) as opened:
+    with start_run(params, out) as opened:
         units = opened.units(studies or (), quick, seeds)
         from infoatoms.cli.printing import print_publication
 
@@ -56,11 +54,10 @@ def track(params: ParamsOption = None, out: OutOption = Path()) -> None:
 
 
 def _publish(params: Path | None, out: Path, track: bool) -> str | None:
-    from infoatoms.cli.printing import print_publication
-    from infoatoms.pipeline.publish import publish, studies_out_of_view
-    from infoatoms.pipeline.run import open_run
+    with start_run(params, out) as opened, opened.workspace.lock("results"):
+        from infoatoms.cli.printing import print_publication
+        from infoatoms.pipeline.publish import publish, studies_out_of_view
 
-    with open_run(params, out) as opened, opened.workspace.lock("results"):
         publication = publish(opened.workspace, opened.params, opened.pool, track)
     if left_out := studies_out_of_view(opened.workspace, opened.params):
         print(f"Left out, as the settings do not name them: {', '.join(left_out)}. See --params.")
@@ -87,14 +84,24 @@ def init(
 
 
 def stage(
-    name: Literal["plan", "train", "record", "measure"],
-    studies: Annotated[list[str] | None, typer.Argument(metavar="[STUDY]...", show_default=False)] = None,
+    name: Annotated[
+        Literal["plan", "train", "record", "measure"],
+        typer.Argument(help="`plan` checks params.yaml and writes data/plans. The others are the steps."),
+    ],
+    studies: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[STUDY]...", help="Default: those under `studies`.", show_default=False),
+    ] = None,
+    ahead: Annotated[
+        bool,
+        typer.Option(
+            "--ahead", help="Also store the later steps of each new unit, so their stages start no workers."
+        ),
+    ] = False,
 ) -> None:
-    """One stage of dvc.yaml; `dvc repro` calls this."""
-    from infoatoms.pipeline.run import open_run
-
-    with open_run() as opened:
+    """Run one stage of dvc.yaml. `dvc repro` calls this."""
+    with start_run() as opened:
         if name == "plan":
             opened.write_plans()
         else:
-            opened.stage(opened.units(studies or ()), name)
+            opened.stage(opened.units(studies or ()), name, ahead)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from infoatoms.cli.options import OutOption, ParamsOption
+from infoatoms.cli.options import OutOption, ParamsOption, start_run
 
 
 def sweep(
@@ -28,9 +28,7 @@ def sweep(
     out: OutOption = Path(),
 ) -> None:
     """Test the claims across architectures and analyses. Finished work is not redone."""
-    from infoatoms.pipeline.run import open_run
-
-    with open_run(params, out) as opened:
+    with start_run(params, out) as opened:
         from infoatoms.cli.printing import print_publication, print_table
         from infoatoms.pipeline.sweep import run_sweep
 

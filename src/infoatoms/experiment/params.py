@@ -14,7 +14,7 @@ from ruamel.yaml import YAML, YAMLError
 from infoatoms.errors import InputError
 from infoatoms.experiment.base import Study
 from infoatoms.experiment.checking import Layer, changed, choices, validated
-from infoatoms.experiment.claims.settings import Claims, AllClaims
+from infoatoms.experiment.claims.settings import AllClaims, Claims
 from infoatoms.experiment.idle import refuse_idle_settings
 from infoatoms.experiment.kinds import KINDS, lineage, study_class
 from infoatoms.experiment.robustness.settings import Sweep

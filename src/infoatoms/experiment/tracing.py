@@ -22,6 +22,8 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
+from infoatoms.experiment.garbage import collect_rarely
+
 OURS = Path(__file__).resolve().parents[1]
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 INSTALLED = {"site-packages", "dist-packages"}
@@ -118,6 +120,7 @@ class Reads:
 
 
 def main(function: str, arguments: str, out: str) -> None:
+    collect_rarely()
     loaded, reads = set(sys.modules), Reads()
     sys.addaudithook(reads)
     try:

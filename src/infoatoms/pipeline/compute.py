@@ -55,17 +55,24 @@ def run_on_pool(
 
 
 def compute(
-    workspace: Workspace, units: Sequence[Unit], runner: Runner, last: Step = "measure"
+    workspace: Workspace, units: Sequence[Unit], runner: Runner, last: Step = "measure", ahead: bool = False
 ) -> list[tuple[Unit, str]]:
-    """Do whatever the units still lack, up to `last`. Returns those that failed, with the reasons."""
+    """Do whatever the units still lack, up to `last`. Returns those that failed, with the reasons.
+
+    With `ahead`, a unit that needs work goes on through its later steps too. Only the store gets those, and a
+    failure in them is left for whoever asks for them.
+    """
+    furthest: Step = "measure" if ahead else last
 
     def unfinished(candidates: Sequence[Unit]) -> list[Unit]:
         return [unit for unit in candidates if last not in finished_steps(workspace, unit, last)]
 
     for unit in (pending := unfinished(units)):
-        mirrors.restore(workspace, unit, last)
+        mirrors.restore(workspace, unit, furthest)
     pending = unfinished(pending)
-    failures = _carry_out(workspace, pending, runner, last) if pending else []
+    failures = _carry_out(workspace, pending, runner, furthest) if pending else []
+    if ahead:
+        failures = [(unit, reason) for unit, reason in failures if unfinished([unit])]
     failed = [unit for unit, _ in failures]
     mirrors.show(workspace, [unit for unit in units if unit not in failed], last)
     return failures

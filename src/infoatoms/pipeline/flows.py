@@ -49,7 +49,7 @@ Out = Annotated[
 ]
 
 
-@flow(name="train")
+@flow(name="train", description="Train the studies' systems, and record their activations.")
 def train(
     studies: Studies = None,
     quick: Quick = False,
@@ -57,14 +57,27 @@ def train(
     params: ParamsFile = None,
     out: Out = ".",
 ) -> None:
-    """Train the studies' networks and agents, and record their activations."""
+    """Train the studies' networks and agents, and record their activations, as a Prefect flow.
+
+    Parameters
+    ----------
+    studies, quick, seeds, params, out
+        As for `run_studies`.
+
+    Examples
+    --------
+    Train now, and measure later::
+
+        train(studies=["xor2"], seeds=3)
+        evaluate(studies=["xor2"], seeds=3)
+    """
     with flow_run(params, out) as run, _artifact("training", run) as page:
         page.add_units(units := run.units(studies or (), quick, seeds))
         run.compute(units, "record")
         page.blocks.append("All are trained and recorded. The `evaluate` flow measures and judges them.")
 
 
-@flow(name="evaluate")
+@flow(name="evaluate", description="Measure what is recorded, then update MLflow and the report.")
 def evaluate(
     studies: Studies = None,
     quick: Quick = False,
@@ -72,13 +85,24 @@ def evaluate(
     params: ParamsFile = None,
     out: Out = ".",
 ) -> None:
-    """Decompose the recorded activations, then update MLflow and the report. It trains nothing."""
+    """Measure the recorded activations, then update MLflow and the report, as a Prefect flow.
+
+    Parameters
+    ----------
+    studies, quick, seeds, params, out
+        As for `run_studies`.
+
+    Raises
+    ------
+    InfoatomsError
+        If some units failed, or have not been trained: it trains nothing. The others are still reported.
+    """
     with flow_run(params, out) as run, _artifact("summary", run) as page:
         page.add_units(units := run.units(studies or (), quick, seeds))
         run.evaluate(units, quick, partial(_show, page))
 
 
-@flow(name="reproduce")
+@flow(name="reproduce", description="Train and evaluate.")
 def reproduce(
     studies: Studies = None,
     quick: Quick = False,
@@ -86,15 +110,45 @@ def reproduce(
     params: ParamsFile = None,
     out: Out = ".",
 ) -> None:
-    """Train and evaluate. With no study named: those under `studies`."""
+    """Train and evaluate, as a Prefect flow in which each unit of work is a task.
+
+    Parameters
+    ----------
+    studies, quick, seeds, params, out
+        As for `run_studies`.
+
+    Notes
+    -----
+    Unless `PREFECT_API_URL` names a server, Prefect starts a temporary one for the first flow of a process.
+
+    A run leaves one artifact, with the means, verdicts and failures of the studies that it ran. It links to
+    their MLflow runs and to a copy of the report there: on your tracking server, or at the port that
+    `infoatoms ui` uses for the folder. The artifact of `train` only lists its work.
+
+    Examples
+    --------
+    A quick run of one study::
+
+        reproduce(studies=["logic-gates"], quick=True)
+    """
     with flow_run(params, out) as run, _artifact("summary", run) as page:
         page.add_units(units := run.units(studies or (), quick, seeds))
         run.reproduce(units, quick, partial(_show, page))
 
 
-@flow(name="sweep")
+@flow(name="sweep", description="Test the claims across architectures and analyses.")
 def sweep(groups: Groups = None, against: Against = None, params: ParamsFile = None, out: Out = ".") -> None:
-    """Test the claims across architectures and analyses, and try to overturn those in `against`."""
+    """Test the claims across architectures and analyses, as a Prefect flow.
+
+    Parameters
+    ----------
+    groups
+        The groups to sweep, of those under `sweep.groups`. By default, all.
+    against
+        Claims, by name, for which to seek a setting that overturns them.
+    params, out
+        As for `run_studies`.
+    """
     with flow_run(params, out) as run, _artifact("sweep", run) as page:
         publication = run_sweep(run, groups or (), against or ())
         page.add_sweeps(publication, groups or ())

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import warnings
 from collections.abc import Callable, Container, Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,10 +19,11 @@ from infoatoms.experiment.sealed import fingerprint
 from infoatoms.experiment.units import Unit, Workspace, finished_steps, units_of
 from infoatoms.files import write_json
 from infoatoms.pipeline import mirrors
-from infoatoms.pipeline.compute import Runner, compute, console, failure_error, run_on_pool
+from infoatoms.pipeline.compute import OnEnd, Runner, compute, console, failure_error, run_on_pool
 from infoatoms.pipeline.workers import worker_pool
 
 if TYPE_CHECKING:
+    from infoatoms.experiment.results import StudyResults
     from infoatoms.pipeline.publish import Publication
 
 UNTRAINED = "it has not been trained with these settings. Start with the `train` or the `reproduce` flow."
@@ -35,18 +38,18 @@ class Run:
     keep_larger: bool = True  # whether results/ keeps a larger run of the same settings
 
     def units(self, studies: Sequence[str] = (), quick: bool = False, seeds: int | None = None) -> list[Unit]:
-        selected = self.params.select(studies, quick, seeds)
+        selected = self.params.select([studies] if isinstance(studies, str) else studies, quick, seeds)
         return [
             unit for name, study in selected.items() for unit in units_of(name, study, self.workspace.traces)
         ]
 
-    def compute(self, units: Sequence[Unit], last: Step) -> None:
-        if failures := compute(self.workspace, units, self.runner, last):
+    def compute(self, units: Sequence[Unit], last: Step, ahead: bool = False) -> None:
+        if failures := compute(self.workspace, units, self.runner, last, ahead):
             raise failure_error(failures)
 
-    def stage(self, units: Sequence[Unit], step: Step) -> None:
+    def stage(self, units: Sequence[Unit], step: Step, ahead: bool = False) -> None:
         """Carry out a step, and leave just these units where DVC versions them."""
-        self.compute(units, step)
+        self.compute(units, step, ahead)
         mirrors.show_only(self.workspace, units, step)
 
     def write_plans(self) -> None:
@@ -68,13 +71,22 @@ class Run:
 
     def reproduce(self, units: Sequence[Unit], quick: bool, show: Callable[[Publication], None]) -> None:
         """Train, record, measure, track and report. What succeeded is shown even if some unit failed."""
-        self._conclude(units, compute(self.workspace, units, self.runner), quick, show)
+        self._conclude(units, compute(self.workspace, units, self._run_while_mlflow_starts), quick, show)
 
     def evaluate(self, units: Sequence[Unit], quick: bool, show: Callable[[Publication], None]) -> None:
         """As `reproduce`, but a unit that has not been trained fails instead."""
         trained = [unit for unit in units if finished_steps(self.workspace, unit, "train")]
         untrained = [(unit, UNTRAINED) for unit in units if unit not in trained]
-        self._conclude(units, untrained + compute(self.workspace, trained, self.runner), quick, show)
+        failures = compute(self.workspace, trained, self._run_while_mlflow_starts)
+        self._conclude(units, untrained + failures, quick, show)
+
+    def _run_while_mlflow_starts(
+        self, workspace: Workspace, units: Sequence[Unit], last: Step, on_end: OnEnd
+    ) -> None:
+        """This process only waits for the workers, so it has time to import MLflow and create its store."""
+        with ThreadPoolExecutor(1) as aside:
+            aside.submit(_start_mlflow, workspace.root)  # logging meets any failure again, and reports it
+            self.runner(workspace, units, last, on_end)
 
     def _conclude(
         self,
@@ -123,6 +135,13 @@ class Run:
         show(publish(self.workspace, only(shown), self.pool))
 
 
+def _start_mlflow(root: Path) -> None:
+    from infoatoms.tracking.store import open_tracker
+
+    if not os.environ.get("MLFLOW_TRACKING_URI"):  # a store elsewhere might keep us waiting
+        open_tracker(root)
+
+
 @contextmanager
 def open_run(params: Path | str | None = None, out: Path | str = ".") -> Iterator[Run]:
     """Check the settings, and hold the worker processes for as long as the block lasts."""
@@ -136,3 +155,59 @@ def open_run(params: Path | str | None = None, out: Path | str = ".") -> Iterato
 
             runner = partial(run_on_cluster, scheduler)
         yield Run(settings, workspace, pool, runner)
+
+
+def run_studies(
+    studies: Sequence[str] | None = None,
+    quick: bool = False,
+    seeds: int | None = None,
+    params: Path | str | None = None,
+    out: Path | str = ".",
+) -> dict[str, StudyResults]:
+    """Train, record, measure, track and report, as `infoatoms run` does, and return the results.
+
+    Finished work is not redone. It starts no Prefect server, unless the settings name a cluster.
+
+    Parameters
+    ----------
+    studies
+        The studies to run, by their names in the settings. By default, those under `studies`.
+    quick
+        Train on fewer seeds and studies, as set under `quick`.
+    seeds
+        Seeds per study. By default, as in the settings.
+    params
+        The settings file. By default, the `params.yaml` in the working folder, or else the one in `out`, or
+        else the settings of the two papers.
+    out
+        The folder that holds `data/`, `results/` and `mlruns/`.
+
+    Returns
+    -------
+    dict of str to StudyResults
+        This run's results, by the name of each study. They read from its folder under `results/`, which the
+        next run of that study may replace.
+
+    Raises
+    ------
+    InputError
+        If the settings are wrong. No work is started.
+    InfoatomsError
+        If some units failed. The others have been stored and reported by then.
+
+    Examples
+    --------
+    Three seeds of the logic gates, in a folder of their own::
+
+        results = run_studies(["logic-gates"], seeds=3, out="lab")
+        synergy = results["logic-gates"].metrics.query("quantity == 'synergy'")
+    """
+    shown: list[Publication] = []
+    with open_run(params, out) as run:
+        units = run.units(studies or (), quick, seeds)
+        run.reproduce(units, quick, shown.append)
+    if problem := shown[-1].tracking_problem:
+        warnings.warn(problem, stacklevel=2)
+    # A run that is smaller than the stored one is published first, and it is the one to return.
+    found = {each.name: each for publication in reversed(shown) for each in publication.results}
+    return {unit.name: found[unit.name] for unit in units}
