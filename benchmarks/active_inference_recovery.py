@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from infoatoms.active_inference import compare_fits, fit, simulate
+from infoatoms.active_inference import compare_fits, fit, plausible_models, simulate
 from infoatoms.studies.word_repetition.task import patient
 
 LESIONS = {
@@ -51,8 +51,10 @@ def recovery(result, truths, history):
     return pd.DataFrame(rows).T
 
 
-def best_counts(fits):
-    return compare_fits(fits).idxmax(axis=1).value_counts().reindex(list(LESIONS), fill_value=0)
+def verdicts(fits):
+    """For how many subjects each model is plausible, and for how many it has the best BIC."""
+    best = compare_fits(fits).idxmax(axis=1).value_counts().reindex(list(LESIONS), fill_value=0)
+    return pd.concat({"plausible": plausible_models(fits).sum(), "best BIC": best})
 
 
 def study(trials):
@@ -70,9 +72,9 @@ def study(trials):
             )
             for name, sites in LESIONS.items()
         }
-        confusion[lesion] = best_counts(fits)
+        confusion[lesion] = verdicts(fits)
         recovered[lesion] = recovery(fits[lesion], truths, history)
-    print(f"\n### {trials} trials: the true lesion (rows), and the one that fits best\n")
+    print(f"\n### {trials} trials: the true lesion (rows), and the verdicts on each model\n")
     print(
         pd.DataFrame(confusion).T.to_string(),
         pd.concat(recovered).round(2).to_string(),
@@ -91,8 +93,9 @@ def at_known_strengths(trials):
             name: fit(each, history.outcomes, history.actions, free, level=None)
             for name, each in groups.items()
         }
-        confusion[lesion] = best_counts(fits)
-    print(f"\n### {trials} trials, with the paper's strengths known\n\n{pd.DataFrame(confusion).T}")
+        confusion[lesion] = verdicts(fits)
+    print(f"\n### {trials} trials, with the paper's strengths known\n")
+    print(pd.DataFrame(confusion).T.to_string())
 
 
 def main():

@@ -45,14 +45,20 @@ def use_plain_loops(name, function):
 
 
 def use_scalar_functions():
+    from numba.extending import intrinsic
+
     from infoatoms.compiled import elementary
 
-    patch.multiple(
-        elementary,
-        _exp_by_series=elementary._exp_by_library,
-        _log_by_series=elementary._log_by_library,
-        _HAS_VECTOR_LIBRARY=False,
-    ).start()
+    def by_library(name):
+        @intrinsic
+        def call(typing, value):
+            return value(value), value.lowering(value.llvm_function(name))
+
+        return lambda value: call(value)
+
+    for name in ("exp", "log"):
+        for kind in ("singles", "doubles"):
+            patch.object(elementary, f"_{name}_of_{kind}", by_library(name)).start()
 
 
 def use_one_lane():

@@ -44,13 +44,8 @@ LARGE = {
     "word-repetition": {"seeds": 50, "record": {"trials": 100}},
     "digits": {"seeds": 5, "train": {"options": {"width": 48}}},
 }
-FROM_PYTHON = """
-from infoatoms.pipeline.run import open_run
-with open_run() as run:
-    run.reproduce(run.units(), quick=False, show=print)
-"""
 INTERFACES = {
-    "Python": [sys.executable, "-c", FROM_PYTHON],
+    "Python": [sys.executable, "-c", "from infoatoms.pipeline.run import run_studies; run_studies()"],
     "CLI": ["infoatoms", "run"],
     "flow": [sys.executable, "-c", "from infoatoms.pipeline.flows import reproduce; reproduce()"],
     "DVC": ["dvc", "repro"],
