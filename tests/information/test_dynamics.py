@@ -158,7 +158,8 @@ def test_a_result_is_shown_drawn_and_pickled():
     ("options", "message"),
     [
         ({"measure": "imin"}, "takes the measure"),
-        ({"measure": "gaussian", "bins": 2}, "drop discrete"),
+        ({"measure": "gaussian", "bins": 2}, "drop the binning options"),
+        ({"measure": "gaussian", "discrete": True}, "drop discrete"),
         ({"surrogates": "permutation"}, "'episode' or 'shift'"),
         ({"surrogates": "episode"}, "several episodes"),
         ({"lag": 0}, "lag must be"),

@@ -87,6 +87,17 @@ def test_a_confound_explains_its_own_information_and_no_other(measure, kind, rng
     assert real.value > 0.4 and real.p_value < 0.05
 
 
+def test_exact_curved_functions_of_a_confound_share_nothing(rng):
+    z, own = rng.normal(size=(2, 1000))
+    x = np.column_stack((z**2, np.cos(2 * z)))
+    for y in np.sin(3 * z), np.abs(z) > 0.7:
+        result = ia.analyze(x, y, given=z, **FEW)
+        assert result.mutual_information.p_value > 0.05 and abs(result.mutual_information.value) < 1e-6
+        assert "determines 1 target column" in result.binning
+    faint = ia.analyze(own, np.sin(3 * z) + own / 10, given=z, **FEW)
+    assert faint.mutual_information.p_value < 0.05 and "determines" not in faint.binning
+
+
 def test_several_real_confounds_leave_nothing(rng):
     z = rng.normal(size=(2000, 3))
     noisy = z.sum(axis=1, keepdims=True) + rng.normal(size=(2000, 3)) / 2
@@ -249,3 +260,12 @@ def test_a_quick_part_of_the_calibration_finds_what_is_there_and_little_else(cas
     assert (rows["significant"][rows["is_null"]] < 0.5).all() and (
         rows["significant"][rows["is_power"]] == 1
     ).all()
+
+
+def test_printed_results_count_in_words_and_show_no_p_value_of_zero(rng):
+    x = rng.integers(2, size=(1000, 5))
+    xor, copy = (ia.analyze(x[:, :2], y, **FEW) for y in (x[:, 0] ^ x[:, 1], x[:, 0]))
+    assert repr(xor).startswith("imin: 1 pair of sources,")
+    assert "mean of 10 subsets of 3 sources" in repr(ia.analyze(x, x[:, 0], 3, n_surrogates=1))
+    rows = {line.split()[0]: line for line in repr(ia.compare(xor, copy)).splitlines()}
+    assert rows["synergy"].endswith(" <0.0001")

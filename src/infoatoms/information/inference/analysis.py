@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from infoatoms.errors import InputError
+from infoatoms.information.display import count_of_subsets
 from infoatoms.information.inference.dependence import Rows
 from infoatoms.information.inference.estimates import Estimate, Estimates
 from infoatoms.information.inference.estimation import Estimation, estimate
@@ -20,10 +21,44 @@ from infoatoms.information.measures.decomposition import QUANTITIES, Decompositi
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Estimates):
-    """Estimates of the four quantities, and how they were made.
+    """The result of `analyze`: estimates of the four quantities, and how they were made.
 
-    `corrected` and `plugin` hold the same quantities for each subset and each unit. `binning` and `rows`
-    say how the values were binned, and whether the rows were taken as independent or as a time series.
+    Attributes
+    ----------
+    synergy, redundancy, unique, mutual_information
+        An `Estimate` of each quantity's mean over the subsets, also as `result["synergy"]`.
+    corrected
+        A `Decomposition` with the bias-corrected values of each subset and each source.
+    plugin
+        The same without correction.
+    n_samples
+        The number of rows that were analysed.
+    binning
+        In words, how the values were binned and what was given.
+    rows
+        In words, whether the rows were taken as independent or as a time series.
+    surrogates, n_surrogates
+        The kind of surrogates, and their number.
+    confidence
+        The level of the intervals, or None if there are none.
+
+    Notes
+    -----
+    The p-values of single subsets, in `significant`, reach far below what the surrogates could count, because
+    they come from a gamma distribution with the surrogates' mean and the tail of the slowest sources. An atom
+    must also beat the noise of whatever information cancels in it. A source has synergy or redundancy if some
+    subset that holds it does, but unique or mutual information only by its own part in a subset.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from infoatoms import analyze
+    >>> x = np.random.default_rng(0).integers(2, size=(1000, 4))
+    >>> result = analyze(x, x[:, 1] ^ x[:, 3])
+    >>> result.significant("synergy")["sources"].tolist()
+    [(1, 3)]
+    >>> result.rows
+    'independent'
     """
 
     synergy: Estimate
@@ -60,22 +95,19 @@ class Analysis(Estimates):
         if quantity not in ("unique", "mutual_information"):
             return super()._unit_tests(quantity, level)
         found, scores = self.corrected, self._scores[:, UNIQUE:ALL_UNIQUE]
-        values, n_ways = found.atoms[:, UNIQUE:].ravel(), 1
-        if quantity == "mutual_information":
+        if quantity == "unique":
+            values, p_values = found.atoms[:, UNIQUE:].ravel(), _p_values(scores)
+        else:
+            # The best of its unique part, the synergy and the redundancy, which are three tests.
             shared = self._scores[:, [SYNERGY, REDUNDANCY]].max(axis=1, keepdims=True)
-            scores, values, n_ways = (
-                np.maximum(scores, shared),
-                found.per_subset(quantity).repeat(found.order),
-                3,
-            )
-        members = found.subsets.reshape(-1, 1)
-        return Tests(members, values, n_ways * _p_values(scores.ravel()), found.names).per_unit(level)
+            values = found.per_subset(quantity).repeat(found.order)
+            p_values = 3 * _p_values(np.maximum(scores, shared))
+        return Tests(found.subsets.reshape(-1, 1), values, p_values.ravel(), found.names).per_unit(level)
 
     def _heading(self) -> list[str]:
-        n_subsets, order = self.plugin.subsets.shape
         interval = "" if self.confidence is None else f", {100 * self.confidence:g}% interval"
         return [
-            f"{self.measure}: mean of {n_subsets:,} subset(s) of {order} sources, in bits, "
+            f"{self.measure}: {count_of_subsets(self.plugin.subsets, 'sources')}, in bits, "
             f"{self.n_samples:,} samples, {self.n_surrogates:,} {self.surrogates} surrogates{interval}",
             self.binning,
             f"rows: {self.rows}",
@@ -91,12 +123,9 @@ def analyses(
     recipe: Recipe | None = None,
 ) -> dict[str, Analysis]:
     """An analysis for each measure."""
-    problem, given = sample.problem, "" if sample.given is None else f"; {sample.given.description}"
-    corrected, plugin, results = (
-        problem.decompositions(found.corrected),
-        problem.decompositions(found.plugin),
-        {},
-    )
+    problem, results = sample.problem, {}
+    corrected, plugin = problem.decompositions(found.corrected), problem.decompositions(found.plugin)
+    given = "" if sample.given is None else f"; {sample.given.description}"
     for row, measure in enumerate(problem.measures):
         estimates = {
             quantity: found.evidence.estimate(row, quantity, corrected[measure], plugin[measure], confidence)

@@ -23,6 +23,8 @@ from infoatoms.progress import step, steps
 
 # Halving a sample doubles a smooth bias, and raises that of a tie by sqrt(2). These gains remove them.
 SMOOTH_GAIN, TIE_GAIN = 1.0, 1 / (np.sqrt(2) - 1)
+MINIMUM_GAIN = (SMOOTH_GAIN + TIE_GAIN) / 2  # the least of two values has both kinds of bias
+TIE_BIAS = np.sqrt(2 / np.pi)  # in standard errors: the mean size of a normal error
 # What the surrogates keep beyond this multiple of their estimated bias is information, and no bias at all.
 _MOST_BIAS_MISSED = 3
 _NEAR_CHANCE = 2  # times the surrogates' mean
@@ -90,11 +92,20 @@ class Gains(NamedTuple):
 
 
 def choose_gains(measures: tuple[str, ...], is_series: bool, blocks: np.ndarray) -> Gains:
-    """The measures that take a minimum have both kinds of bias, and get the middle."""
+    """Pointwise measures take no minimum, and only in a series is the linear part still biased."""
     if blocks.max() + 1 < N_BLOCKS:  # the halves of so short a series are too unlike it
         return Gains(0.0, np.zeros(len(measures)))
-    rest = [SMOOTH_GAIN if is_pointwise(name) else (SMOOTH_GAIN + TIE_GAIN) / 2 for name in measures]
+    rest = [SMOOTH_GAIN if is_pointwise(name) else MINIMUM_GAIN for name in measures]
     return Gains(SMOOTH_GAIN if is_series else 0.0, np.array(rest))
+
+
+def extrapolation_doubt(step: float, gain: float, most_gain: float = TIE_GAIN) -> tuple[float, float]:
+    """How far the truth may lie below and above a value that was corrected by `gain` times the halves' step.
+
+    The correction may be too large by half, or as much too small as it would be for `most_gain`.
+    """
+    doubts = -gain * step / 2, (most_gain - gain) * step
+    return min(doubts), max(doubts)
 
 
 class Null(NamedTuple):

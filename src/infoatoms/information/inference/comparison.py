@@ -29,12 +29,32 @@ class Difference:
     p_value: float
 
     def to_dict(self) -> dict[str, Any]:
+        """The value, interval and p-value, as plain numbers."""
         return {"value": self.value, "interval": list(self.interval), "p_value": self.p_value}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Tabular):
-    """A `Difference` for each quantity: `comparison.synergy`, or `comparison["s->s"]`."""
+    """The result of `compare`: each quantity's difference, as `comparison.synergy` or `comparison["s->s"]`.
+
+    Attributes
+    ----------
+    differences
+        For each quantity's name, the `value` of the first side less the second in bits, its `interval`,
+        and its two-sided `p_value`.
+    method
+        In words, which noise the test went by, and whether a side was binned again.
+    confidence
+        The level of the intervals.
+
+    Examples
+    --------
+    >>> from infoatoms import analyze
+    >>> x = np.random.default_rng(0).integers(2, size=(1000, 2))
+    >>> comparison = compare(analyze(x, x[:, 0]), analyze(x, x[:, 0] ^ x[:, 1]))
+    >>> round(comparison.unique.value, 1), round(comparison.synergy.value, 1)
+    (1.0, -1.0)
+    """
 
     differences: dict[str, Difference]
     method: str
@@ -62,7 +82,18 @@ class Comparison(Tabular):
         return pd.DataFrame(rows, columns=["quantity", "value", "low", "high", "p_value"])
 
     def plot(self, axes: Any = None) -> "Figure":
-        """Each difference with its interval, on your `axes` if you give one."""
+        """Draw each difference with its interval.
+
+        Parameters
+        ----------
+        axes
+            Matplotlib axes to draw on. By default there is a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that holds the axes.
+        """
         from infoatoms.drawing import COLOURS, make_panels, title_of
 
         rows = self.to_frame()[::-1]
@@ -88,19 +119,38 @@ def compare(
 ) -> Comparison:
     """Estimate each quantity of `a` less that of `b`, in bits, and test whether they differ.
 
-    Results of `analyze` that have different numbers of bins are first analysed again with the fewest. Of
-    `analyze_dynamics` it takes each atom's excess over chance.
+    Parameters
+    ----------
+    a, b
+        Two results of `analyze`, `analyze_dynamics`, `analyze_interactions` or `search`, from the same
+        samples or from separate ones. Or two lists of them, with a result for each seed or subject.
+    paired
+        Whether the lists have the same seeds in the same order. By default they do if equally long.
+    interval
+        The confidence level.
 
-    Args:
-        a, b: two results of `analyze`, `analyze_dynamics` or `analyze_interactions`, from the same samples
-            or from separate ones. Or two lists of them, with a result for each seed or subject: the noise is
-            then the spread between those.
-        paired: whether the lists have the same seeds in the same order. By default they do if equally long.
-        interval: the confidence level.
-
-    Returns:
+    Returns
+    -------
+    Comparison
         For each quantity, the `value`, `interval` and `p_value` of the difference.
 
+    Raises
+    ------
+    InputError
+        If the results have different quantities, or were binned in ways that cannot be made alike.
+
+    Notes
+    -----
+    Two results are compared by the noise of their samples. Where those are the same samples, analysed with
+    the same `seed` and `episodes`, the noise that they share cancels. Two lists are compared by the spread
+    between their results, with Student's t-test.
+
+    More bins hold more information, so results of `analyze` that have different numbers of quantile bins are
+    first analysed again with the fewest. For that a result keeps a byte for each binned value. Results of
+    `analyze_dynamics` are compared by each atom's excess over chance.
+
+    Examples
+    --------
     >>> from infoatoms import analyze
     >>> x = np.random.default_rng(0).integers(2, size=(1000, 4))
     >>> y = x[:, 0] ^ x[:, 1]

@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoatoms.information.data.episodes import Episodes, as_episodes
-from infoatoms.information.inference.noticing import centred, change_together, episodes_are_series, is_series
+from infoatoms.information.display import count_of
+from infoatoms.information.inference.series_detection import (
+    centred,
+    change_together,
+    episodes_are_series,
+    is_series,
+)
 
 N_BLOCKS = 16
 FEWEST_BLOCKS = 4
@@ -57,7 +63,7 @@ def find_rows(
     episodes, is_open = as_episodes(episode_ids, n_samples), episode_ids is None and kind is None
     if kind == "permutation" or (is_open and not is_series(*data)):
         return Rows(n_samples, "independent")
-    description = f"a time series of {len(episodes.lengths):,} episode(s)"
+    description = f"a time series of {count_of(len(episodes.lengths), 'episode')}"
     if is_open:
         description = "a time series, as neighbours are alike (permutation surrogates override this)"
     elif kind is None and episodes_are_series(*data, episodes):

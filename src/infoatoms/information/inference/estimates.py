@@ -1,5 +1,6 @@
 """What every result of the `analyze` family is and offers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -17,14 +18,32 @@ if TYPE_CHECKING:
 class Estimate:
     """One quantity in bits, as a mean over the subsets.
 
-    Attributes:
-        value: the bias-corrected estimate. It scatters around the truth, so near zero it can be negative.
-        plugin: the uncorrected value, which `decompose` gives.
-        chance: the mean of `plugin` over the surrogates.
-        p_value: of the hypothesis that this very quantity is zero.
-        chance_band: the 2.5% and 97.5% points of the surrogates' `plugin`.
-        interval: a confidence interval around `value`, if one was asked for. It excludes zero just when
-            `p_value` is within its level.
+    Attributes
+    ----------
+    value
+        The bias-corrected estimate. It scatters around the truth, so near zero it can be negative.
+    plugin
+        The uncorrected value, which `decompose` gives.
+    chance
+        The mean of `plugin` over the surrogates.
+    p_value
+        Of the hypothesis that this very quantity is zero.
+    chance_band
+        The 2.5% and 97.5% points of the surrogates' `plugin`.
+    interval
+        A confidence interval around `value`, if one was asked for. It excludes zero just when `p_value` is
+        within its level, provided that there are enough surrogates to reach that level.
+    bracket
+        The doubt about the bias and the noise, which `compare` reads.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from infoatoms import analyze
+    >>> x = np.random.default_rng(0).integers(2, size=(1000, 2))
+    >>> synergy = analyze(x, x[:, 0] ^ x[:, 1], interval=0.95).synergy
+    >>> round(synergy.value, 1), round(synergy.p_value, 3), synergy.interval[0] > 0.9
+    (1.0, 0.005, True)
     """
 
     value: float
@@ -33,18 +52,27 @@ class Estimate:
     p_value: float
     chance_band: tuple[float, float]
     interval: tuple[float, float] | None = None
-    # The bias and the noise of `compared`.
     bracket: Bracket | None = field(default=None, repr=False, compare=False)
 
     @property
     def compared(self) -> float:
-        """What `compare` takes of it."""
+        """The number that `compare` takes, in bits."""
         return self.value
 
     def to_dict(self) -> dict[str, Any]:
         """The value, plug-in, chance level, p-value and any interval, as plain numbers."""
         numbers = {"value": self.value, "plugin": self.plugin, "chance": self.chance, "p_value": self.p_value}
         return numbers if self.interval is None else {**numbers, "interval": list(self.interval)}
+
+
+def frame_of(estimates: Iterable[Estimate], **first_columns: Any) -> "pd.DataFrame":
+    """A row for each estimate, with any interval as the columns `low` and `high`."""
+    import pandas as pd
+
+    numbers = pd.DataFrame([estimate.to_dict() for estimate in estimates])
+    if "interval" in numbers:
+        numbers[["low", "high"]] = numbers.pop("interval").tolist()
+    return pd.DataFrame(first_columns).join(numbers)
 
 
 class Estimates(Tabular):
@@ -70,19 +98,26 @@ class Estimates(Tabular):
     def significant(
         self, quantity: str, level: float = 0.05, *, per: str = "subset", control: str = "fdr"
     ) -> "pd.DataFrame":
-        """Which subsets of sources, or which units, have any of a quantity.
+        """List the subsets, or the single units, that have any of a quantity.
 
-        Args:
-            quantity: such as "synergy".
-            level: the false discovery rate, or the chance of any false discovery.
-            per: "subset", or "unit" to ask of each source whether any subset that holds it has some.
-            control: "fdr" (Benjamini and Hochberg) or "fwer" (family-wise; Holm).
+        Parameters
+        ----------
+        quantity
+            The name of one of the result's estimates, such as "synergy".
+        level
+            The false discovery rate, or the chance of any false discovery.
+        per
+            "subset", or "unit" to ask of each unit whether any subset that holds it has some (Simes's test).
+        control
+            "fdr" (false discovery rate; Benjamini and Hochberg) or "fwer" (family-wise error; Holm).
 
-        Returns:
-            A row for each one found, best first: its `sources` as a tuple, `value` in bits and adjusted
-            `p_value`.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each one found, best first: its `sources` as a tuple, its `value` in bits and its
+            adjusted `p_value`.
         """
-        self[quantity]
+        self[quantity]  # refuses an unknown one
         if per not in ("subset", "unit"):
             raise InputError(f"per is 'subset' or 'unit', not {per!r}.")
         level = check_level(level)
@@ -95,15 +130,21 @@ class Estimates(Tabular):
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per quantity; an interval becomes the columns `low` and `high`."""
-        import pandas as pd
-
-        frame = pd.DataFrame([{"quantity": name, **numbers} for name, numbers in self.to_dict().items()])
-        if "interval" in frame:
-            frame[["low", "high"]] = frame.pop("interval").tolist()
-        return frame
+        return frame_of(self.estimates.values(), quantity=list(self.estimates))
 
     def plot(self, axes: Any = None) -> "Figure":
-        """Each quantity against its chance level, on your `axes` if you give one."""
+        """Draw each quantity against its chance level.
+
+        Parameters
+        ----------
+        axes
+            Matplotlib axes to draw on. By default there is a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that holds the axes.
+        """
         import pandas as pd
 
         from infoatoms.drawing import COLOURS, against_chance, legend_above, make_panels, title_of

@@ -60,7 +60,7 @@ def estimate(sample: Sample, rows: Rows, surrogates: Surrogates, seed: int) -> E
     with step(0.04):
         parts = measure_parts(sample, mean_part(null.plugin).min(), blocks, gains.linear)
     worst = rows._replace(memory=max(rows.memory, rows.source_memory)) if surrogates.may_forget else rows
-    run = _Run(sample, worst, blocks, gains, null, parts, surrogates.name == "permutation")
+    run = _Run(sample, worst, blocks, gains, null, parts, surrogates)
     with step(0.91 - share):
         found = run.correct_all(probe, surrogates.draw(rng))
     if probe is not None:
@@ -107,7 +107,7 @@ class _Run:
     gains: Gains
     null: Null
     parts: Parts | None
-    are_permutations: bool
+    surrogates: Surrogates
     _halves: dict[bytes, Half] = field(default_factory=dict)
 
     def correct_all(self, probe: np.ndarray | None, pairing: np.ndarray) -> _Found:
@@ -118,7 +118,9 @@ class _Run:
         scores = np.empty((*shape[:2], shape[2] + 1), np.float32)
         found = _Found(np.empty(shape), np.empty(shape), scores, np.empty(n_subsets, np.float32))
         spread = None if probe is None else SpreadNull.fit(self.null, probe, problem.selection.n_sources)
-        scales = find_scales(self.null if spread is None else spread.null, self.rows)
+        scales = find_scales(
+            self.null if spread is None else spread.null, self.rows, not self.surrogates.may_forget
+        )
         means, batches = [], [slice(n_subsets)] if probe is None else problem.batches()
         for batch in steps(batches, len(batches)):
             subsets = problem.selection.subsets[batch]
@@ -132,9 +134,8 @@ class _Run:
                 scores[batch, row] = subset_scores(corrected, null, scales, measure, row, self.sample.n_cases)
             means.append((len(subsets), corrected.mean()))
             if probe is not None:
-                found.offset += (
-                    len(subsets) / n_subsets * mean_over_subsets(problem.of(subsets).atoms(False, pairing))
-                )
+                by_chance = mean_over_subsets(problem.of(subsets).atoms(False, pairing))
+                found.offset += len(subsets) / n_subsets * by_chance
         if probe is not None:
             found.offset -= mean_over_subsets(problem.of(probe).atoms(False, pairing))
         found.mean = mean_of_batches(means)
@@ -147,16 +148,15 @@ class _Run:
             plugin = own.atoms()
         with step(0.7):
             noise = (self.halve_fully if is_fully else self._halve_briefly)(own.selection.subsets)
-        unbiased = noise.halves.whole
-        residue = remaining_bias(plugin, unbiased, null, self.null, self.are_permutations)
+        unbiased, are_permutations = noise.halves.whole, self.surrogates.name == "permutation"
+        residue = remaining_bias(plugin, unbiased, null, self.null, are_permutations)
         atoms = (unbiased + self.gains.extrapolation(noise.halves.step))[:, :-1] - residue
         restoration = no_restoration(atoms)
         if self.parts is not None:
             restoration = self.parts.restoration(problem.parts[1][batch], atoms, mean_part(null.plugin))
-        doubt = beyond_chance(plugin, null) if self.are_permutations else 1.0
-        return Corrected(
-            plugin, unbiased, atoms, doubt * residue, doubt * noise.halves.step, restoration
-        ), noise
+        doubt = beyond_chance(plugin, null) if are_permutations else 1.0
+        doubted = doubt * residue, doubt * noise.halves.step
+        return Corrected(plugin, unbiased, atoms, *doubted, restoration), noise
 
     def halve_fully(self, subsets: np.ndarray, weights: np.ndarray | None = None) -> _Noise:
         """With `weights` the subsets stand for others, and only the noise of their mean is of use."""

@@ -4,16 +4,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from infoatoms.information.inference.bias import SMOOTH_GAIN, TIE_GAIN, Gains, Halves, mean_over_subsets
+from infoatoms.information.inference.bias import (
+    SMOOTH_GAIN,
+    TIE_BIAS,
+    TIE_GAIN,
+    Gains,
+    Halves,
+    extrapolation_doubt,
+    mean_over_subsets,
+)
 from infoatoms.information.inference.corrections import Corrected
 from infoatoms.information.inference.estimates import Estimate
-from infoatoms.information.inference.significance import Bracket, agreeing, surrogate_p_value
+from infoatoms.information.inference.significance import (
+    Bracket,
+    agreeing,
+    chance_band,
+    lacks_surrogates,
+    rare_event_error,
+    rejects,
+    surrogate_p_value,
+)
 from infoatoms.information.measures.catalogue import is_pointwise
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS, Decomposition, quantity_of
 
 MUTUAL_INFORMATION = "mutual_information"
-# In standard errors: the mean size of a normal error, and how far fitted edges may have moved a value.
-_TIE_BIAS = np.sqrt(2 / np.pi)
+# How far fitted edges may have moved a value, in standard errors.
 _EDGES_GAIN, _EDGES_LOSE = 1.0, 2.5
 
 
@@ -33,11 +48,6 @@ class Evidence:
     least_p_value: float
     surrogates_suffice: bool  # for the mutual information
 
-    @property
-    def unseen(self) -> float:
-        """What one event in so many can tell."""
-        return float(np.log2(self.n_independent) / self.n_independent)
-
     def estimate(
         self,
         row: int,
@@ -49,12 +59,9 @@ class Evidence:
         """One quantity of the measure in `row`."""
         chance = quantity_of(self.chance[:, row], quantity)
         chance = np.where(np.abs(chance) < NEGLIGIBLE_BITS, 0.0, chance)
-        low, high = np.quantile(chance, [0.025, 0.975]).tolist()
         p_value, interval = self.judge(row, quantity, is_pointwise(plugin.measure), confidence)
-        values = getattr(corrected, quantity), getattr(plugin, quantity)
-        return Estimate(
-            *values, float(chance.mean()), p_value, (low, high), interval, self._span(row, quantity)
-        )
+        values = getattr(corrected, quantity), getattr(plugin, quantity), float(chance.mean())
+        return Estimate(*values, p_value, chance_band(chance), interval, self._span(row, quantity))
 
     def judge(
         self, row: int, quantity: str, is_signed: bool, confidence: float | None
@@ -68,12 +75,10 @@ class Evidence:
         p_value = max(of_information, of_atom)
         if confidence is None:
             return p_value, None
-        interval = self._span(row, quantity).interval(self.unseen, confidence)
-        level = round(1 - confidence, 12)
-        if of_atom <= level < of_information == 1 / (1 + len(surrogates)):
-            return p_value, interval  # too few surrogates to reject at this level, whatever the data
-        is_negative = is_signed and tested.high < 0
-        return p_value, agreeing(interval, p_value <= level, is_negative)
+        interval = self._span(row, quantity).interval(rare_event_error(self.n_independent), confidence)
+        if lacks_surrogates(of_information, of_atom, len(surrogates), confidence):
+            return p_value, interval
+        return p_value, agreeing(interval, rejects(p_value, confidence), is_signed and tested.high < 0)
 
     def needs_own_test(self, quantity: str) -> bool:
         return quantity != MUTUAL_INFORMATION or not self.surrogates_suffice
@@ -86,7 +91,8 @@ class Evidence:
     def tested(self, row: int, quantity: str) -> Bracket:
         """What an atom's own test goes by. Synergy must beat the parts in finer bins."""
         # An unseen event cannot fake an atom in subsets that tell next to nothing.
-        binned = self._bracket(row, quantity)._replace(unseen=self.unseen * min(self.information(row)[0], 1))
+        unseen = rare_event_error(self.n_independent) * min(self.information(row)[0], 1)
+        binned = self._bracket(row, quantity)._replace(unseen=unseen)
         if quantity != "synergy":
             return binned
         clear, _, unclear, differences = self.mean.restoration
@@ -96,10 +102,8 @@ class Evidence:
     def _span(self, row: int, quantity: str) -> Bracket:
         """What the interval goes by: the parts in these bins and in finer ones, and the edges' noise."""
         binned, tested = self._bracket(row, quantity), self.tested(row, quantity)
-        change, edges = (
-            _mean(self.mean.restoration.clear, row, quantity),
-            _mean(self.edge_noise, row, quantity),
-        )
+        change = _mean(self.mean.restoration.clear, row, quantity)
+        edges = _mean(self.edge_noise, row, quantity)
         low, high = min(tested.low, binned.low + min(change, 0)), binned.high + max(change, 0)
         noisier = max(binned, tested, key=lambda bracket: bracket.standard_error)
         # An edge that strays from a threshold loses information on either side of it.
@@ -108,21 +112,18 @@ class Evidence:
         )
 
     def _bracket(self, row: int, quantity: str) -> Bracket:
-        """Each correction may be too large by half, or as much too small as it would be for a tie."""
+        """The values that the doubts about each correction leave open."""
         value, residue = _mean(self.mean.atoms, row, quantity), _mean(self.mean.residue, row, quantity)
         low, high = value + min(residue, -residue / 2), value + abs(residue) / 2
         linear = _mean(self.mean.step, -1, quantity)
         rest = _mean(self.mean.step, row, quantity) - linear
         # Among independent rows, only thin tables raise the linear part, and their bias is smooth.
         most = SMOOTH_GAIN if linear < 0 and self.gains.rest[row] and not self.gains.linear else TIE_GAIN
-        for step, gain, most_gain in (
-            (linear, self.gains.linear, most),
-            (rest, self.gains.rest[row], TIE_GAIN),
-        ):
-            doubts = -gain * step / 2, (most_gain - gain) * step
-            low, high = low + min(doubts), high + max(doubts)
+        for extrapolated in (linear, self.gains.linear, most), (rest, self.gains.rest[row]):
+            below, above = extrapolation_doubt(*extrapolated)
+            low, high = low + below, high + above
         # Tied sources that happen to look unequal show no step, yet turn shared information into unique.
-        tie = _TIE_BIAS * _mean(np.sqrt(self.halves.variance), row, quantity)
+        tie = TIE_BIAS * _mean(np.sqrt(self.halves.variance), row, quantity)
         if quantity == "unique":
             low = min(low, _mean(self.mean.plugin, row, quantity)) - tie
         elif quantity != MUTUAL_INFORMATION:

@@ -11,9 +11,11 @@ from infoatoms.information.data.preparation import BinOptions
 from infoatoms.information.data.sparsity import FEWEST_SAMPLES, TooFewSamplesError
 from infoatoms.information.data.subsets import Selection
 from infoatoms.information.data.tables import as_numbers, read_blocks
+from infoatoms.information.display import count_of
 from infoatoms.information.inference.dependence import Rows, find_rows
-from infoatoms.information.inference.noticing import centred
+from infoatoms.information.inference.determined import without_determined
 from infoatoms.information.inference.samples import Sample, binned_sample, gaussian_sample
+from infoatoms.information.inference.series_detection import centred
 from infoatoms.information.measures.catalogue import GAUSSIAN
 
 
@@ -25,26 +27,36 @@ class Method(NamedTuple):
     discrete: bool
 
     def checked(self) -> "Method":
-        if (self.discrete or GAUSSIAN in self.measures) and not all(
-            each.are_default for each in self.binning
-        ):
-            raise InputError(
-                "Nothing is binned with discrete=True or the measure 'gaussian'; drop the binning options."
-            )
+        refuse_unused_binning(self.discrete or GAUSSIAN in self.measures, *self.binning)
         return self
 
     def read_sources(self, sources: Any) -> list[np.ndarray]:
-        return (
-            [as_numbers(sources, "sources")] if GAUSSIAN in self.measures else read_blocks(sources, "sources")
-        )
+        if GAUSSIAN in self.measures:
+            return [as_numbers(sources, "sources")]
+        return read_blocks(sources, "sources")
 
     def sample(
         self, sources: list[np.ndarray], target: list[np.ndarray], selection: Selection, given: Given | None
     ) -> Sample:
+        sources, in_sources = without_determined(sources, given)
+        target, in_target = without_determined(target, given)
         if GAUSSIAN in self.measures:
-            return gaussian_sample(sources[0], target, selection, given)
-        binning = None if self.discrete else self.binning
-        return binned_sample(sources, target, selection, self.measures, binning, given)
+            sample = gaussian_sample(sources[0], target, selection, given)
+        else:
+            binning = None if self.discrete else self.binning
+            sample = binned_sample(sources, target, selection, self.measures, binning, given)
+        for count, side in (in_sources, "source"), (in_target, "target"):
+            if count:
+                sample.description += f"; what is given determines {count_of(count, f'{side} column')}"
+        return sample
+
+
+def refuse_unused_binning(is_unbinned: bool, *options: BinOptions) -> None:
+    """Binning options that would be ignored are a mistake."""
+    if is_unbinned and not all(each.are_default for each in options):
+        raise InputError(
+            "Nothing is binned with discrete=True or a Gaussian measure; drop the binning options."
+        )
 
 
 def lagged_rows(lag: Any, episode_ids: Any, n_samples: int) -> tuple[Any, Any, Any]:

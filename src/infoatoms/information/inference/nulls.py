@@ -14,7 +14,7 @@ from infoatoms.progress import step, steps
 
 # The noise of the correction falls with the sample's size, so a large one needs fewer repeats.
 _LARGE_SAMPLE = 10_000
-_CORRECTED_SURROGATES = {"small": 20, "large": 8}
+_CORRECTED_IF_SMALL, _CORRECTED_IF_LARGE = 20, 8
 _COST_OF_CORRECTED = 4  # in uncorrected surrogates
 
 
@@ -22,8 +22,8 @@ def run_surrogates(
     problem: Problem, surrogates: Surrogates, blocks: np.ndarray, gains: Gains, rng: np.random.Generator
 ) -> Null:
     """Only the first few surrogates are corrected."""
-    size = "large" if problem.n_samples >= _LARGE_SAMPLE else "small"
-    n_corrected = min(_CORRECTED_SURROGATES[size], surrogates.n_draws)
+    wanted = _CORRECTED_IF_LARGE if problem.n_samples >= _LARGE_SAMPLE else _CORRECTED_IF_SMALL
+    n_corrected = min(wanted, surrogates.n_draws)
     n_plain = surrogates.n_draws - n_corrected
     share = 1 / (1 + n_plain / (_COST_OF_CORRECTED * n_corrected))
     with step(share):

@@ -35,7 +35,7 @@ class Half(NamedTuple):
 class Sample:
     """A problem, and in words how it was made.
 
-    `sources` (samples, columns) and `classes` serve to notice time; with `is_quantity`, the classes are bins.
+    `sources` (samples, columns) and `classes` would show a time series. With `is_quantity`, classes are bins.
     `finer` sees the sources so finely that a subset without one member has at least the cells of a whole one.
     With `has_own_bins` the user chose the bins, and so wants the values of those.
     """
@@ -88,7 +88,7 @@ class BinnedSample(Sample):
         if not refits_sources:
             return Half(within_strata(half, strata), keep)
         sources = self.causes.refitted(keep).grouped(half.selection.groups)
-        half = replace(half, sources=sources, classes=half.classes[keep])
+        half = replace(half, sources=sources, classes=half.classes.compress(keep))
         return Half(within_strata(half, None if strata is None else strata[keep]))
 
 
@@ -130,7 +130,7 @@ def sample_of_bins(
         within_strata(counted, strata),
         description=f"sources: {causes.description}; target: {effects.description} ({n_classes:,} states)",
         sources=causes.symbols.codes,
-        classes=effects.symbols.codes[:, 0].astype(np.int64) if len(effects.symbols.sizes) == 1 else classes,
+        classes=ordered_classes(effects.symbols, classes),
         is_quantity=effects.has_bins,
         finer=fine and within_strata(replace(counted, sources=fine.grouped(selection.groups)), strata),
         has_own_bins=has_own_bins,
@@ -168,6 +168,11 @@ def gaussian_sample(
         has_own_bins=False,
         given=given,
     )
+
+
+def ordered_classes(target: Symbols, states: np.ndarray) -> np.ndarray:
+    """The joint `states`, or a single column's bins, whose order shows a slow quantity better."""
+    return target.codes[:, 0].astype(np.int64) if len(target.sizes) == 1 else states
 
 
 def _finer(problem: GaussianProblem) -> GaussianProblem | None:

@@ -26,9 +26,8 @@ class Contrast(NamedTuple):
         t = (self.value - null) / self.error
         # Hall (1992), J. R. Stat. Soc. B 54:221. The statistic that says less is used.
         adjusted = t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6
-        return float(stdtr(self.n_seeds - 1, -min(t, adjusted))), float(
-            stdtr(self.n_seeds - 1, max(t, adjusted))
-        )
+        above, below = stdtr(self.n_seeds - 1, [-min(t, adjusted), max(t, adjusted)]).tolist()
+        return above, below
 
     def p_value(self) -> float:
         """Of any difference from zero. If every seed gives the same number, this is a sign test."""

@@ -58,6 +58,28 @@ def surrogate_p_value(observed: float, null: np.ndarray) -> float:
     return (1 + int(np.count_nonzero(null >= observed - NEGLIGIBLE_BITS))) / (1 + len(null))
 
 
+def chance_band(null: np.ndarray) -> tuple[float, float]:
+    """The middle 95% of the surrogates' values."""
+    low, high = np.quantile(null, [0.025, 0.975]).tolist()
+    return low, high
+
+
+def rare_event_error(n_independent: float) -> float:
+    """The bits that one event in so many can tell, which a sample may not have shown."""
+    return float(np.log2(n_independent) / n_independent)
+
+
+def rejects(p_value: float, confidence: float) -> bool:
+    """Whether a test rejects at the level that goes with an interval."""
+    return p_value <= round(1 - confidence, 12)
+
+
+def lacks_surrogates(of_surrogates: float, own: float, n_surrogates: int, confidence: float) -> bool:
+    """Whether of two tests only the surrogates' fails, and only as they are too few to reject anything."""
+    is_least = of_surrogates == 1 / (1 + n_surrogates)
+    return is_least and rejects(own, confidence) and not rejects(of_surrogates, confidence)
+
+
 def agreeing(interval: tuple[float, float], is_significant: bool, is_negative: bool) -> tuple[float, float]:
     """The interval without zero if the test rejects it, and otherwise with it."""
     low, high = interval

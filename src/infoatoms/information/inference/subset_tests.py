@@ -24,18 +24,22 @@ ALL_UNIQUE = -1
 
 
 class Scales(NamedTuple):
-    """Variance for each bit of information: by `chance`, and where the sources tell something."""
+    """Variance for each bit of information: by `chance`, and where the sources tell something.
+
+    Unless the `surrogates_suffice`, what they take from the mutual information is in doubt, as for an atom.
+    """
 
     chance: float
     telling: float
+    surrogates_suffice: bool
 
 
-def find_scales(null: Null, rows: Rows) -> Scales:
+def find_scales(null: Null, rows: Rows, surrogates_suffice: bool) -> Scales:
     """The tail follows the slowest sources, so the surrogates' variance counts only where it is larger."""
     of_one_sample = 1 / (rows.n_samples * np.log(2))
     seen = null.variance / max(null.plugin[:, -1, MUTUAL].mean(), NEGLIGIBLE_BITS)
     chance = max(seen, rows.memory * of_one_sample) * (1 + 1 / len(null.means))
-    return Scales(chance, max(chance, rows.source_memory * of_one_sample))
+    return Scales(chance, max(chance, rows.source_memory * of_one_sample), surrogates_suffice)
 
 
 def subset_scores(
@@ -48,12 +52,11 @@ def subset_scores(
     chance, bias = np.maximum(null.plugin[:, -1], own_bias).clip(scales.chance / 2).T, null.unbiased[:, -1].T
     doubt = np.abs(corrected.residue[:, row].T) / 2
     excess = np.minimum(unbiased - bias, atoms) - doubt
+    told = unbiased[MUTUAL] - bias[MUTUAL] if scales.surrogates_suffice else excess[MUTUAL]
     if is_pointwise(measure):
         excess = np.maximum(excess, -np.maximum(unbiased - bias, atoms) - doubt)
-    parts_tell = unbiased[MUTUAL] - corrected.unbiased[:, -1, SYNERGY] > 3 * (
-        chance[MUTUAL] - chance[SYNERGY]
-    )
-    scale = np.where(parts_tell, scales.telling, scales.chance)
+    in_parts = unbiased[MUTUAL] - corrected.unbiased[:, -1, SYNERGY]
+    scale = np.where(in_parts > 3 * (chance[MUTUAL] - chance[SYNERGY]), scales.telling, scales.chance)
 
     def of_tie(excess: np.ndarray, cancelled: np.ndarray) -> np.ndarray:
         """A difference may err in each class by itself, and the errors' sizes add up."""
@@ -61,9 +64,7 @@ def subset_scores(
         mean = np.sqrt(2 / np.pi * variance * (1 if measure in ("mmi", GAUSSIAN) else n_classes))
         return (excess - mean) / np.sqrt(variance.clip(NEGLIGIBLE_BITS**2))
 
-    information = gamma_scores(
-        unbiased[MUTUAL] - bias[MUTUAL], chance[MUTUAL], scales.chance * chance[MUTUAL]
-    )
+    information = gamma_scores(told, chance[MUTUAL], scales.chance * chance[MUTUAL])
     uniques = [*excess[UNIQUE:], excess[UNIQUE:].sum(axis=0)]
     if len(atoms) == UNIQUE + 1:  # all that one source tells is unique to it
         scores = [np.full(len(information), -np.inf)] * 2 + [information] * 2

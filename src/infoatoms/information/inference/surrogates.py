@@ -11,6 +11,7 @@ from infoatoms.information.data.episodes import Episodes
 from infoatoms.information.data.given import Given
 from infoatoms.information.data.tables import require_count
 from infoatoms.information.inference.dependence import N_BLOCKS, Rows
+from infoatoms.information.inference.determined import NEIGHBOURS
 from infoatoms.information.inference.stratified import matching_quantiles, permuting_within
 from infoatoms.information.kernels.states import kernel
 
@@ -18,8 +19,6 @@ SURROGATES = ("permutation", "episode", "shift", "circular", "blocks")
 MAX_SURROGATES = 1_000_000
 _BLOCKS_PER_EPISODE = 5
 _MEMORIES_PER_STRETCH = 60
-# Of a given quantity, so many neighbours are alike, and a row seldom meets itself.
-_NEIGHBOURS = 8
 
 Draw = Callable[[np.random.Generator], np.ndarray]
 
@@ -66,7 +65,7 @@ def choose_surrogates(
     if episodes is not None:
         return _for_series(kind, count, rows, episodes, classes, block_length, given)
     if given is not None:
-        draw = permuting_within(given.neighbourhoods(_NEIGHBOURS))
+        draw = permuting_within(given.neighbourhoods(NEIGHBOURS))
         return Surrogates("permutation", count, draw, may_forget=len(given.scores) > 0)
     return Surrogates("permutation", count, lambda rng: rng.permutation(n_samples), True)
 
@@ -86,11 +85,10 @@ def _for_series(
     groups, match = np.zeros(len(episodes.lengths), np.int64), None
     if given is not None and all(_constant_within(episodes, each) for each in (given.strata, *given.scores)):
         firsts = episodes.rows[episodes.starts]
-        groups = given._replace(strata=given.strata[firsts], scores=given.scores[:, firsts]).neighbourhoods(
-            _NEIGHBOURS
-        )
+        per_episode = Given(given.strata[firsts], given.scores[:, firsts], given.n_predictions)
+        groups = per_episode.neighbourhoods(NEIGHBOURS)
     elif given is not None:
-        strata = given.neighbourhoods(_NEIGHBOURS * rows.memory)[episodes.rows]
+        strata = given.neighbourhoods(NEIGHBOURS * rows.memory)[episodes.rows]
         match = matching_quantiles(strata, classes[episodes.rows], rows.memory)
         classes = classes * len(classes) + given.strata
     stretch = max(_MEMORIES_PER_STRETCH * max(rows.memory, rows.source_memory), rows.n_samples / N_BLOCKS)

@@ -17,10 +17,12 @@ from infoatoms.information.data.tables import (
     require_count,
     require_same_index,
 )
+from infoatoms.information.display import count_of
 from infoatoms.information.inference.dependence import Rows, memories
 from infoatoms.information.inference.dynamics.estimation import Means, estimate, examine, make_plan
 from infoatoms.information.inference.dynamics.result import Dynamics
 from infoatoms.information.inference.dynamics.surrogates import choose_uncoupling
+from infoatoms.information.inference.inputs import refuse_unused_binning
 from infoatoms.information.inference.significance import check_confidence
 from infoatoms.information.inference.surrogates import MAX_SURROGATES
 from infoatoms.information.kernels.devices import on_device
@@ -65,31 +67,58 @@ def analyze_dynamics(
     dynamics and only their coupling is broken. `p_value`, `significant` and `ranks` go by the excess, which
     can have either sign.
 
-    Args:
-        states: (steps, units) real values or symbols, in time order.
-        lag: how many steps lie between past and future.
-        measure: "mmi" counts symbols, and bins real values. "gaussian" is the Gaussian copula, and
-            "plain_gaussian" takes the values without ranking them. By default text, categories and numbers
-            with few values get "mmi", and other numbers "gaussian".
-        episodes: an episode or trial id for each row. Steps are never paired across episodes.
-        subsets, sample_subsets: choose pairs, as for `decompose`.
-        edges, bins, method: bin the values as `discretize` does, for "mmi".
-        discrete: take the values as symbols, whatever their number.
-        surrogates: "episode" reads one unit of a pair from another episode, so a time course that episodes
-            share counts as chance. It is the default from ten episodes, or if fewer show such a course.
-            "shift" moves one unit in time within each episode, so episodes' means count as chance.
-        n_surrogates: by default 200, or 50 from 100,000 pairs. No p-value of a mean is below
-            1 / (1 + n_surrogates); those of single pairs reach far lower.
-        interval: a confidence level such as 0.95, to get intervals.
-        seed: fixes everything random.
-        device: as for `decompose`.
+    Parameters
+    ----------
+    states
+        (steps, units) real values or symbols, in time order.
+    lag
+        How many steps lie between past and future.
+    measure
+        "mmi" counts symbols, and bins real values as `analyze` does. "gaussian" is the Gaussian copula, in
+        which ties share their mean rank. "plain_gaussian" takes the values without ranking them, as phyid
+        and omegaid do. The default is "mmi" if there is text or a category, if all columns have few values,
+        or if you choose bins, and otherwise "gaussian".
+    episodes
+        An episode or trial id for each row. Steps are never paired across episodes.
+    subsets, sample_subsets
+        The pairs of unit numbers to take, or how many to draw at random. By default all pairs.
+    edges, bins, method
+        Bin the values as `discretize` does, for "mmi".
+    discrete
+        Take the values as symbols, whatever their number.
+    surrogates
+        "episode" reads one unit of a pair from another episode of like length, step for step, so a time
+        course that episodes share counts as chance. It is the default from ten episodes, or if fewer show
+        such a course. "shift" moves one unit in time within each episode, so episodes' means count as
+        chance. It is the default otherwise, and where one episode dwarfs the rest.
+    n_surrogates
+        By default 200, or 50 from 100,000 pairs. The p-value of a mean is at least 1 / (1 + n_surrogates).
+    interval, seed, device
+        As for `analyze`.
 
-    Returns:
+    Returns
+    -------
+    Dynamics
         An `AtomEstimate` of each atom's mean over the pairs, and each pair's and unit's values.
 
-    Raises:
-        TooFewSamplesError: if most transitions of a pair of symbols are seen only once.
+    Raises
+    ------
+    TooFewSamplesError
+        If most transitions of a pair of symbols are seen only once.
 
+    Notes
+    -----
+    A surrogate reorders one unit's transitions (a step with its successor) and uses each once, so what the
+    unit tells about its own future stays exactly as it is. By default, ten or more episodes that resemble
+    their neighbours are exchanged in their order, so that each unit's own drift counts as chance too.
+
+    An excess must pass two tests, and gets the larger p-value. It must be rare among the surrogates, and it
+    must clear its own standard error, which comes from halves of the sample, because coupling makes an excess
+    noisy. Single pairs are judged against the standardised surrogates of all pairs, so their p-values reach
+    far below 1 / n_surrogates. The halves also extrapolate the bias of `value`.
+
+    Examples
+    --------
     >>> import numpy as np
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 1000))
     >>> dynamics = analyze_dynamics(np.column_stack((x, np.roll(x, 1) + noise)))
@@ -110,7 +139,7 @@ def analyze_dynamics(
     past = transitions.values[np.bincount(pairs.ravel(), minlength=values.shape[1]) > 0, 0].T
     uncoupling = choose_uncoupling(surrogates, past, transitions.episodes, np.random.default_rng(seed))
     memory = memories(past, np.zeros(len(past), np.int64), transitions.episodes)[1]
-    description = f"{len(transitions.lengths):,} episode(s); by chance, {uncoupling.description}"
+    description = f"{count_of(len(transitions.lengths), 'episode')}; by chance, {uncoupling.description}"
     series = as_episodes(None, len(past)) if uncoupling.drift else transitions.episodes
     rows = Rows(len(past), description, series, memory, memory)
     plan = make_plan(measure, uncoupling, n_surrogates, rows, is_large, seed)
@@ -128,7 +157,6 @@ def analyze_dynamics(
         corrected,
         plugin,
         excess,
-        found.evidence,
         n_samples=rows.n_samples,
         lag=lag,
         binning=binning,
@@ -136,6 +164,7 @@ def analyze_dynamics(
         surrogates=uncoupling.name,
         n_surrogates=n_surrogates,
         confidence=confidence,
+        _evidence=found.evidence,
     )
 
 
@@ -149,15 +178,13 @@ def _prepare(
             holds_symbols(column, FEW_VALUES) for block in blocks for column in block.T
         )
         measure = SYMBOLS if discrete or are_labels or not binning.are_default else COPULA
-    if check_measure(measure) != SYMBOLS:
-        if discrete or not binning.are_default:
-            raise InputError(
-                f"The measure {measure!r} takes real values; drop discrete and the binning options."
-            )
+    is_gaussian = check_measure(measure) != SYMBOLS
+    refuse_unused_binning(discrete or is_gaussian, binning)
+    if is_gaussian:
+        if discrete:
+            raise InputError(f"The measure {measure!r} takes real values; drop discrete=True.")
         description = "Gaussian copula" if measure == COPULA else "Gaussian, values as given"
         return measure, as_numbers(states, "states"), f"states: {description}"
-    if discrete and not binning.are_default:
-        raise InputError("Nothing is binned with discrete=True; drop the binning options.")
     # A pair's transition has four variables.
     binned = as_given(blocks, "states") if discrete else bin_sources(blocks, binning, 4, 1)
     return measure, binned.symbols.codes, f"states: {binned.description}"

@@ -5,12 +5,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infoatoms.information.inference.bias import SMOOTH_GAIN, TIE_GAIN, Halves, halve
+from infoatoms.information.inference.bias import (
+    MINIMUM_GAIN,
+    SMOOTH_GAIN,
+    TIE_BIAS,
+    TIE_GAIN,
+    Halves,
+    extrapolation_doubt,
+    halve,
+)
 from infoatoms.information.inference.dependence import N_BLOCKS, Rows
 from infoatoms.information.inference.dynamics.pairs import N_LEVELS, PairEvidence, Standard
 from infoatoms.information.inference.dynamics.result import AtomEstimate
 from infoatoms.information.inference.dynamics.surrogates import Uncoupling
-from infoatoms.information.inference.significance import Bracket, agreeing, surrogate_p_value
+from infoatoms.information.inference.significance import (
+    Bracket,
+    agreeing,
+    chance_band,
+    rare_event_error,
+    rejects,
+    surrogate_p_value,
+)
 from infoatoms.information.measures.integrated import ATOMS, atoms_of, without_rounding
 from infoatoms.information.measures.transitions import SYMBOLS, Tile, Transitions
 from infoatoms.progress import step, steps
@@ -19,8 +34,6 @@ from infoatoms.progress import step, steps
 _ATOMS, _EXCESS, _INFORMATION = slice(16), slice(16, 32), slice(32, 41)
 _WIDENING_PER_MEMORY = 10
 _ROUNDING = 1e-9  # bits, which nearly singular covariances can lose
-_MINIMUM_GAIN = (SMOOTH_GAIN + TIE_GAIN) / 2  # the least of two values has both kinds of bias
-_TIE_BIAS = np.sqrt(2 / np.pi)  # in standard errors: the mean size of a normal error
 
 
 class Plan(NamedTuple):
@@ -152,7 +165,7 @@ def _correct(
     whole, change = halves.whole.T, halves.step.T
     smooth = atoms_of((whole[_INFORMATION] + change[_INFORMATION]).reshape(3, 3, -1)) - whole[_ATOMS]
     ties = change[_ATOMS] - smooth
-    corrected = without_rounding(whole[_ATOMS] + smooth_gain * smooth + _MINIMUM_GAIN * ties)
+    corrected = without_rounding(whole[_ATOMS] + smooth_gain * smooth + MINIMUM_GAIN * ties)
     return corrected, Means(
         plugin=plugin.mean(axis=1),
         value=corrected.mean(axis=1),
@@ -187,10 +200,7 @@ def estimate(means: Means, plan: Plan, confidence: float | None) -> AtomEstimate
     chance = without_rounding(means.surrogates)
     excess = float(without_rounding(means.plugin - chance.mean()))
     low, high = _excess_bounds(np.array(excess), means.excess_step, plan.seam_loss * means.spread)
-    beyond, bracket = (
-        Bracket(float(low), float(high), means.excess_differences),
-        _bracket(means, plan.smooth_gain),
-    )
+    beyond = Bracket(float(low), float(high), means.excess_differences)
     centre = np.append(chance, means.plugin).mean()
     p_value = max(
         surrogate_p_value(abs(means.plugin - centre), np.abs(chance - centre)),
@@ -200,20 +210,20 @@ def estimate(means: Means, plan: Plan, confidence: float | None) -> AtomEstimate
     )
     interval = excess_interval = None
     if confidence is not None:
-        n_independent, level = plan.rows.n_samples / plan.rows.memory, round(1 - confidence, 12)
-        interval = bracket.interval(np.log2(n_independent) / n_independent, confidence)
-        excess_interval = agreeing(beyond.interval(_ROUNDING, confidence), p_value <= level, excess < 0)
-    band = np.quantile(chance, [0.025, 0.975]).tolist()
+        unseen = rare_event_error(plan.rows.n_samples / plan.rows.memory)
+        interval = _bracket(means, plan.smooth_gain).interval(unseen, confidence)
+        is_significant = rejects(p_value, confidence)
+        excess_interval = agreeing(beyond.interval(_ROUNDING, confidence), is_significant, excess < 0)
     values = float(means.value), float(means.plugin), float(chance.mean())
-    return AtomEstimate(*values, p_value, (band[0], band[1]), interval, beyond, excess, excess_interval)
+    return AtomEstimate(*values, p_value, chance_band(chance), interval, beyond, excess, excess_interval)
 
 
 def _bracket(means: Means, smooth_gain: float) -> Bracket:
-    """Each correction may be too large by half, or as much too small as it would be for a tie."""
+    """The values that the doubts about each correction leave open."""
     low = high = float(means.value)
-    for change, gain in ((means.smooth, smooth_gain), (means.ties, _MINIMUM_GAIN)):
-        doubts = -gain * change / 2, (TIE_GAIN - gain) * change
-        low, high = low + float(min(doubts)), high + float(max(doubts))
+    for change, gain in ((means.smooth, smooth_gain), (means.ties, MINIMUM_GAIN)):
+        below, above = extrapolation_doubt(float(change), gain)
+        low, high = low + below, high + above
     # Tied values that happen to look unequal show hardly a step, but for its sign.
-    tie = float(_TIE_BIAS * means.noise * np.sign(without_rounding(means.ties)))
+    tie = float(TIE_BIAS * means.noise * np.sign(without_rounding(means.ties)))
     return Bracket(low + min(tie, 0), high + max(tie, 0), means.differences)

@@ -53,30 +53,60 @@ def analyze_interactions(
     measure any dependence. It corrects the bias of a finite sample, and tests whether each quantity is zero.
     Rows that resemble their neighbours are taken as a time series.
 
-    Args:
-        variables: (samples, variables) real values or symbols.
-        order: how many variables a subset has; None for all of them.
-        measure: "gaussian" takes any numbers under the Gaussian copula. By default real values are taken so,
-            and text, categories and numbers with few values are counted.
-        subsets, sample_subsets, device: as for `decompose`.
-        edges, bins, method: bin the values as `discretize` does, and count them. Unlike the copula, that sees
-            dependence which is not monotonic.
-        discrete: take the values as symbols, whatever their number.
-        episodes: an episode or trial id for each row of a time series; rows of one episode are in time order.
-        surrogates: how each variable is reordered, by itself, to find chance. "permutation" also declares the
-            rows independent. "episode" (the default for several), "shift" (for one) and "circular" declare
-            them a series.
-        n_surrogates: how many to draw. No p-value of a mean is below 1 / (1 + n_surrogates); those of single
-            subsets reach far lower.
-        interval: a confidence level such as 0.95, to get intervals.
-        seed: fixes everything random.
+    Parameters
+    ----------
+    variables
+        (samples, variables) real values or symbols.
+    order
+        How many variables a subset has; None for all of them.
+    measure
+        "gaussian" takes any numbers under the Gaussian copula, in which ties share their mean rank. By
+        default the copula is used if there is no text and most columns are real. Otherwise symbols are
+        counted, and any real columns are binned.
+    subsets, sample_subsets
+        As for `analyze`.
+    edges, bins, method
+        Bin the values as `discretize` does, and count them. Unlike the copula, that sees dependence which
+        is not monotonic.
+    discrete
+        Take the values as symbols, whatever their number.
+    episodes
+        An episode or trial id for each row of a time series. The rows of one episode are in time order.
+    surrogates
+        How each variable is reordered, by itself, to find chance. "permutation" also declares the rows
+        independent. "episode" (the default for several), "shift" (for one) and "circular" declare them a
+        series, in which each variable keeps its own dynamics.
+    n_surrogates, interval, seed, device
+        As for `analyze`.
 
-    Returns:
+    Returns
+    -------
+    Interactions
         An `Estimate` of each quantity's mean over the subsets, and each subset's and variable's values.
 
-    Raises:
-        TooFewSamplesError: if most samples show a joint state that no other sample shows.
+    Raises
+    ------
+    TooFewSamplesError
+        If most samples show a joint state that no other sample shows.
 
+    Notes
+    -----
+    The quantities are those of Rosas et al. (2019). A constant adds nothing to them. Duplicates would share
+    infinitely many bits under the copula, so their subsets get the noise of one stray sample.
+
+    The copula's bias is known exactly, and counts use the entropy estimator of `analyze`. What is left in a
+    series or in thin tables is taken from the surrogates.
+
+    The three unsigned quantities share one test, of the total correlation against its surrogates. For all
+    subsets of untied, independent rows, these are drawn in closed form. The O-information must also stand
+    clear of zero by the noise of half-samples. Of many subsets, ten for each variable show that noise.
+
+    Single subsets are tested when `significant` first asks. Each is scored against 60 or more surrogates, and
+    the score is ranked among those of all subsets' surrogates, so p-values reach far below 1 / n_surrogates.
+    The O-information also needs Student's test on up to 64 blocks of rows.
+
+    Examples
+    --------
     >>> import numpy as np
     >>> x = np.random.default_rng(0).normal(size=(2000, 6))
     >>> x[:, 5] += x[:, 0] + x[:, 1]

@@ -8,7 +8,14 @@ import numpy as np
 from infoatoms.information.inference.bias import SMOOTH_GAIN, TIE_GAIN, Halves, halve
 from infoatoms.information.inference.estimates import Estimate
 from infoatoms.information.inference.interactions.independence import Chance, Independence, Sampled
-from infoatoms.information.inference.significance import Bracket, agreeing, surrogate_p_value
+from infoatoms.information.inference.significance import (
+    Bracket,
+    agreeing,
+    chance_band,
+    lacks_surrogates,
+    rejects,
+    surrogate_p_value,
+)
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 from infoatoms.information.measures.interactions import O_INFORMATION, PLUGIN, UNBIASED, interaction_of
 from infoatoms.progress import step
@@ -31,21 +38,18 @@ class InteractionEvidence(NamedTuple):
     def estimate(self, quantity: str, confidence: float | None) -> Estimate:
         """The mean of one quantity. The O-information is not significant unless there is any dependence."""
         of, means = partial(interaction_of, quantity=quantity), self.plugin.mean(axis=1)
-        value, unseen = float(of(self.corrected.mean(axis=1))), self.independence.unseen_error
+        value = float(of(self.corrected.mean(axis=1)))
         bracket, surrogates = self._bracket(quantity, value), self.chance.means[0]
         of_dependence = max(surrogate_p_value(means[0], surrogates), self.independence.rows.least_p_value)
         is_signed = quantity == O_INFORMATION
-        of_sign = bracket.p_value(float(unseen(means[0])), is_signed) if is_signed else 0.0
+        of_sign = bracket.p_value(float(self.independence.unseen_error(means[0])), True) if is_signed else 0.0
         p_value, interval = float(max(of_dependence, of_sign)), None
         if confidence is not None:
-            interval, level = bracket.interval(bracket.unseen, confidence), round(1 - confidence, 12)
-            # Too few surrogates reject nothing at this level, whatever the data.
-            if not of_sign <= level < of_dependence == 1 / (1 + len(surrogates)):
-                interval = agreeing(interval, p_value <= level, is_signed and value < 0)
-        low, high = np.quantile(of(self.chance.means), [0.025, 0.975]).tolist()
-        return Estimate(
-            value, float(of(means)), float(of(self.chance.level)), p_value, (low, high), interval, bracket
-        )
+            interval = bracket.interval(bracket.unseen, confidence)
+            if not lacks_surrogates(of_dependence, of_sign, len(surrogates), confidence):
+                interval = agreeing(interval, rejects(p_value, confidence), is_signed and value < 0)
+        values = value, float(of(means)), float(of(self.chance.level))
+        return Estimate(*values, p_value, chance_band(of(self.chance.means)), interval, bracket)
 
     def _bracket(self, quantity: str, value: float) -> Bracket:
         """The bias may be what the surrogates show, within half, or what the halves show, or more."""

@@ -1,5 +1,6 @@
 """What groups of variables show by chance, when each keeps its own dynamics and none depends on another."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from math import comb
@@ -12,7 +13,8 @@ from infoatoms.information.data.sparsity import lists_every_case
 from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.inference.dependence import FEWEST_BLOCKS, Rows, find_rows
 from infoatoms.information.inference.multiplicity import gamma_scores
-from infoatoms.information.inference.noticing import is_series
+from infoatoms.information.inference.series_detection import is_series
+from infoatoms.information.inference.significance import rare_event_error
 from infoatoms.information.inference.surrogates import Surrogates, choose_surrogates
 from infoatoms.information.measures.interactions import (
     PLUGIN,
@@ -27,6 +29,7 @@ SURROGATES = ("permutation", "episode", "shift", "circular")
 _SUSPECTS = 3  # by each sign of time
 _FULL_SURROGATES = 10
 _POOLED_SURROGATES = 60
+_NEW_ORDERS = 16  # for each surrogate
 _SUBSETS_PER_CHUNK = 200_000
 _SCORE_STEP, _HIGHEST_SCORE = 0.01, 200
 
@@ -131,8 +134,9 @@ class Independence:
         is_sampled = len(sampled.numbers) < len(self.subsets)
         n_full = min(_FULL_SURROGATES, self.n_surrogates) if is_sampled else self.n_surrogates
         first, means, few = np.zeros_like(observed), [], self.subsets[sampled.numbers]
+        surrogates = self._surrogates(rng)
         for number in steps(range(self.n_surrogates), self.n_surrogates):
-            dependence = self._surrogate(rng).dependence()(self.subsets if number < n_full else few)
+            dependence = next(surrogates).dependence()(self.subsets if number < n_full else few)
             if number < n_full:
                 first += dependence / n_full
                 dependence = dependence[..., sampled.numbers]
@@ -153,7 +157,7 @@ class Independence:
         """
         is_smooth = isinstance(self.variables, GaussianVariables) and self.variables.are_untied
         n_events = max(self.rows.n_samples / (1 if is_smooth else self.rows.memory), FEWEST_BLOCKS)
-        return np.log2(n_events) / n_events * np.clip(total_correlation, 0, 1)
+        return rare_event_error(n_events) * np.clip(total_correlation, 0, 1)
 
     def p_values(self, rng: np.random.Generator) -> np.ndarray:
         """Of each subset's total correlation, which is zero just when its members are independent.
@@ -181,12 +185,9 @@ class Independence:
 
     def _scores(self, subsets: np.ndarray, n_draws: int, rng: np.random.Generator) -> tuple[np.ndarray, Any]:
         """The data's scores, and a histogram of those that each surrogate has among the others."""
-        draws = np.array(
-            [
-                self._surrogate(rng).dependence()(subsets)[PLUGIN, 0].copy()
-                for _ in steps(range(n_draws), n_draws)
-            ]
-        )
+        draws, surrogates = np.empty((n_draws, len(subsets))), self._surrogates(rng)
+        for draw in steps(draws, n_draws):
+            draw[:] = next(surrogates).dependence()(subsets)[PLUGIN, 0]
         sums, squares = draws.sum(axis=0), np.einsum("ds,ds->s", draws, draws)
         least_scale = 1 / (self.rows.n_samples * np.log(2))  # that of the G test among independent rows
 
@@ -205,13 +206,21 @@ class Independence:
     def _draws(self) -> Surrogates:
         return choose_surrogates(self.kind, 1, self.rows, np.arange(self.rows.n_samples), None)
 
-    def _surrogate(self, rng: np.random.Generator) -> Variables:
-        """Each variable is reordered by itself, as `analyze` reorders a target."""
-        values = self.variables.values
-        if self.rows.episodes is None:
-            return self.variables.holding(rng.permuted(values, axis=1))
-        draw = self._draws().draw
-        return self.variables.holding(np.array([row[draw(rng)] for row in values]))
+    def _surrogates(self, rng: np.random.Generator) -> Iterator[Variables]:
+        """Each variable is reordered by itself, as `analyze` reorders a target. Each overwrites the last.
+
+        Drawing an order costs far more than applying it. So of many orders only a few are new each time, and
+        all go to the variables at random: within a surrogate they are as independent as if all were new.
+        """
+        values, draw = self.variables.values, self._draws().draw
+        orders, reordered = [draw(rng) for _ in values], np.empty(values.shape, values.dtype)
+        while True:
+            for row, order, out in zip(values, orders, reordered, strict=True):
+                row.take(order, out=out, mode="wrap")  # the default mode would copy through a buffer
+            yield self.variables.holding(reordered)
+            orders = orders[_NEW_ORDERS:] + [draw(rng) for _ in orders[:_NEW_ORDERS]]
+            if len(orders) > _NEW_ORDERS:
+                rng.shuffle(orders)
 
 
 def _among_pool(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -1,12 +1,13 @@
 """The result of `analyze_interactions`, and the tests of its subsets."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from infoatoms.information.data.subsets import named_subsets
+from infoatoms.information.data.subsets import mean_per_unit, named_subsets
+from infoatoms.information.display import count_of_subsets
 from infoatoms.information.inference.bias import halve
 from infoatoms.information.inference.estimates import Estimate, Estimates
 from infoatoms.information.inference.interactions.independence import Independence
@@ -26,10 +27,35 @@ _MAYBE_DEPENDENT = 0.1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Interactions(Estimates):
-    """Estimates of the four quantities of dependence, as means over the subsets, and how they were made.
+    """The result of `analyze_interactions`: estimates of the four quantities, and how they were made.
 
-    `subsets` is (subsets, order) variable numbers, and `names` names the variables if the input did.
-    `binning` and `rows` say how the values were taken, and whether the rows were taken as a time series.
+    Attributes
+    ----------
+    o_information, s_information, total_correlation, dual_total_correlation
+        An `Estimate` of each quantity's mean over the subsets.
+    subsets
+        (subsets, order) variable numbers.
+    names
+        The variables' names, if the input had any.
+    n_variables, n_samples
+        The numbers of columns and of rows.
+    binning, rows
+        In words, how the values were taken, and whether the rows were taken as a time series.
+    surrogates, n_surrogates
+        The kind of surrogates, and their number.
+    confidence
+        The level of the intervals, or None if there are none.
+    seed
+        What fixes the tests of single subsets.
+
+    Examples
+    --------
+    >>> from infoatoms import analyze_interactions
+    >>> x = np.random.default_rng(0).normal(size=(2000, 4))
+    >>> x[:, 3] += x[:, 0] + x[:, 1]
+    >>> result = analyze_interactions(x)
+    >>> result.subsets[result.per_subset("o_information").argmin()].tolist()
+    [0, 1, 3]
     """
 
     o_information: Estimate
@@ -46,24 +72,47 @@ class Interactions(Estimates):
     n_surrogates: int
     confidence: float | None
     seed: int
-    _corrected: np.ndarray = field(kw_only=True)
-    _plugin: np.ndarray = field(kw_only=True)
-    _independence: Independence = field(kw_only=True)
+    _corrected: np.ndarray
+    _plugin: np.ndarray
+    _independence: Independence
 
     @property
     def estimates(self) -> dict[str, Estimate]:
         return {quantity: getattr(self, quantity) for quantity in INTERACTIONS}
 
     def per_subset(self, quantity: str = O_INFORMATION, *, plugin: bool = False) -> np.ndarray:
-        """A quantity for each row of `subsets`, in bits: bias-corrected, or else the `plugin` value."""
+        """A quantity for each row of `subsets`.
+
+        Parameters
+        ----------
+        quantity
+            "o_information", "s_information", "total_correlation" or "dual_total_correlation".
+        plugin
+            Give the values without bias correction.
+
+        Returns
+        -------
+        numpy.ndarray
+            (subsets,) bits.
+        """
         return interaction_of(self._plugin if plugin else self._corrected, quantity)
 
     def per_unit(self, quantity: str = O_INFORMATION, *, plugin: bool = False) -> np.ndarray:
-        """For each variable, a quantity's mean over the subsets that hold it; NaN if none does."""
-        members, values = self.subsets.ravel(), self.per_subset(quantity, plugin=plugin)
-        counts = np.bincount(members, minlength=self.n_variables)
-        totals = np.bincount(members, values.repeat(self.subsets.shape[1]), self.n_variables)
-        return totals / np.where(counts, counts, np.nan)
+        """For each variable, a quantity's mean over the subsets that hold it.
+
+        Parameters
+        ----------
+        quantity
+            "o_information", "s_information", "total_correlation" or "dual_total_correlation".
+        plugin
+            Give the values without bias correction.
+
+        Returns
+        -------
+        numpy.ndarray
+            (variables,) bits; NaN for a variable that no subset holds.
+        """
+        return mean_per_unit(self.subsets, self.per_subset(quantity, plugin=plugin), self.n_variables)
 
     def subsets_frame(self) -> "pd.DataFrame":
         """A row per subset: its `sources` as a tuple, and each corrected quantity."""
@@ -73,10 +122,9 @@ class Interactions(Estimates):
         return pd.DataFrame({"sources": named_subsets(self.subsets, self.names)} | values)
 
     def _heading(self) -> list[str]:
-        n_subsets, order = self.subsets.shape
         interval = "" if self.confidence is None else f", {100 * self.confidence:g}% interval"
         return [
-            f"mean of {n_subsets:,} subset(s) of {order} variables, in bits, {self.n_samples:,} samples, "
+            f"{count_of_subsets(self.subsets, 'variables')}, in bits, {self.n_samples:,} samples, "
             f"{self.n_surrogates:,} {self.surrogates} surrogates{interval}",
             f"variables: {self.binning}; rows: {self.rows}",
         ]

@@ -1,6 +1,7 @@
 """When in a trial the units tell about a target."""
 
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ from infoatoms.information.measures.catalogue import Measure, check_measures, is
 from infoatoms.information.measures.decomposition import QUANTITIES
 from infoatoms.progress import progress, steps
 
-_TIMES_NOTICED = 16
+_TIMES_SEARCHED_FOR_DRIFT = 16
 
 
 @on_device
@@ -59,23 +60,49 @@ def analyze_over_time(
     seed: int = 0,
     device: Any = None,
 ) -> TimeCourse:
-    """`analyze` at each time, with the trials as samples, and p-values that allow for the number of times.
+    """Run `analyze` at each time, with the trials as samples, and correct the p-values across times.
 
-    Args:
-        trials: (trial, unit, time) values. An xarray or MNE's `Epochs` keeps its names and times.
-        target: a row for each trial, or (trial, column, time) if it changes within one. It may name a
-            coordinate of the xarray or a column of the `Epochs`' metadata, as `given` and `episodes` may.
-        times: a label for each time, such as seconds.
-        correction: "maximum" tests each time against the greatest score that chance gives at any.
-            "cluster" finds weaker effects that last, but does not say exactly when they begin and end.
-        episodes: a session or block id for each trial, if trials of one session resemble each other.
-        interval: a confidence level, which holds for each time by itself.
+    Parameters
+    ----------
+    trials
+        (trial, unit, time) values. An xarray keeps its names and times, and its dimensions may be in any
+        order if they have the usual names ("trial", "unit" or "roi", "time"). MNE's `Epochs` keeps its names
+        and times too, less its bad, stimulus, EOG and ECG channels.
+    target
+        A row for each trial, or (trial, column, time) if it changes within one. It may name a coordinate of
+        the xarray or a column of the metadata of the `Epochs`, as `given` and `episodes` may.
+    order, measure
+        As for `analyze`.
+    times
+        A label for each time, such as seconds.
+    correction
+        "maximum" tests each time against the greatest score that chance gives at any. "cluster" tests each
+        run of high scores against the heaviest by chance. It finds weaker effects that last, but does not
+        say exactly when they begin and end.
+    given
+        A possible confound, with a row for each trial.
+    groups, subsets, sample_subsets, edges, bins, method, target_edges, target_bins, discrete
+        As for `analyze`.
+    episodes
+        A session or block id for each trial, if trials of one session resemble each other.
+    surrogates, n_surrogates
+        As for `analyze`. Each surrogate reorders the trials in the same way at all times.
+    interval
+        A confidence level, which holds for each time by itself.
+    seed, device
+        As for `analyze`.
 
-    The other options are those of `analyze`.
+    Returns
+    -------
+    TimeCourse
+        The analysis at each time, and the corrected p-values.
 
-    Returns:
-        A `TimeCourse`, whose `to_frame()` has the columns time, quantity, value and p_value.
+    Notes
+    -----
+    A time is also significant if one subset stands out among those of all times, at a twentieth of the level.
 
+    Examples
+    --------
     >>> trials = np.random.default_rng(0).integers(2, size=(300, 2, 5))
     >>> course = analyze_over_time(trials, trials[:, 0, 3] ^ trials[:, 1, 3])
     >>> course.significant("synergy")["time"].tolist()
@@ -101,9 +128,8 @@ def analyze_over_time(
         sources = how.read_sources(as_matrix(values[:, :, time], f"trials at time {times[time]}"))
         return how.sample(sources, targets[time], selection, condition)
 
-    overall = _over_all_times(
-        [sample_at(time) for time in range(0, len(times), -(-len(times) // _TIMES_NOTICED))]
-    )
+    stride = ceil(len(times) / _TIMES_SEARCHED_FOR_DRIFT)
+    overall = _over_all_times([sample_at(time) for time in range(0, len(times), stride)])
     rows, results, course = rows_of(overall, episodes, surrogates), [], []
     with progress("analyze_over_time"):
         for time in steps(range(len(times)), len(times)):
@@ -135,5 +161,5 @@ def _target_at_each_time(target: Any, n_trials: int, n_times: int) -> list[list[
 
 
 def _over_all_times(samples: list[Sample]) -> Sample:
-    """For noticing drift from trial to trial, which shows best in each unit's mean over time."""
+    """For detecting drift from trial to trial, which shows best in each unit's mean over time."""
     return replace(samples[len(samples) // 2], sources=np.mean([each.sources for each in samples], axis=0))

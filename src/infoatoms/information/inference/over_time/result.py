@@ -8,6 +8,7 @@ import numpy as np
 
 from infoatoms.information.display import Tabular
 from infoatoms.information.inference.analysis import Analysis
+from infoatoms.information.inference.estimates import frame_of
 from infoatoms.information.inference.multiplicity import check_level
 
 if TYPE_CHECKING:
@@ -19,7 +20,27 @@ _LEVEL = 0.05
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TimeCourse(Tabular):
-    """The `Analysis` at each of the `times`, and each quantity's p-values, corrected across them."""
+    """The result of `analyze_over_time`.
+
+    Attributes
+    ----------
+    times
+        (times,) labels.
+    analyses
+        The `Analysis` at each time, whose own p-values do not allow for the other times.
+    p_values
+        For each quantity's name, its (times,) p-values, corrected across time.
+    correction
+        "maximum" or "cluster".
+
+    Examples
+    --------
+    >>> from infoatoms import analyze_over_time
+    >>> trials = np.random.default_rng(0).integers(2, size=(300, 2, 3))
+    >>> course = analyze_over_time(trials, trials[:, 0, 1], times=[0.0, 0.1, 0.2], n_surrogates=39)
+    >>> course.significant("unique")["time"].tolist()
+    [0.1]
+    """
 
     times: np.ndarray
     analyses: list[Analysis]
@@ -37,14 +58,40 @@ class TimeCourse(Tabular):
         return {name: self._course(name).drop(columns="quantity").to_dict("list") for name in self.p_values}
 
     def significant(self, quantity: str, level: float = _LEVEL) -> "pd.DataFrame":
-        """The times at which a quantity is significant, with its value and corrected p-value."""
+        """List the times at which a quantity is significant.
+
+        Parameters
+        ----------
+        quantity
+            Such as "synergy".
+        level
+            The chance of a false discovery at any time.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each such `time`, with the `value` in bits and the corrected `p_value`.
+        """
         rows = self._course(quantity)
         return rows.loc[rows["p_value"] <= check_level(level), ["time", "value", "p_value"]]
 
     def plot(
         self, axes: Any = None, quantities: Sequence[str] = ("synergy", "redundancy", "unique")
     ) -> "Figure":
-        """Each quantity over time, with a dot wherever it is significant."""
+        """Draw quantities over time, with a dot wherever one is significant.
+
+        Parameters
+        ----------
+        axes
+            Matplotlib axes to draw on. By default there is a new figure.
+        quantities
+            The names of those to draw.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that holds the axes.
+        """
         from infoatoms.drawing import COLOURS, legend_above, make_panels, title_of
 
         figure, (ax,) = make_panels(axes, 1, (6.0, 3.6))
@@ -61,13 +108,9 @@ class TimeCourse(Tabular):
         return figure
 
     def _course(self, quantity: str) -> "pd.DataFrame":
-        import pandas as pd
-
-        rows = pd.DataFrame([analysis[quantity].to_dict() for analysis in self.analyses])
-        if "interval" in rows:
-            rows[["low", "high"]] = rows.pop("interval").tolist()
-        rows.insert(0, "time", self.times)
-        rows.insert(1, "quantity", quantity)
+        rows = frame_of(
+            (analysis[quantity] for analysis in self.analyses), time=self.times, quantity=quantity
+        )
         return rows.assign(p_value=self.p_values[quantity])
 
     def _heading(self) -> list[str]:

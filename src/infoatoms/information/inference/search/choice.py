@@ -15,7 +15,9 @@ from infoatoms.information.data.subsets import Selection
 from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.data.tables import require_same_length
 from infoatoms.information.inference.dependence import Rows, find_rows
+from infoatoms.information.inference.inputs import refuse_unused_binning
 from infoatoms.information.inference.interactions.independence import rows_without_target
+from infoatoms.information.inference.samples import ordered_classes
 from infoatoms.information.inference.search.annealing import Found, Objective, best_group
 from infoatoms.information.inference.search.holdout import split_rows
 from infoatoms.information.inference.search.objectives import COUNTED, of_copula, of_counts, of_interactions
@@ -71,10 +73,7 @@ class Request:
                 f"search takes the measure 'imin', 'mmi' or 'gaussian', not {self.measure!r}. For another, "
                 "pass the group's held_out rows to analyze()."
             )
-        if (self.discrete or self.measure == GAUSSIAN) and not self.target_binning.are_default:
-            raise InputError(
-                "Nothing is binned with discrete=True or the measure 'gaussian'; drop the binning options."
-            )
+        refuse_unused_binning(self.discrete or self.measure == GAUSSIAN, self.target_binning)
 
     def choose(self, rng: np.random.Generator) -> Choice:
         return self._without_target(rng) if self.target is None else self._with_target(self.target, rng)
@@ -96,8 +95,7 @@ class Request:
         )
         effects = as_given(target, "target") if self.discrete else bin_target(target, options)
         states, n_states = effects.symbols.joint()
-        # A single column keeps the order of its bins, which shows a slow quantity better.
-        classes = effects.symbols.codes[:, 0].astype(np.int64) if len(effects.symbols.sizes) == 1 else states
+        classes = ordered_classes(effects.symbols, states)
         values = (
             normal_scores(side_by_side(self.sources)).T if is_real else self._symbols(self.sources, 1).codes
         )

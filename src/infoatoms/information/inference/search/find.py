@@ -55,26 +55,49 @@ def search(
 ) -> Group:
     """Find the most synergistic or redundant group of `size` sources, and test it on rows it did not see.
 
-    Half the rows serve the search, which tries all groups of the largest size that it can afford, grows the
-    best greedily, and anneals them. The other half gives the value and the p-value, so the choice among so
-    many groups inflates neither. A time series is split by whole episodes or long stretches.
+    Half the rows serve the search. The other half gives the value and the p-value, so the choice among so
+    many groups inflates neither.
 
-    Args:
-        sources: (samples, variables) real values or symbols.
-        target: labels or values, with a row for each sample. Without one, groups go by their O-information.
-        size: how many sources the group has.
-        by: "synergy" (what only the whole group tells, or the lowest O-information) or "redundancy" (what
-            every member tells, or the highest).
-        measure: "imin", "mmi" (both with a target only) or "gaussian". By default symbols are counted. Real
-            values are taken under the copula, and with a target also in bins, whichever finds more.
-        edges, bins, method, target_edges, target_bins, discrete: as for `analyze`.
-        episodes, surrogates, n_surrogates, interval: as for `analyze_interactions`.
-        seed: fixes the split and the search.
-        device: as for `decompose`.
+    Parameters
+    ----------
+    sources
+        (samples, variables) real values or symbols, with at least 48 samples and up to 8,192 variables.
+    target
+        Labels or values, with a row for each sample. Without one, groups go by their O-information.
+    size
+        How many sources the group has: up to 64, and at least 2 with a target or 3 without.
+    by
+        "synergy" (what only the whole group tells, or the lowest O-information) or "redundancy" (what every
+        member tells, or the highest).
+    measure
+        "imin", "mmi" (both with a target only) or "gaussian". By default symbols are counted, and real
+        values are taken under the copula. With a target, real values, and counts too many for a table, are
+        searched in both ways, and the better group is judged.
+    edges, bins, method, target_edges, target_bins, discrete
+        As for `analyze`.
+    episodes, surrogates, n_surrogates, interval
+        As for `analyze_interactions`.
+    seed
+        Fixes the split and the search.
+    device
+        As for `analyze`.
 
-    Returns:
+    Returns
+    -------
+    Group
         The group's `sources`, with their held-out `value` in bits, `p_value` and `interval`.
 
+    Notes
+    -----
+    Both halves get about the same classes. A time series is split by whole episodes, or by long stretches
+    with a gap between them.
+
+    The search tries every group of the largest size that has up to 1.4 million (200,000 under the copula), on
+    as few as 500 rows. It grows the best by one member or by another group, anneals them, and ends with the
+    best single swaps. Redundancy about a target shows in each member, and needs no such scan.
+
+    Examples
+    --------
     >>> import numpy as np
     >>> x = np.random.default_rng(0).normal(size=(1000, 30))
     >>> group = search(x[:, 1:], x[:, 0] + x[:, 5:9].sum(axis=1), size=4, measure="gaussian")

@@ -14,15 +14,35 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Group(Estimates):
-    """The group that `search` found, and what the held-out rows say of it.
+    """The result of `search`: the group that it found, and what the held-out rows say of it.
 
-    Attributes:
-        sources: its members' column numbers, or their names if the input had any.
-        columns: their column numbers.
-        quantity: what `value`, `p_value` and `interval` are of: "synergy", "redundancy" or "o_information".
-        analysis: the result of `analyze` or `analyze_interactions` for the group, on the held-out rows.
-        held_out: the numbers of those rows.
-        scanned: up to this size, every group was tried.
+    Attributes
+    ----------
+    sources
+        Its members' column numbers, or their names if the input had any.
+    columns
+        Their column numbers.
+    by
+        What was sought: "synergy" or "redundancy".
+    quantity
+        What `value`, `p_value` and `interval` are of: "synergy", "redundancy" or "o_information".
+    analysis
+        The result of `analyze` or `analyze_interactions` for the group, on the held-out rows.
+    held_out
+        The numbers of those rows.
+    n_sources
+        The number of sources among which it was found.
+    scanned
+        Up to this size, every group was tried.
+
+    Examples
+    --------
+    >>> from infoatoms import search
+    >>> x = np.random.default_rng(0).normal(size=(2000, 10))
+    >>> x[:, 7] += x[:, 1] + x[:, 4]
+    >>> group = search(x, size=3)
+    >>> group.sources, group.quantity, len(group.held_out)
+    ((1, 4, 7), 'o_information', 1000)
     """
 
     sources: tuple[Any, ...]

@@ -1,4 +1,4 @@
-"""Noticing that rows are a time series, and not independent or merely sorted."""
+"""Whether rows are a time series, and not independent or merely sorted."""
 
 import numpy as np
 
