@@ -59,7 +59,12 @@ def test_a_silent_recurrent_unit_reaches_neither_later_steps_nor_the_final_state
 
 @pytest.mark.parametrize(
     ("units", "message"),
-    [({"fc1": [5]}, "has 5 units"), ({"fc1": [0.5]}, "whole numbers"), ({"unused": [0]}, "never ran")],
+    [
+        ({"fc1": [5]}, "has 5 units"),
+        ({"fc1": [0.5]}, "whole numbers"),
+        ({"unused": [0]}, "never ran"),
+        ({"un*": [0]}, "never ran"),
+    ],
 )
 def test_a_lesion_that_cannot_act_is_refused(units, message):
     model = shared_relu()

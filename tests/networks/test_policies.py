@@ -1,3 +1,5 @@
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
@@ -57,8 +59,10 @@ def test_a_normalised_model_sees_normalised_observations():
     np.testing.assert_allclose(recording["features_extractor"], 5, atol=0.06)
 
 
-def test_a_seed_repeats_the_play():
-    model = PPO("MlpPolicy", "CartPole-v1", **small())
+@pytest.mark.parametrize("algorithm", [PPO, partial(DQN, buffer_size=10)])
+def test_a_seed_repeats_the_play(algorithm):
+    model = algorithm("MlpPolicy", "CartPole-v1", **small())
+    model.exploration_rate = 0.5
     first, again, other = (record_episodes(model, "CartPole-v1", n_steps=60, seed=s) for s in (1, 1, 2))
     assert first == again != other
 

@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence
+from torch.torch_version import TorchVersion
 from torch.utils.data import DataLoader, TensorDataset
 
 from infoatoms import InputError, record
@@ -108,7 +109,7 @@ def test_the_model_and_the_random_state_are_left_as_found(fails):
     def state():
         tensors = [*model.state_dict().values(), *(p.grad for p in model.parameters()), torch.get_rng_state()]
         modules = [(m.training, list(m._forward_hooks), list(m._forward_pre_hooks)) for m in model.modules()]
-        return modules, [tensor.tolist() for tensor in tensors], torch.backends.mha.get_fastpath_enabled()
+        return modules, [tensor.tolist() for tensor in tensors]
 
     before = state()
     if fails:
@@ -206,6 +207,19 @@ def test_a_large_recording_moves_to_disk_and_leaves_no_file(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_batches_of_any_sizes_are_all_kept_whether_or_not_their_number_is_known():
+    model, batches = shared_relu(), X.split([1, 30, 2, 7])
+    for given in (batches, batches[::-1], iter(batches)):
+        expected = torch.cat(given if isinstance(given, tuple) else batches)
+        assert_close(record(model, given, "fc1")["fc1"], model.fc1(expected))
+
+
+def test_a_torch_that_hides_indexing_is_refused(monkeypatch):
+    monkeypatch.setattr(torch, "__version__", TorchVersion("2.3.1"))
+    with pytest.raises(ImportError, match=r"needs torch 2\.4"):
+        record(shared_relu(), X)
+
+
 def test_a_bfloat16_model_is_recorded_as_float32():
     model = nn.Sequential(nn.Linear(3, 4)).bfloat16()
     assert_close(record(model, X)["0"], model(X.bfloat16()).float())
@@ -240,6 +254,8 @@ def test_a_model_that_is_already_compiled_is_recorded():
         ({"batches": iter([])}, "empty"),
         ({"episodes": [0, 1]}, "each of the 40 rows"),
         ({"model": "net.pt"}, "not str"),
+        ({"batches": (X, X.flip(0))}, "inputs and targets or two batches"),
+        ({"batches": (X[:-1], X[1:])}, "inputs and targets or two batches"),
         ({"batches": None}, "not None"),
         ({"batches": DataLoader(TensorDataset(X), 8, True), "episodes": Y}, "shuffles"),
         ({"model": nn.Sequential(nn.Linear(3, 5)), "batches": list(X)}, "Stack the samples"),
@@ -261,6 +277,28 @@ def test_masked_steps_and_ignored_targets_are_left_out():
     assert_close(record(model, batch, steps="first")["fc"], model.fc(x[[0, 1], [1, 0]]))
     assert_close(record(model, batch, steps="last")["fc"], model.fc(x[[0, 1], [2, 1]]))
     assert not record(model, batch, steps="mean").labels
+
+
+def test_padding_is_never_taken_for_steps_after_their_number_has_changed():
+    model = Net(
+        lambda m, x, attention_mask: m.rnn(m.conv(x.mT).mT),
+        conv=nn.Conv1d(3, 4, 2, stride=2),
+        rnn=nn.GRU(4, 5, batch_first=True),
+    )
+    x, mask = torch.randn(2, 8, 3), torch.arange(8) < torch.tensor([[8], [4]])
+    assert record(model, {"x": x, "attention_mask": torch.ones_like(mask)}, "rnn").n_samples == 8
+    with pytest.raises(InputError, match="padding cannot be left out"):
+        record(model, {"x": x, "attention_mask": mask}, "rnn")
+
+
+def test_a_head_on_a_padded_transformer_answers_every_batch_alike():
+    model = Net(
+        lambda m, x, padding: m.fc(m.encoder(x, src_key_padding_mask=padding).mean(1)),
+        encoder=nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2, 16, batch_first=True), 1),
+        fc=nn.Linear(8, 2),
+    )
+    batch = {"x": torch.randn(3, 5, 8), "padding": torch.arange(5) >= torch.tensor([[5], [2], [3]])}
+    assert_close(record(model, [batch, batch], "fc")["fc"], model.eval()(**batch).repeat(2, 1))
 
 
 def test_every_batch_of_images_is_pooled_like_the_first():

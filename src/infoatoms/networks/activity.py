@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import torch
 
+from infoatoms.errors import InputError
 from infoatoms.networks.layers import RECURRENT, Layer
 from infoatoms.networks.layout import Layout, arranged, unit_factors, unpacked
-from infoatoms.networks.steps import Steps, real_steps
+from infoatoms.networks.steps import Steps, has_lost_padding, real_steps
 from infoatoms.networks.tracing.axes import Factor, Trace, significant
 
 POOLS: dict[str, Callable[..., torch.Tensor]] = {"mean": torch.mean, "max": torch.amax}
@@ -36,7 +37,7 @@ class Activity:
         return not (self.steps and other.steps and self.steps.are_apart_from(other.steps.axes))
 
     def per_sequence(self, how: str) -> torch.Tensor:
-        """Or `"max"`, for the positions of a channel."""
+        """(samples, units). `how` is one of `STEP_CHOICES` or, for the positions of a channel, of `POOLS`."""
         if not self.has_steps:
             return self.values
         if how == "auto":
@@ -83,10 +84,15 @@ def laid_out(
     if not step_dims:
         return Activity(values[:, 0], layer)
     dim = significant(tuple(factors[place][1] for place in others))
-    steps = Steps(dim, is_flat=tensor.ndim == 2, lead=others[-1] < samples[-1])
+    steps = Steps(dim, is_flat=tensor.ndim == 2, come_first=others[-1] < samples[-1])
     activity = Activity(values, layer, steps, real_steps(steps, values, layout))
     if len(step_dims) > 1 or (units and factors[units[-1]][0] < max(step_dims)):
         return Activity(activity.per_sequence(pool), layer)
+    if has_lost_padding(steps, layout):
+        raise InputError(
+            f"The batch has padding, but layer {layer.name!r} has another number of steps than its mask, so "
+            "the padding cannot be left out. Pass batches of equally long sequences, or choose another layer."
+        )
     is_two_way = bool(units) and factors[units[-1]][1] in layout.ledger.two_way
     activity.is_backward = _backward_units(layer, dim[0], values.shape[-1], is_two_way)
     return activity

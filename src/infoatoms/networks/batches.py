@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +28,9 @@ class Slices:
     length: int
     batch_size: int
 
+    def __len__(self) -> int:
+        return -(-self.length // self.batch_size)
+
     def __iter__(self) -> Iterator[Any]:
         for start in range(0, self.length, self.batch_size):
             yield _cut(self.data, slice(start, start + self.batch_size))
@@ -50,6 +54,14 @@ def as_batches(data: Any, model: nn.Module, batch_size: int) -> Iterable[Any]:
     if length > batch_size:
         return Slices(data, length, batch_size)
     return [data] if length else []
+
+
+def expected_count(batches: Iterable[Any]) -> int:
+    """How many batches there are, or 0 if that is not known."""
+    try:
+        return operator.length_hint(batches)
+    except NotImplementedError:  # from a stream's `__len__`
+        return 0
 
 
 def as_episodes(observations: Any, episodes: Any) -> Iterator[Any]:
@@ -90,11 +102,30 @@ def _inputs_and_targets(data: Any) -> tuple[Any, Any] | None:
     first, second = pair = _as_array_if_table(data[0]), _as_array_if_table(data[1], np.ScalarType)
     if not all(isinstance(part, ARRAYS) for part in pair):
         return None
-    widths_differ = first.ndim == 2 and "float" in str(first.dtype) and first.shape[1:] != second.shape[1:]
-    is_unlike_pair = (
-        isinstance(data, tuple) and len(data) == 2 and (widths_differ or first.dtype != second.dtype)
-    )
-    return pair if first.ndim != second.ndim or is_unlike_pair else None
+    if first.ndim != second.ndim:
+        return pair
+    if not isinstance(data, tuple) or len(data) > 2:
+        return None
+    is_table = first.ndim == 2 and "float" in str(first.dtype)
+    if first.dtype != second.dtype or (is_table and first.shape[1:] != second.shape[1:]):
+        return pair
+    if first.shape[:2] == second.shape[:2] and not _are_split_from_one(first, second):
+        raise InputError(
+            f"Two arrays of one type, with the shapes {tuple(first.shape)} and {tuple(second.shape)}, may be "
+            "inputs and targets or two batches. Pass `[(x, y)]` or a TensorDataset for the first, and "
+            "`[one, other]` for the second."
+        )
+    return None
+
+
+def _are_split_from_one(first: Any, second: Any) -> bool:
+    """Whether the second goes on where the first ends, as the tensors from `split` and `chunk` do."""
+    if not isinstance(first, torch.Tensor) or first._base is None or first._base is not second._base:
+        return False
+    gap = second.storage_offset() - first.storage_offset()
+    axes = list(zip(first.shape, first.stride(), strict=True))
+    is_next_step = any(size > 1 and gap == stride for size, stride in axes)  # as in x[:-1] and x[1:]
+    return not is_next_step and any(gap == size * stride for size, stride in axes)
 
 
 def _cut(data: Any, rows: slice) -> Any:

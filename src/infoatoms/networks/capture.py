@@ -16,6 +16,7 @@ from infoatoms.networks.activity import POOLS, Activity, laid_out
 from infoatoms.networks.heads import count_heads, require_unmixed
 from infoatoms.networks.layers import Layer
 from infoatoms.networks.layout import Layout
+from infoatoms.networks.running import widened
 from infoatoms.networks.steps import note_attention_mask, watch_attention_masks
 from infoatoms.networks.taps import main_tensor, tap
 from infoatoms.networks.tracing.axes import Trace, new_trace, size_of, stacked_dim
@@ -128,8 +129,7 @@ class Capture:
 
     def _condensed(self, layer: Layer, tensor: torch.Tensor, trace: Trace) -> tuple[torch.Tensor, Trace]:
         """What must be kept until the pass ends, when all that it shows about the axes is known."""
-        if tensor.is_floating_point() and tensor.element_size() < 4:
-            tensor = tensor.float()
+        tensor = widened(tensor)
         if layer.part == "heads":
             require_unmixed(layer.module, layer.name, trace)
             tensor = tensor.unflatten(-1, (count_heads(layer.module, layer.name), -1)).norm(dim=-1)
@@ -208,7 +208,9 @@ class Capture:
         if any(_is_unrolled(layer, calls) for layer, calls in self._calls.items()):
             return False
         traces = [trace for calls in self._calls.values() for _, trace in calls]
-        if not self._is_flat or self.layout.ledger.picks_by_value:
+        ledger = self.layout.ledger
+        # Untraced, torch's transformers take a fused path, which skips hooks and zeroes the padding.
+        if not self._is_flat or ledger.picks_by_value or ledger.has_sequence_layer:
             return False
         return all(
             trace is not None
@@ -249,7 +251,7 @@ def _not_at_each_token(name: str) -> InputError:
 
 def _is_unrolled(layer: Layer, calls: list[Call]) -> bool:
     """The calls of a recurrent cell are steps."""
-    if not isinstance(layer.module, nn.RNNCellBase) or layer.call is not None or len(calls) < 2:
+    if len(calls) < 2 or layer.call is not None or not isinstance(layer.module, nn.RNNCellBase):
         return False
     return len({tensor.shape for tensor, _ in calls}) == 1
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from infoatoms.information import QUANTITIES
 from infoatoms.information.display import Tabular
+from infoatoms.optional import require
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,7 +18,28 @@ RANDOM, MATCHED = "random", "random, matched to "  # the second is followed by a
 
 
 class LesionCurves(Tabular, pd.DataFrame):
-    """A data frame with a row per point of each curve. It shows as its `summary`."""
+    """The result of `lesion_curves`: a data frame with a row per point, which shows as its `summary`.
+
+    Parameters
+    ----------
+    data, index, columns, dtype, copy
+        As for `pandas.DataFrame`.
+
+    Notes
+    -----
+    The columns are `ranking`, the curve's name; `repeat`, which numbers the random orders; `n_silenced` and
+    `fraction`; `performance`; and the silenced `units`. For a glob or a list of layers, those are a mapping
+    as `silenced` takes.
+
+    Examples
+    --------
+    >>> import torch
+    >>> import infoatoms as ia
+    >>> model, x = torch.nn.Sequential(torch.nn.ReLU()), torch.eye(2)
+    >>> curves = ia.lesion_curves(model, x, "0", lambda model: model(x).sum(), by=[1, 0], n_random=0)
+    >>> curves["units"].tolist(), curves["performance"].tolist()
+    ([[], [1], [1, 0]], [2.0, 1.0, 0.0])
+    """
 
     def to_frame(self) -> pd.DataFrame:
         """The rows as a plain data frame."""
@@ -35,7 +57,19 @@ class LesionCurves(Tabular, pd.DataFrame):
         return self.summary().reset_index()
 
     def plot(self, axes: Any = None) -> Figure:
-        """Each ranking against the mean and range of the random orders, on your `axes` if you give one."""
+        """Draw each ranking against the mean and range of the random orders.
+
+        Parameters
+        ----------
+        axes
+            Matplotlib axes to draw on. By default, those of a new figure.
+
+        Returns
+        -------
+        Figure
+            The figure that holds the axes.
+        """
+        require("Plotting", "matplotlib")
         from matplotlib.ticker import PercentFormatter
 
         from infoatoms.drawing import COLOURS, as_text, make_panels, title_of

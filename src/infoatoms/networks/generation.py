@@ -139,7 +139,7 @@ class Generation:
         runs = self._runs
         names = self._capture.names_in_all([step for run in runs for step in run.steps])
         is_real = _by_sequence([run.is_real() for run in runs])
-        steps = Steps(new_dim(is_real.shape[1]), is_flat=False, lead=False)
+        steps = Steps(new_dim(is_real.shape[1]), is_flat=False, come_first=False)
         activities = {}
         for name in names:
             layer = runs[0].steps[0][name].layer

@@ -41,37 +41,55 @@ def lesion_curves(
 
     Parameters
     ----------
-    data, target, options
-        Batches or a `Recording`, as for `profile_layers`. They show which units are live, meaning that they
-        vary, and rank the units by a quantity. Only that needs a target.
+    model
+        A `torch.nn.Module`, or a Stable-Baselines3 algorithm or policy.
+    data, target
+        Batches or a `Recording`, and a target, as for `profile_layers`. The data show which units are live,
+        meaning that they vary. Only a ranking by a quantity needs a target.
     layer
         A name, a glob or a list of them. The units of all these layers share one ranking.
     evaluate
         A function of the model that returns its performance. It runs in evaluation mode without gradients,
         from the same state of torch's random numbers each time.
     by
-        Quantities of `analyze`, for which a unit's score is its bias-corrected mean over its pairs. Or your
-        own ranking: a pandas Series of scores by unit, a float array with a score for each unit, or a list
-        of units in order. Or a mapping from curves' names to any of these. A unit is `"fc1_3"`,
-        `("fc1", 3)` or its number with the layers side by side. A curve ends where its ranking does.
+        What to silence first:
+
+        - A quantity of `analyze`, or a list of them. A unit's score is its bias-corrected mean over its
+          pairs, which run across the layers.
+        - A float array with a score for each unit, or a pandas Series of scores by unit. NaN comes last.
+        - A list of units in order, or an array of whole numbers. The curve ends where the list does.
+        - A mapping from the curves' names to any of these.
+
+        A unit is `"fc1_3"`, `("fc1", 3)`, or its number when the layers stand side by side, in the order
+        that you name them and a glob's in the model's.
     n_random
-        How many random orders to compare with. They take the live units first.
+        How many random orders to compare with.
     match_layers
         Give each ranking its own random orders, which take as many units from each layer as it does.
     counts
         The numbers of units to silence. By default, every tenth of the units.
+    seed
+        Fixes the random orders and the analysis.
+    **options
+        Those of `record` and of `analyze`.
 
     Returns
     -------
     LesionCurves
-        A data frame with a row per point: `ranking`, `repeat`, `n_silenced`, `fraction`, `performance` and
-        the silenced `units`, which for a glob or a list of layers are a mapping as `silenced` takes.
+        A data frame with a row per point of each curve.
+
+    Notes
+    -----
+    Dead units come last in the random orders and in rankings by a quantity, so a ranking gains nothing by
+    avoiding them. Where `profile_layers` would sample the pairs, each unit is ranked on equally many of its
+    own, at least 128, with a warning.
 
     Examples
     --------
     >>> import torch
+    >>> import infoatoms as ia
     >>> model, x = torch.nn.Sequential(torch.nn.ReLU()), torch.diag(torch.tensor([1.0, 2.0, 4.0]))
-    >>> curves = lesion_curves(model, x, "0", lambda model: model(x).sum(), by={"mine": [2, 0, 1]})
+    >>> curves = ia.lesion_curves(model, x, "0", lambda model: model(x).sum(), by={"mine": [2, 0, 1]})
     >>> curves.summary()["mine"].tolist()
     [7.0, 3.0, 2.0, 0.0]
     """

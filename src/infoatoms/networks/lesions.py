@@ -17,7 +17,7 @@ from infoatoms.networks.heads import count_heads, require_unmixed
 from infoatoms.networks.layers import Layer, find_layers
 from infoatoms.networks.layout import unit_factors
 from infoatoms.networks.running import as_module, to_numpy
-from infoatoms.networks.taps import hooks_honoured, tap
+from infoatoms.networks.taps import running_eagerly, tap
 from infoatoms.networks.tracing.axes import Trace
 from infoatoms.networks.tracing.ledger import Ledger
 from infoatoms.networks.tracing.tracer import Tracer
@@ -28,29 +28,54 @@ from infoatoms.recordings.names import listed
 def silenced(
     model: Any, units: Mapping[str, ArrayLike], *, unit_axis: Mapping[str, int] | None = None
 ) -> Iterator[None]:
-    """Within the block, these units of these layers put out zero.
+    """Make some units of a model put out zero, for the length of a `with` block.
 
-    Layers are named as for `record`, and units are the columns of its arrays: neurons, channels or heads.
-    A module that runs several times loses the units at every call, unless one is named (`"relu#2"`).
+    A recurrent unit is also cut off from its layer's next step and from the final state.
+
+    Parameters
+    ----------
+    model
+        A `torch.nn.Module`, or a Stable-Baselines3 algorithm or policy.
+    units
+        The numbers of the units, by layer. Layers are named as for `record`, and units are the columns of its
+        arrays: neurons, channels or heads. A module that runs several times loses the units at every call,
+        unless one is named (`"relu#2"`).
+    unit_axis
+        As for `record`.
+
+    Yields
+    ------
+    None
+        The model is whole again when the block ends.
+
+    Raises
+    ------
+    InputError
+        If a layer has no such unit, or never ran within the block.
 
     Examples
     --------
-    >>> model = nn.Sequential(nn.Identity())
-    >>> with silenced(model, {"0": [0, 2]}):
+    >>> import torch
+    >>> import infoatoms as ia
+    >>> model = torch.nn.Sequential(torch.nn.Identity())
+    >>> with ia.silenced(model, {"0": [0, 2]}):
     ...     model(torch.ones(1, 3))
     tensor([[0., 1., 0.]])
     """
     module = as_module(model)
-    with hooks_honoured(module), ExitStack() as stack:
+    with running_eagerly(module), ExitStack() as stack:
         ledger = Ledger(keeps_notes=False)
         stack.enter_context(
             module.register_forward_pre_hook(lambda _, *inputs: ledger.add_inputs(inputs), with_kwargs=True)
         )
-        lesions = [
-            _Lesion(layer, _as_indices(name, chosen), ledger, (unit_axis or {}).get(layer.name), stack)
+        by_name = {
+            name: [
+                _Lesion(layer, _as_indices(name, chosen), ledger, (unit_axis or {}).get(layer.name), stack)
+                for layer in find_layers(module, name)
+            ]
             for name, chosen in units.items()
-            for layer in find_layers(module, name)
-        ]
+        }
+        lesions = [lesion for matches in by_name.values() for lesion in matches]
         tracer = Tracer(ledger)
 
         def stop_tracing_heads(*_: Any) -> None:
@@ -61,7 +86,7 @@ def silenced(
             yield
     for lesion in lesions:
         lesion.confirm_units()
-    if idle := [lesion.layer.name for lesion in lesions if lesion.layer.named and not lesion.has_acted]:
+    if idle := [name for name, matches in by_name.items() if not any(one.has_acted for one in matches)]:
         raise InputError(f"{listed(idle)} never ran, so nothing was silenced. Choose a layer that is used.")
 
 
@@ -90,7 +115,8 @@ class _Lesion:
 
     def _enter(self, *_: Any) -> None:
         """A forward pass starts with the outermost module called, which need not be the model."""
-        self._calls *= self._depth > 0
+        if self._depth == 0:
+            self._calls = 0
         self._depth += 1
 
     def _leave(self, *_: Any) -> None:

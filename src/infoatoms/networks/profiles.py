@@ -30,7 +30,24 @@ RECORD_OPTIONS = frozenset(inspect.signature(record).parameters)
 
 
 class Profile(Mapping[str, Analysis]):
-    """Each layer's `Analysis`, in order. It prints as a table."""
+    """The result of `profile_layers`: a mapping from each layer's name to its `Analysis`.
+
+    It prints as a table, with a row per layer in the order recorded.
+
+    Parameters
+    ----------
+    analyses
+        The result of `analyze` for each layer.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import infoatoms as ia
+    >>> bits = np.random.default_rng(0).integers(2, size=(2000, 2))
+    >>> profile = ia.profile_layers(ia.Recording({"inputs": bits}), target=bits[:, 0] ^ bits[:, 1])
+    >>> list(profile), len(profile.to_frame())
+    (['inputs'], 4)
+    """
 
     def __init__(self, analyses: Mapping[str, Analysis]) -> None:
         self._analyses = dict(analyses)
@@ -45,10 +62,11 @@ class Profile(Mapping[str, Analysis]):
         return len(self._analyses)
 
     def to_dict(self) -> dict[str, Any]:
+        """Each layer's `Analysis.to_dict`, by the layer's name."""
         return {layer: analysis.to_dict() for layer, analysis in self.items()}
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per layer and quantity, with the middle 95% of the surrogates as `chance_low` to `_high`."""
+        """A row per layer and quantity. `chance_low` and `chance_high` bound 95% of the surrogates."""
         return pd.DataFrame(
             {"layer": layer, "quantity": quantity, **estimate}
             | dict(zip(("chance_low", "chance_high"), getattr(analysis, quantity).chance_band, strict=True))
@@ -74,17 +92,25 @@ class Profile(Mapping[str, Analysis]):
             for layer, analysis in self.items()
         ]
         first = next(iter(self.values()))
+        kinds = " or ".join(dict.fromkeys(analysis.surrogates for analysis in self.values()))
         title = (
             f"{first.measure}, bias-corrected bits, mean over subsets of units; "
-            f"{first.n_samples:,} samples, {first.n_surrogates} surrogates ({first.surrogates})"
+            f"{first.n_samples:,} samples, {first.n_surrogates} surrogates ({kinds})"
         )
         return title, pd.DataFrame(rows)
 
 
+def _n_possible_subsets(analysis: Analysis) -> int:
+    return comb(analysis.plugin.n_sources, analysis.plugin.subsets.shape[1])
+
+
+def _is_sampled(analysis: Analysis) -> bool:
+    return len(analysis.plugin.subsets) < _n_possible_subsets(analysis)
+
+
 def _coverage(analysis: Analysis) -> str:
-    taken, order = analysis.plugin.subsets.shape
-    total = comb(analysis.plugin.n_sources, order)
-    return f"{taken:,}" if taken >= total else f"{taken:,} of {total:,}"
+    taken = f"{len(analysis.plugin.subsets):,}"
+    return f"{taken} of {_n_possible_subsets(analysis):,}" if _is_sampled(analysis) else taken
 
 
 def profile_layers(
@@ -95,25 +121,43 @@ def profile_layers(
     target: Any = None,
     **options: Any,
 ) -> Profile:
-    """Record a model and `analyze` what the units of each layer tell about a target.
+    """Record a model, and `analyze` what the units of each layer tell about a target.
 
     Parameters
     ----------
     model, batches, layers
-        As for `record`. Or give a `Recording` alone.
+        As for `record`. Or give a `Recording` as the model, and no batches.
     target
         An array with a row per sample, or the name (or glob) of a recorded label or layer. By default the
         targets in the batches, a policy's greedy action or the generated token.
-    options
-        Those of `record` and of `analyze`. All pairs of a layer's units are taken where that is affordable,
-        which is up to about 1,000 units. Beyond, a seeded sample is, with a warning. `sample_subsets` sets
-        its size; None takes all.
+    **options
+        Those of `record` and of `analyze`.
+
+    Returns
+    -------
+    Profile
+        Each layer's `Analysis`, in bits. A layer of one unit is left out.
+
+    Notes
+    -----
+    All pairs of a layer's units are taken up to about 1,300 units on 2,000 samples, or 770 on 20,000. More
+    surrogates, triples and `measure="gaussian"` lower that, and `broja`, `ccs` and `sx` get 1,000 subsets. A
+    wider layer is averaged over a seeded sample of them, with a warning. `sample_subsets` sets the size of
+    the sample, and None takes all.
+
+    An array given as `target` or `episodes` is matched to the rows by position, so a loader's order is
+    checked. The indices that it draws must rise, and its `collate_fn` must not move samples. A stream has no
+    indices, so it must start the same way twice, and its own labels must not be the target in another order.
+    A list of batches, or a generator without labels, is taken in the order given.
 
     Examples
     --------
-    >>> bits = np.random.default_rng(0).integers(2, size=(2000, 2))
-    >>> recording = Recording({"inputs": bits}, labels={"target": bits[:, 0] ^ bits[:, 1]})
-    >>> round(profile_layers(recording)["inputs"].synergy.value, 1)
+    >>> import torch
+    >>> import infoatoms as ia
+    >>> bits = torch.tensor([[0, 0], [0, 1], [1, 0], [1, 1]]).repeat(500, 1)
+    >>> model = torch.nn.Sequential(torch.nn.ReLU())
+    >>> profile = ia.profile_layers(model, (bits.float(), bits[:, 0] ^ bits[:, 1]))
+    >>> print(f"{profile['0'].synergy.value:.1f}")
     1.0
     """
     recording, options = recorded(model, batches, layers, target, options)
@@ -127,7 +171,7 @@ def profile_layers(
     is_chosen = options.get("subsets") is not None or "sample_subsets" in options
     limit = {} if is_chosen else {"sample_subsets": affordable_subsets(recording.n_samples, options)}
     profile = Profile({name: analyze_layer(recording, name, values, options | limit) for name in names})
-    sampled = [f"{name} ({_coverage(one)})" for name, one in profile.items() if " of " in _coverage(one)]
+    sampled = [f"{name} ({_coverage(one)})" for name, one in profile.items() if _is_sampled(one)]
     if sampled and not is_chosen:
         warnings.warn(
             f"Only a sample of the subsets of units was affordable in {', '.join(sampled)}. Means are "

@@ -54,7 +54,7 @@ class Units:
         elif by is None or isinstance(by, str):
             named = {by: by} if by else {}
         elif isinstance(by, tuple | list) and all(
-            isinstance(one, str) and not self._names(one) for one in by
+            isinstance(one, str) and not self._is_unit(one) for one in by
         ):
             named = {quantity: quantity for quantity in by}
         else:
@@ -66,7 +66,7 @@ class Units:
     def _is_by_layer(self, ranking: Mapping[Any, Any]) -> bool:
         return len(self.layers) > 1 and set(ranking) == set(self.layers)
 
-    def _names(self, text: str) -> bool:
+    def _is_unit(self, text: str) -> bool:
         return text.rpartition("_")[0] in self.layers
 
     def order(self, name: str, ranking: Any) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import torch
 from infoatoms.errors import InputError
 from infoatoms.networks.recorder import record
 from infoatoms.networks.running import as_module, evaluating
+from infoatoms.optional import require
 from infoatoms.recordings import Recording
 
 
@@ -23,12 +26,38 @@ def record_episodes(
     deterministic: bool = False,
     seed: int = 0,
 ) -> Recording:
-    """Let a Stable-Baselines3 model play `n_steps` in a Gymnasium environment, an id of one, or a `VecEnv`.
+    """Let a Stable-Baselines3 model play, and record its layers at each observation.
 
-    A row holds the layers' response to an observation, and as the label `action` the greedy action for that
-    same observation. Rows are grouped by episode. The environment is reset, so pass a spare one.
-    `seed` fixes the environment and the sampled actions, but not the exploration of a DQN.
+    Parameters
+    ----------
+    model
+        A Stable-Baselines3 algorithm or policy. Its `VecNormalize`, if it has one, is applied.
+    env
+        A Gymnasium environment, the id of one, or a `VecEnv`. It is reset, so pass a spare one.
+    layers
+        As for `record`. By default, those that choose the action.
+    n_steps
+        The steps to play in all, rounded up to a multiple of the number of parallel environments.
+    deterministic
+        Play the greedy actions, rather than sample or explore.
+    seed
+        Fixes the environment and the actions played.
+
+    Returns
+    -------
+    Recording
+        A row per step, grouped by episode. The label `action` is the greedy action for that row's
+        observation, whichever was played. A recurrent policy's memory starts empty in each episode.
+
+    Examples
+    --------
+    >>> from stable_baselines3 import PPO
+    >>> import infoatoms as ia
+    >>> agent = PPO("MlpPolicy", "CartPole-v1", seed=0)
+    >>> ia.record_episodes(agent, "CartPole-v1", n_steps=50)["mlp_extractor.policy_net.1"].shape
+    (50, 64)
     """
+    require("record_episodes", "stable_baselines3")
     import gymnasium
     from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, unwrap_vec_normalize
 
@@ -43,7 +72,7 @@ def record_episodes(
     normalizer = model.get_vec_normalize_env() if hasattr(model, "get_vec_normalize_env") else None
     needs_normalizing = normalizer is not None and unwrap_vec_normalize(envs) is None
     observations, starts = [], [np.ones(envs.num_envs, dtype=bool)]
-    with evaluating(as_module(model)):
+    with evaluating(as_module(model)), _seeded_exploration(model, seed):
         torch.manual_seed(seed)
         envs.seed(seed)
         seen, memory = envs.reset(), None
@@ -53,6 +82,20 @@ def record_episodes(
             seen, _, ended, _ = envs.step(actions)
             starts.append(ended)
     return record_rollout(model, observations, starts[:-1], layers)
+
+
+@contextmanager
+def _seeded_exploration(model: Any, seed: int) -> Iterator[None]:
+    """A DQN explores with NumPy's global generator and its action space's. Both come back as they were."""
+    state, space = np.random.get_state(), model.action_space  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    model.action_space = copy.deepcopy(space)
+    model.action_space.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
+        model.action_space = space
 
 
 def record_rollout(

@@ -25,9 +25,14 @@ class Rows:
     """A recording in the making."""
 
     def __init__(
-        self, capture: Capture, steps: str, max_memory: int, directory: str | PathLike[str] | None
+        self,
+        capture: Capture,
+        steps: str,
+        expected_batches: int,
+        max_memory: int,
+        directory: str | PathLike[str] | None,
     ) -> None:
-        self._capture, self._steps = capture, steps
+        self._capture, self._steps, self._expected_batches = capture, steps, expected_batches
         self._max_memory, self._directory = max_memory, directory
         self._stores: dict[str, RowStore] = {}
         self._labels: list[dict[str, np.ndarray]] = []
@@ -123,12 +128,15 @@ class Rows:
             elif len(values) == len(real) and not labels_the_outputs_steps(values, self._capture.layout):
                 columns[name] = values.repeat(self._lengths[-1], axis=0)
         arrays = {name: to_numpy(activity.values) for name, activity in activities.items()}
-        return {
-            name: v.reshape(-1, v.shape[2]) if real.all() else v[real] for name, v in arrays.items()
-        }, columns
+        if real.all():  # then nothing need be copied
+            return {name: values.reshape(-1, values.shape[2]) for name, values in arrays.items()}, columns
+        return {name: values[real] for name, values in arrays.items()}, columns
 
     def _store(self, arrays: dict[str, np.ndarray]) -> None:
-        self._stores = self._stores or {name: RowStore(values) for name, values in arrays.items()}
+        if not self._stores:
+            batch_bytes = max(1, sum(values.nbytes for values in arrays.values()))
+            n_batches = int(np.clip(self._max_memory / batch_bytes, 0, self._expected_batches))
+            self._stores = {name: RowStore(values, n_batches) for name, values in arrays.items()}
         before = {name: store.width for name, store in self._stores.items()}
         if before != (now := {name: values.shape[1] for name, values in arrays.items()}):
             raise InputError(

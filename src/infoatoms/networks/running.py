@@ -65,13 +65,13 @@ class Runner:
         self._dtype = next(precisions, torch.get_default_dtype())
 
     def moved(self, value: Any) -> Any:
-        value = np.asarray(value) if hasattr(value, "to_numpy") else value
-        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-            value = torch.from_numpy(np.array(value))
         if isinstance(value, torch.Tensor):
             dtype = self._dtype if value.is_floating_point() else None
             # A copy, since a model that starts with an in-place step would change the user's data.
             return value.to(self._device, dtype, copy=True)
+        value = np.asarray(value) if hasattr(value, "to_numpy") else value
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            return self.moved(torch.from_numpy(np.array(value)))
         if isinstance(value, PackedSequence):
             return value._replace(data=self.moved(value.data)).to(self._device)  # type: ignore[arg-type]
         if isinstance(value, Mapping):
@@ -100,9 +100,14 @@ def _greedy_actions(policy: Any, inputs: Any) -> torch.Tensor:
 
 
 def to_numpy(values: Any) -> np.ndarray:
+    if isinstance(values, torch.Tensor):
+        return widened(values).numpy(force=True)
     if isinstance(values, tuple | list) and values and isinstance(values[0], torch.Tensor):
         return np.asarray([to_numpy(value) for value in values])
-    if not isinstance(values, torch.Tensor):
-        return np.asarray(values)
-    is_narrow = values.is_floating_point() and values.element_size() < 4  # NumPy has no bfloat16
-    return (values.float() if is_narrow else values).numpy(force=True)
+    return np.asarray(values)
+
+
+def widened(tensor: torch.Tensor) -> torch.Tensor:
+    """Floats of under 32 bits as `float32`, since NumPy has no bfloat16."""
+    dtype = tensor.dtype
+    return tensor.float() if dtype.is_floating_point and dtype.itemsize < 4 else tensor

@@ -27,7 +27,7 @@ class Steps(NamedTuple):
 
     dim: Dim
     is_flat: bool  # the layer held them in one dimension with the samples
-    lead: bool  # they came before the samples
+    come_first: bool  # before the samples
 
     @property
     def axes(self) -> set[Axis]:
@@ -103,6 +103,18 @@ def real_steps(steps: Steps, values: torch.Tensor, layout: Layout) -> torch.Tens
     return None if is_real.all() else is_real
 
 
+def has_lost_padding(steps: Steps, layout: Layout) -> bool:
+    """Whether these steps had padding before the model changed their number, and no mask shows it since."""
+    masks = [
+        mask
+        for mask in layout.ledger.masks
+        if any(factor.axis.root in steps.axes for factor in mask.dims[-1])
+    ]
+    if size_of(steps.dim) == 1 or any(size_of(mask.dims[-1]) == size_of(steps.dim) for mask in masks):
+        return False
+    return any(mask.is_declared and not mask.is_real.all() for mask in masks)
+
+
 def _output_steps(layout: Layout) -> set[Axis]:
     roots = (factor.axis.root for _, factor in layout.output.factors) if layout.output else ()
     return {root for root in roots if root.is_steps}
@@ -121,7 +133,7 @@ def labels_by_step(
     """The labels as (samples, steps, ...), if there is one for each of these steps."""
     n_samples, n_steps = shape
     if steps.is_flat and len(labels) == n_samples * n_steps:
-        if steps.lead:
+        if steps.come_first:
             return labels.reshape(n_steps, n_samples, *labels.shape[1:]).swapaxes(0, 1)
         return labels.reshape(n_samples, n_steps, *labels.shape[1:])
     if labels.ndim < 2 or steps.are_apart_from(_output_steps(layout)):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -67,14 +67,17 @@ def tap(layer: Layer, visit: Visit) -> torch.utils.hooks.RemovableHandle:
     return layer.module.register_forward_hook(lambda _, args, output: pass_through(output))
 
 
-@contextmanager
-def hooks_honoured(model: nn.Module) -> Iterator[None]:
-    """Turn off, for a while, the shortcuts by which torch would go round a hook."""
+def running_eagerly(model: nn.Module) -> AbstractContextManager[Any]:
+    """Within this block nothing runs compiled, since compiled code goes round hooks."""
     if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
         raise InputError("A TorchScript module takes no hooks. Pass the model from before `torch.jit`.")
-    with ExitStack() as stack:
-        stack.callback(torch.backends.mha.set_fastpath_enabled, torch.backends.mha.get_fastpath_enabled())
-        torch.backends.mha.set_fastpath_enabled(False)
-        if "torch._dynamo" in sys.modules:  # otherwise nothing is compiled, and the import is slow
-            stack.enter_context(torch.compiler.set_stance("force_eager"))
-        yield
+    if "torch._dynamo" not in sys.modules:  # nothing is compiled, and the import is slow
+        return nullcontext()
+    if hasattr(torch.compiler, "set_stance"):
+        return torch.compiler.set_stance("force_eager")
+    if any(hasattr(part, "_orig_mod") or part._compiled_call_impl for part in model.modules()):
+        raise InputError(
+            "Before torch 2.6, the compiled parts of a model take no hooks. Pass the model from before "
+            "`torch.compile`, or upgrade torch."
+        )
+    return nullcontext()

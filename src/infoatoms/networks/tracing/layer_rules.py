@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -122,7 +121,7 @@ def _mark_attended(trace: Trace) -> None:
 
 def _letters(term: str, ndim: int) -> Sequence[str]:
     """A name for each dimension. Those under an ellipsis are numbered from the right, as they broadcast."""
-    before, *after = re.split(r"\.\.\.", term)
+    before, *after = term.split("...")
     named = before + "".join(after)
     return [*before, *map(str, range(ndim - len(named), 0, -1)), *"".join(after)]
 

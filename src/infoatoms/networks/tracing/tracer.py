@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
+from infoatoms.errors import MissingPackageError
 from infoatoms.networks.tracing import layer_rules, shape_rules
 from infoatoms.networks.tracing.axes import Trace, size_of
 from infoatoms.networks.tracing.ledger import Ledger
@@ -69,6 +71,12 @@ class Tracer(TorchFunctionMode):
     """While it is entered, `ledger` learns the axes of each tensor that this thread computes."""
 
     def __init__(self, ledger: Ledger) -> None:
+        if torch.__version__ < "2.4":  # it hides `x[i]` from modes, so a model's sort would go unseen
+            raise MissingPackageError(
+                f"Hooking a model needs torch 2.4 or later, not {torch.__version__}: "
+                "run `pip install --upgrade torch`.",
+                name="torch",
+            )
         super().__init__()
         self.ledger, self.is_paused = ledger, False
 
