@@ -2,6 +2,7 @@ import pickle
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -15,6 +16,7 @@ from infoatoms.pipeline.compute import compute, failure_error
 from infoatoms.pipeline.luggage import pack_luggage, unpacked
 from infoatoms.report.figures import draw_study
 from infoatoms.report.page import write_report
+from infoatoms.studies.torch_model.attributes import Attributes
 from infoatoms.tracking.points import metric_points
 from infoatoms.tracking.studies import systems
 from tests.studies import tiny_model
@@ -142,6 +144,21 @@ def test_what_the_loop_changes_outside_the_state_dict_is_recorded_too(tmp_path, 
     paths = sorted(Workspace(tmp_path).folder(units[0], "record").glob("*.recording.parquet"))
     rows = [ia.Recording.load(path)["hidden"][0].tolist() for path in paths]
     assert rows == [[1, 1], [0.5, 3], [1, 4]]
+
+
+def test_lists_and_numpy_arrays_that_the_loop_changes_in_place_are_restored(tmp_path):
+    def build():
+        network = torch.nn.Identity()
+        network.gains, network.window, network.rates, network.mask = [1, 1], (0, 1), {"a": 0}, np.ones(2)
+        return network, Attributes(network)
+
+    (trained, saver), (fresh, loader) = build(), build()
+    trained.gains[0], trained.window, trained.rates["a"], trained.mask[1] = np.float32(2), (2, 3), 0.5, 0
+    saver.save(tmp_path / "attributes")
+    loader.load(tmp_path / "attributes")
+    assert (fresh.gains, fresh.window, fresh.rates) == ([2, 1], (2, 3), {"a": 0.5})
+    assert isinstance(fresh.mask, np.ndarray)
+    assert fresh.mask.tolist() == [1, 0]
 
 
 def test_a_new_condition_or_analysis_leaves_the_trained_units_as_they_are():

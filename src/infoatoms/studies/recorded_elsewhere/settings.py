@@ -15,13 +15,29 @@ from infoatoms.studies.recorded_elsewhere.pattern import checked_pattern, condit
 
 
 class Files(Section):
-    """With the options of `infoatoms pid` for reading them."""
+    """The `record` section of a study of `kind: recordings`.
+
+    Attributes
+    ----------
+    files
+        A pattern of paths. `{seed}` and `{step}` match whole numbers, and only the seed is required.
+        `{condition}` names the condition, and any other field becomes a column of the results, as in
+        `drop{dropout}/{seed}.csv`. A changed file redoes only its own seed and condition.
+    layers
+        Arrays or globs of columns; or those by the layer's name, as in `{v1: "v1_*"}`. For `.npz` files and a
+        saved `Recording`, the default is every matrix but the target.
+    target
+        The array or columns to predict. The results call it `target`.
+    labels
+        Further arrays or columns, which `measure.links` may name.
+    episodes, dim_order, sheet
+        As for `infoatoms pid`, whose formats are all read.
+    """
 
     files: Annotated[str, AfterValidator(checked_pattern)]
-    # Arrays or globs of columns, or those by the layer's name. None: every matrix but the target.
     layers: Annotated[list[str] | dict[str, str], Field(min_length=1)] | None = None
     target: str = "target"
-    # Further arrays or columns, for `measure.links`. While empty, they are no part of a unit's hash.
+    # While empty, they are no part of a unit's hash.
     labels: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
     episodes: str | None = None
     dim_order: str | None = None

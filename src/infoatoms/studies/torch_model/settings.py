@@ -14,28 +14,72 @@ from infoatoms.experiment.user_files import UserInputs, files_named_in
 
 
 class Training(Options):
+    """The `train` section of a torch study.
+
+    Attributes
+    ----------
+    module
+        The module with `build`, `train` and `probe`: a file beside `params.yaml`, or an installed one.
+    options
+        Any values. The functions get them as a dict, with the condition's values, `seed` and, if it is set,
+        `device`.
+    conditions
+        Lists of levels, which are crossed. Each becomes an option and a column of the results. The column
+        `condition` holds them all, as in `decay=1.0`.
+    files
+        The files or folders that training reads. A change in one trains the models again.
+    device
+        Such as `cuda`. The model is moved there, and otherwise stays where `build` put it. Your loop moves
+        its own data. Workers share the device, so lower `execution.workers` if its memory is short.
+
+    Notes
+    -----
+    A checkpoint is the model's `state_dict`, stored as `step<n>.safetensors`, and is recorded on a model that
+    is built anew. The first is always the untrained model. If the first yield has other weights, the
+    untrained ones are added at step 0, or just before a first yield at 0.
+
+    A loop may also change an attribute that a module has had since `build`, such as an annealed gain or a
+    mask. Numbers, texts, flat lists and dicts of them, and arrays that keep their shape are stored in
+    `attributes_step<n>.safetensors`. Keep any other state in buffers, including what is None after `build`.
+    """
+
     module: str = Field(pattern=r"^\w+(\.\w+)*$")
-    files: list[str] = Field(default_factory=list)  # the files or folders that training reads
+    files: list[str] = Field(default_factory=list)
     device: str | None = None
 
 
 class Probing(Section):
-    """The options of `record`."""
+    """The `record` section of a torch study.
+
+    Attributes
+    ----------
+    layers, steps, pool, unit_axis, sample_axis, batch_size, max_memory, spill_directory
+        As for `infoatoms.record`.
+    episodes
+        For time series: the number of rows in each episode, or an id for each row. With `steps: all`, each
+        sequence is an episode already.
+    forward
+        The name of a function of `(model, batch)` in your module, for other calling conventions.
+    files
+        The files or folders that only `probe` reads. A change in one records the checkpoints again.
+    """
 
     layers: str | Annotated[list[str], Field(min_length=1)] | None = None
-    episodes: Annotated[int, Field(ge=1)] | list[int] | None = None  # the rows in each, or an id for each row
+    episodes: Annotated[int, Field(ge=1)] | list[int] | None = None
     steps: Literal["auto", "all", "mean", "first", "last"] = "auto"
     pool: Literal["mean", "max"] = "mean"
     unit_axis: dict[str, int] | None = None
     sample_axis: dict[str, int] | None = None
-    forward: str | None = None  # the name of a function(model, batch) in the module
+    forward: str | None = None
     batch_size: int = Field(256, ge=1)
     max_memory: int = Field(2**30, ge=0)
     spill_directory: str | None = None
-    files: list[str] = Field(default_factory=list)  # those that only `probe` reads
+    files: list[str] = Field(default_factory=list)
 
 
 class TorchStudy(Study):
+    """A study of `kind: torch`, whose module has the functions `build`, `train` and `probe`."""
+
     steps_module: ClassVar[str | None] = "infoatoms.studies.torch_model.steps"
     revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
     template: ClassVar[Path | None] = Path(__file__).with_name("template")

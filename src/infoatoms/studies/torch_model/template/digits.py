@@ -4,10 +4,12 @@ from collections import OrderedDict
 
 import torch
 from sklearn.datasets import load_digits
+from sklearn.utils import shuffle
 from torch import nn
 
-digits = load_digits()
-images, labels = torch.tensor(digits.data / 16).float(), torch.tensor(digits.target)
+# The images are stored in runs of similar handwriting. Shuffled, both parts are random samples of them all.
+pixels, digits = shuffle(*load_digits(return_X_y=True), random_state=0)
+images, labels = torch.tensor(pixels / 16).float(), torch.tensor(digits)
 N_TRAINING = 800  # the other 997 images are the probe
 
 

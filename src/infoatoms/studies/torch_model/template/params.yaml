@@ -1,4 +1,4 @@
-# A digit classifier, with dropout and without. docs/your-own-study.md explains every key.
+# A digit classifier, with dropout and without. The guide is docs/your-own-study.md.
 
 studies:
   digits:
