@@ -15,8 +15,11 @@ import infoatoms as ia
 torch.manual_seed(0)
 pixels, digits = load_digits(return_X_y=True)
 images, digits = torch.tensor(pixels / 16, dtype=torch.float32).view(-1, 1, 8, 8), torch.tensor(digits)
-training = DataLoader(TensorDataset(images[::2], digits[::2]), batch_size=32, shuffle=True)
-held_out = (images[1::2], digits[1::2])
+# The images are stored in runs of similar handwriting, and in that order they would be taken for a series.
+# Our question is about this pool of images, so both halves are drawn from it at random.
+seen, unseen = torch.randperm(len(images)).chunk(2)
+training = DataLoader(TensorDataset(images[seen], digits[seen]), batch_size=32, shuffle=True)
+held_out = (images[unseen], digits[unseen])
 
 model = nn.Sequential(
     OrderedDict(

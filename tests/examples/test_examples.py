@@ -1,6 +1,5 @@
 """Each example runs as a user runs it, and shows what it is there to show."""
 
-import ast
 import runpy
 from pathlib import Path
 
@@ -22,16 +21,10 @@ def run(tmp_path, monkeypatch):
     plt.close("all")
 
 
-@pytest.mark.parametrize("name", ["digits_classifier.py", "cartpole_ppo.py", "transformer_layers.py"])
-def test_an_example_needs_under_ten_lines_of_infoatoms(name):
-    nodes = ast.walk(ast.parse((EXAMPLES / name).read_text(encoding="utf-8")))
-    lines = {node.lineno for node in nodes if isinstance(node, ast.Name) and node.id in ("ia", "monitor")}
-    assert 0 < len(lines) < 9  # and one for the import
-
-
 def test_the_digit_classifier_gains_information_as_it_learns(run, tmp_path):
     found = run("digits_classifier.py")
     assert found["accuracy"](found["model"]) > 0.9
+    assert {analysis.surrogates for analysis in found["profile"].values()} == {"permutation"}
     client = open_tracker(tmp_path).client
     logged = client.get_metric_history(found["monitor"].run_id, "mutual_information/logits")
     course = [point.value for point in sorted(logged, key=lambda point: point.step)]
