@@ -1,3 +1,6 @@
+import tomllib
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,9 +37,25 @@ def test_all_eighty_networks_learn_their_gate(thesis):
     assert accuracy["value"].tolist() == [1.0] * 80
 
 
-def test_nine_in_ten_points_agree_with_the_authors_figures(thesis, reference):
+def test_the_pairwise_points_agree_with_the_authors_figures(thesis):
+    published = tomllib.loads(Path(__file__).with_name("published_gates.toml").read_text())
+    points = [
+        (gate, quantity, source, dropout, mean, sem)
+        for gate, quantities in published.items()
+        for quantity, sources in quantities.items()
+        for source, values in sources.items()
+        for dropout, (mean, sem) in zip([0, 0.1, 0.3, 0.5], values, strict=True)
+    ]
+    theirs = pd.DataFrame(points, columns=["gate", "quantity", "source", "dropout", "mean", "sem"])
+    assert_nine_in_ten_agree(thesis, theirs.assign(order="2", measure="imin"))
+
+
+def test_the_points_of_every_order_and_measure_agree_with_the_authors_figures(thesis, reference):
     theirs = pd.read_csv(reference / "pid" / "figure_means.csv").query("study in ['unq', 'xor']")
-    theirs = theirs.rename(columns={"study": "gate", "source_layer": "source"})
+    assert_nine_in_ten_agree(thesis, theirs.rename(columns={"study": "gate", "source_layer": "source"}))
+
+
+def assert_nine_in_ten_agree(thesis, theirs):
     rows = final_rows(thesis)
     following = rows["source"].map({"input": "layer1", "layer1": "layer2", "layer2": "output"})
     keys = ["gate", "dropout", "source", "order", "measure", "quantity"]
