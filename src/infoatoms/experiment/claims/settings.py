@@ -308,9 +308,6 @@ class AllClaims(Section):
         return {name: claim for family in self.families.values() for name, claim in family.items()}
 
 
-Docket = AllClaims
-
-
 @cache
 def read_claims(path: Path) -> dict[str, dict[str, Claim]]:
     """The families of a claims file, and the claims of each by name."""
