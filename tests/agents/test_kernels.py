@@ -5,7 +5,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from infoatoms.agents.kernels.maths import multiply, transpose
+from infoatoms.agents.kernels import products
+from infoatoms.agents.kernels.maths import transpose
+from infoatoms.agents.kernels.products import multiply
 from infoatoms.compiled.elementary import exp, log
 from infoatoms.compiled.lanes import LANES32, LANES64
 from infoatoms.compiled.memory import aligned_zeros, at, load, padded, store
@@ -62,3 +64,20 @@ def test_products_of_any_shape_match_numpy_and_leave_padding_alone(rows, inner, 
     np.testing.assert_allclose(out[:rows], left @ right + offsets[:, None], rtol=1e-5)
     assert not out[rows:].any()
     np.testing.assert_array_equal(flipped, out.T)
+
+
+def test_the_wide_tiles_of_avx512_give_the_same_bits_on_any_processor(monkeypatch):
+    rows, inner, columns = 13, 31, 11 * LANES32  # two wide tiles, a medium one and a narrow one
+    rng = np.random.default_rng(0)
+    left, right, offsets = (
+        rng.random(shape, np.float32) for shape in [(rows, inner), (inner, columns), rows]
+    )
+    results = []
+    for has_avx512 in (lambda: False, lambda: True):
+        monkeypatch.setattr(products, "_has_avx512", numba.njit(has_avx512))
+        monkeypatch.setitem(globals(), "multiply", numba.njit(multiply.py_func))
+        out, flipped = aligned_zeros(padded(rows), columns), aligned_zeros(columns, padded(rows))
+        numba.njit(product_and_transpose.py_func)(out, left, right, offsets, flipped)
+        results.append(out)
+    np.testing.assert_allclose(results[0][:rows], left @ right + offsets[:, None], rtol=1e-5)
+    np.testing.assert_array_equal(*results)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from infoatoms.agents.kernels.compiling import part
-from infoatoms.agents.kernels.maths import activate, back_through_activation, multiply, transpose
+from infoatoms.agents.kernels.maths import activate, back_through_activation, transpose
+from infoatoms.agents.kernels.products import multiply
 from infoatoms.compiled.lanes import LANES32, fill32, total
 from infoatoms.compiled.memory import aligned_zeros, at, load, padded, store
 
@@ -87,19 +88,11 @@ def forward(network: Network, first: int, stop: int, work: Workspace) -> None:
     batch = work.activations.shape[1]
     for index in range(first, stop):
         layer = network.layers[index]
-        inputs, outputs = (
-            at(work.activations, layer.source * batch),
-            at(work.activations, layer.target * batch),
-        )
+        inputs = at(work.activations, layer.source * batch)
+        outputs = at(work.activations, layer.target * batch)
         weights, biases = at(network.parameters, layer.weights), at(network.parameters, layer.biases)
-        multiply(
-            outputs,
-            weights,
-            (layer.stride, np.int64(1)),
-            inputs,
-            (layer.outputs, layer.inputs, batch),
-            biases,
-        )
+        shape = layer.outputs, layer.inputs, batch
+        multiply(outputs, weights, (layer.stride, np.int64(1)), inputs, shape, biases)
         if layer.is_hidden:
             activate(network.activation, outputs, layer.outputs * batch)
 
@@ -124,13 +117,7 @@ def backward(network: Network, first: int, stop: int, work: Workspace) -> None:
             inputs = at(work.transposed, 0)
             transpose(at(work.activations, layer.source * batch), layer.stride, batch, inputs)
             below, weights = at(work.deltas, layer.source * batch), at(network.parameters, layer.weights)
-            multiply(
-                below,
-                weights,
-                (np.int64(1), layer.stride),
-                deltas,
-                (layer.inputs, layer.outputs, batch),
-                zeros,
-            )
+            shape = layer.inputs, layer.outputs, batch
+            multiply(below, weights, (np.int64(1), layer.stride), deltas, shape, zeros)  # weights transposed
         gradient = at(work.gradient, layer.weights)
         multiply(gradient, deltas, (batch, np.int64(1)), inputs, (layer.outputs, batch, layer.stride), zeros)

@@ -76,8 +76,8 @@ def estimate_advantages(
         advantage = 0.0
         for step in range(len(rewards) - 1, -1, -1):
             discount = 0.0 if starts[step + 1, env] else gamma
-            surprise = rewards[step, env] + discount * values[step + 1, env] - values[step, env]
-            advantage = surprise + discount * gae_lambda * advantage
+            td_error = rewards[step, env] + discount * values[step + 1, env] - values[step, env]
+            advantage = td_error + discount * gae_lambda * advantage
             out[step, env] = advantage
 
 
@@ -115,10 +115,8 @@ def _actor_loss(
     """The clipped surrogate and the entropy bonus, and their gradient for the logits."""
     head, batch = network.layers[network.actor_depth - 1], minibatch.shape[1]
     for i in range(0, batch, LANES32):
-        logits, deltas = (
-            at(work.activations, head.target * batch + i),
-            at(work.deltas, head.target * batch + i),
-        )
+        logits = at(work.activations, head.target * batch + i)
+        deltas = at(work.deltas, head.target * batch + i)
         targets = at(minibatch, i)
         action, share = load(targets, ACTION * batch), load(targets, SHARE * batch)
         peak, odds_sum, weighted, chosen = load(logits, 0), fill32(0.0), fill32(0.0), fill32(0.0)
