@@ -4,8 +4,10 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium import spaces
 from safetensors.torch import load_file
 from stable_baselines3 import PPO
+from stable_baselines3.common.policies import ActorCriticPolicy
 
 from infoatoms.agents import load_policy, save_policy
 from infoatoms.agents.policies import policy_options
@@ -54,3 +56,10 @@ def test_a_policy_that_could_not_be_rebuilt_is_not_saved(tmp_path):
     with pytest.raises(InputError, match="plain MlpPolicy"):
         save_policy(tmp_path / "policy", model.policy)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_policy_on_raw_pixels_is_not_saved_since_loading_would_rescale_them(tmp_path):
+    pixels = spaces.Box(0, 255, (3, 4, 4), np.uint8)
+    policy = ActorCriticPolicy(pixels, spaces.Discrete(2), lambda _: 0.0, normalize_images=False)
+    with pytest.raises(InputError, match="model's own `save`"):
+        save_policy(tmp_path / "agent", policy)

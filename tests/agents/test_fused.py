@@ -15,7 +15,7 @@ from torch import nn
 
 from infoatoms.agents import FusedPPO, StockFallbackWarning
 from infoatoms.agents.callbacks import sort_callbacks
-from infoatoms.agents.mirror import UnsupportedError
+from infoatoms.agents.mlp import UnsupportedError
 from infoatoms.agents.policies import policy_options
 from infoatoms.arena import ArenaVecEnv
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from infoatoms.arena import ArenaEnv, load_task, portable_spec, write_task
+from infoatoms.arena import ArenaEnv, load_task, write_task
+from infoatoms.arena.files.tasks import portable_spec
 from infoatoms.errors import InputError
 from tests.arena.building import BACKWARD, FORWARD, arena_file, drive, item, merged_task
 
@@ -34,12 +35,8 @@ def test_the_rays_show_the_inputs_and_the_table_says_which_way_is_right(table, l
 
 def test_names_and_settings_describe_the_same_tasks():
     assert load_task("xor2-d10") == load_task({"gate": "xor", "bits": 2, "length": 10})
-    assert load_task("unq2").fingerprint == load_task({"gate": [0, 0, 1, 1]}).fingerprint
-    assert load_task("unq2").fingerprint != load_task("xor2").fingerprint
-
-
-def test_a_gate_keeps_the_fingerprint_that_it_was_released_with():
-    assert load_task("xor2").fingerprint == "f4094ae1fc43940f"
+    assert load_task("unq2").arenas == load_task({"gate": [0, 0, 1, 1]}).arenas
+    assert load_task("unq2").arenas != load_task("xor2").arenas
 
 
 def test_merged_arenas_are_written_to_one_file(tmp_path):

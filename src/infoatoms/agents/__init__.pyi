@@ -1,6 +1,7 @@
 from .checkpoints import load_policy as load_policy
 from .checkpoints import save_policy as save_policy
 from .courses import ArenaCourse as ArenaCourse
+from .courses import ArenaOptions as ArenaOptions
 from .courses import GymnasiumCourse as GymnasiumCourse
 from .curriculum import Stage as Stage
 from .curriculum import train_curriculum as train_curriculum

@@ -8,7 +8,7 @@ from typing import Any
 
 from stable_baselines3.common import callbacks as stock
 
-from infoatoms.agents.mirror import UnsupportedError
+from infoatoms.agents.mlp import UnsupportedError
 
 # These count steps and look at the weights, which a rollout leaves alone, but never at a transition.
 # Replaying the count to them afterwards does exactly what the stock rollout does.
@@ -23,19 +23,19 @@ _COUNTING = (
 
 
 def sort_callbacks(callback: stock.BaseCallback) -> tuple[list[Any], list[Any]]:
-    """The callbacks that count steps, and those that are content with one call a rollout."""
-    counting, content = [], []
+    """The callbacks that count steps, and those for which one call a rollout will do."""
+    counting, per_rollout = [], []
     for each in _members(callback):
         if _counts_steps(each):
             counting.append(each)
-        elif _is_content(each):
-            content.append(each)
+        elif _needs_no_steps(each):
+            per_rollout.append(each)
         else:
             raise UnsupportedError(
                 f"the callback {type(each).__name__} may need every step (if once a rollout will do, give it "
                 "`needs_every_step = False`)"
             )
-    return counting, content
+    return counting, per_rollout
 
 
 def _members(callback: stock.BaseCallback) -> Iterator[stock.BaseCallback]:
@@ -49,11 +49,14 @@ def _members(callback: stock.BaseCallback) -> Iterator[stock.BaseCallback]:
 def _counts_steps(callback: Any) -> bool:
     children = [getattr(callback, name, None) for name in ("callback", "callback_on_new_best")]
     return type(callback) in _COUNTING and all(
-        _counts_steps(each) or _is_content(each) for child in children if child for each in _members(child)
+        _counts_steps(each) or _needs_no_steps(each)
+        for child in children
+        if child
+        for each in _members(child)
     )
 
 
-def _is_content(callback: Any) -> bool:
+def _needs_no_steps(callback: Any) -> bool:
     if hasattr(callback, "needs_every_step"):
         return not callback.needs_every_step
     if type(callback) is stock.ConvertCallback:

@@ -13,6 +13,7 @@ from gymnasium import spaces
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
 from infoatoms import __version__
@@ -27,11 +28,42 @@ FORMAT_VERSION = 1
 def save_policy(
     path: str | os.PathLike[str], policy: ActorCriticPolicy, details: Mapping[str, Any] | None = None
 ) -> list[Path]:
-    """Write an `MlpPolicy` to `<path>.safetensors` and `<path>.json`, and return those two paths."""
+    """Save an `MlpPolicy` as its weights and a description of its network, with no pickle.
+
+    Parameters
+    ----------
+    path
+        The files' common stem. They are `<path>.safetensors`, a Stable-Baselines3 state dict, and
+        `<path>.json`, which rebuilds the network.
+    policy
+        A model's `policy`. The optimiser's state is not saved.
+    details
+        Anything to keep in the JSON file, such as the training step.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The two files.
+
+    Raises
+    ------
+    InputError
+        If the description could not rebuild the policy, as with a custom features extractor.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from stable_baselines3 import PPO
+    >>> policy = PPO("MlpPolicy", "CartPole-v1", device="cpu").policy
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     [path.name for path in save_policy(f"{folder}/agent", policy)]
+    ['agent.safetensors', 'agent.json']
+    """
     activation = {kind: name for name, kind in ACTIVATIONS.items()}.get(policy.activation_fn)
     extractor = policy.features_extractor
     is_plain = type(policy) is ActorCriticPolicy and type(extractor) in (FlattenExtractor, ScaledObservations)
-    if not is_plain or activation is None or policy.use_sde:
+    has_raw_pixels = is_image_space(policy.observation_space) and not policy.normalize_images
+    if not is_plain or activation is None or policy.use_sde or has_raw_pixels:
         raise InputError(
             f"A checkpoint holds a plain MlpPolicy with one of the activations {', '.join(ACTIVATIONS)}. "
             "Save any other policy with the model's own `save`."
@@ -58,7 +90,33 @@ def save_policy(
 
 
 def load_policy(path: str | os.PathLike[str]) -> ActorCriticPolicy:
-    """The Stable-Baselines3 policy of a checkpoint, named by either of its files or by their stem."""
+    """Load a policy that `save_policy` or an agent study saved.
+
+    Parameters
+    ----------
+    path
+        Either of the checkpoint's two files, or their common stem.
+
+    Returns
+    -------
+    stable_baselines3.common.policies.ActorCriticPolicy
+        On the CPU, ready to `predict`.
+
+    Raises
+    ------
+    InputError
+        If a file is missing or damaged, or the two do not belong together.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from stable_baselines3 import PPO
+    >>> policy = PPO("MlpPolicy", "CartPole-v1", policy_kwargs={"net_arch": [8]}, device="cpu").policy
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     files = save_policy(f"{folder}/agent", policy)
+    ...     load_policy(f"{folder}/agent").net_arch
+    [8]
+    """
     weights_path, description_path = _paths(path)
     for each in (weights_path, description_path):
         if not each.is_file():

@@ -11,12 +11,12 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from infoatoms.agents.kernels import rollout
 from infoatoms.agents.kernels.acting import build_actor
 from infoatoms.agents.kernels.update import estimate_advantages
-from infoatoms.agents.mirror import Anatomy, require
+from infoatoms.agents.mlp import Mlp, require
 from infoatoms.arena import ArenaVecEnv
 from infoatoms.arena.envs.simulator import Simulator
 
 if TYPE_CHECKING:
-    from infoatoms.agents.updating import Learner
+    from infoatoms.agents.updating import Updater
 
 
 def simulator_of(env: Any, model: Any, buffer: RolloutBuffer) -> Simulator:
@@ -29,7 +29,7 @@ def simulator_of(env: Any, model: Any, buffer: RolloutBuffer) -> Simulator:
 
 
 def collect_rollout(
-    model: Any, simulator: Simulator, anatomy: Anatomy, learner: Learner, buffer: RolloutBuffer
+    model: Any, simulator: Simulator, mlp: Mlp, updater: Updater, buffer: RolloutBuffer
 ) -> None:
     """Fill the buffer, advantages included, and update the model's last observation and episode log."""
     shape = n_steps, n_envs = buffer.buffer_size, buffer.n_envs
@@ -40,14 +40,14 @@ def collect_rollout(
     rewards, advantages = np.empty(shape, np.float32), np.empty(shape, np.float32)
     endings = np.empty(n_steps * n_envs, rollout.ENDING)
 
-    learner.weights.read(anatomy.parameters)
-    actor = build_actor(learner.weights.network, anatomy.input_scale)
+    updater.weights.read(mlp.parameters)
+    actor = build_actor(updater.weights.network, mlp.input_scale)
     draws = np.random.random(shape)  # noqa: NPY002  (the generator that Stable-Baselines3 seeds)
     n_ended = rollout.collect(
         actor, simulator.state, draws, observations, starts, actions, probabilities, rewards, endings
     )
     simulator.after_spawning()
-    values = learner.values(observations, anatomy.input_scale)
+    values = updater.values(observations, mlp.input_scale)
     estimate_advantages(rewards, values, starts, float(buffer.gamma), float(buffer.gae_lambda), advantages)
 
     buffer.observations, buffer.episode_starts, buffer.values = observations[:-1], starts[:-1], values[:-1]

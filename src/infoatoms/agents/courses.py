@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from infoatoms import arena
 from infoatoms.agents.kernels import rollout
 from infoatoms.agents.kernels.acting import GREEDY, Actor
-from infoatoms.agents.mirror import UnsupportedError, compiled_actor
+from infoatoms.agents.mlp import UnsupportedError, compiled_actor
 from infoatoms.errors import InputError
 
 Generator = np.random.Generator
@@ -45,23 +45,74 @@ class Course:
         self.name, self.n_arenas, self.env, self.max_steps = name, n_arenas, env, max_steps
 
     def new_env(self, seed: int) -> gymnasium.Env:
+        """Make another Gymnasium environment of the task.
+
+        Parameters
+        ----------
+        seed
+            For an environment that is seeded as it starts.
+
+        Returns
+        -------
+        gymnasium.Env
+            Close it when done.
+        """
         raise NotImplementedError
 
     def training_env(self, n_envs: int, seed: int) -> VecEnv:
-        """Close it when done."""
+        """Make the vector environment that a model trains on.
+
+        Parameters
+        ----------
+        n_envs
+            The number of copies.
+        seed
+            The first copy's seed. The others count up from it.
+
+        Returns
+        -------
+        stable_baselines3.common.vec_env.VecEnv
+            Close it when done.
+        """
         envs = DummyVecEnv([partial(self._monitored_env, seed + index) for index in range(n_envs)])
         envs.seed(seed)
         return envs
 
     def player(self, policy: ActorCriticPolicy) -> Player:
-        """Make a new player whenever the policy's weights have changed."""
+        """Make a function that plays one episode. Make a new one whenever the weights have changed.
+
+        Parameters
+        ----------
+        policy
+            A model's `policy`.
+
+        Returns
+        -------
+        callable
+            It takes an arena's number, and a NumPy generator from which to draw actions, or None for greedy
+            play. It returns an episode, as `play_greedily` does.
+        """
         return partial(self._play_in_python, policy)
 
     def play_greedily(self, policy: ActorCriticPolicy) -> list[Episode]:
+        """Play each arena once, always taking the likeliest action.
+
+        Parameters
+        ----------
+        policy
+            A model's `policy`.
+
+        Returns
+        -------
+        list of Episode
+            Each has `observations` (steps, columns), the `actions` taken in answer, its total `reward` and
+            its `success`.
+        """
         play = self.player(policy)
         return [play(index, None) for index in range(self.n_arenas)]
 
     def close(self) -> None:
+        """Close the environment that is kept for testing."""
         self.env.close()
 
     def _monitored_env(self, seed: int) -> gymnasium.Env:
@@ -94,6 +145,19 @@ def _episode_seed(index: int, rng: Generator | None) -> int:
 
 @dataclass(frozen=True)
 class ArenaOptions:
+    """The backend and the rays of an `ArenaCourse`.
+
+    Attributes
+    ----------
+    backend, player, rays_per_side, ray_max_degrees
+        As for `infoatoms.arena.make_env`.
+
+    Examples
+    --------
+    >>> ArenaCourse("xor2", ArenaOptions(rays_per_side=2)).layout.n_rays
+    5
+    """
+
     backend: str = "simulator"
     player: str | None = None
     rays_per_side: int = 1
@@ -101,9 +165,22 @@ class ArenaOptions:
 
 
 class ArenaCourse(Course):
-    """An Animal-AI task, given as anything that `load_task` takes. On the simulator, play is compiled.
+    """An Animal-AI task on which `train_curriculum` trains and tests an agent.
 
-    Merged arenas are one episode, and count as one arena.
+    Parameters
+    ----------
+    task
+        Anything that `infoatoms.arena.load_task` takes. Merged arenas are one episode, and count as one
+        arena.
+    options
+        The backend and the rays. By default, the simulator with three rays.
+    max_steps
+        The step at which a test episode is cut, and counts as a failure.
+
+    Examples
+    --------
+    >>> ArenaCourse("xor3").n_arenas
+    8
     """
 
     def __init__(self, task: Any, options: ArenaOptions | None = None, max_steps: int = 2000) -> None:
@@ -145,10 +222,28 @@ class ArenaCourse(Course):
 
 
 class GymnasiumCourse(Course):
-    """A registered environment, whose "arenas" are its starts under the seeds 0, 1, 2...
+    """A Gymnasium environment on which `train_curriculum` trains and tests an agent.
 
-    An episode succeeds if it earns `solved_at`. Without that, the environment's `is_success` decides or,
-    failing that, its registered reward threshold.
+    Observations are flattened. The task's "arenas" are its starts under the seeds 0, 1, 2 and so on.
+
+    Parameters
+    ----------
+    name
+        A registered id, or `module:Id` if importing that module registers it.
+    starts
+        The number of seeded starts in a test.
+    solved_at
+        The reward of a successful episode. Without it, the environment's `is_success` decides or, failing
+        that, its registered reward threshold. With none of the three, no episode succeeds.
+    options
+        Keywords for `gymnasium.make`.
+    max_steps
+        The step at which a test episode is cut.
+
+    Examples
+    --------
+    >>> GymnasiumCourse("CartPole-v1", starts=10, solved_at=200).n_arenas
+    10
     """
 
     def __init__(

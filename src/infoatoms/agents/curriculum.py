@@ -22,7 +22,24 @@ RECOVERED_SHARE = 0.9
 
 
 class Stage(NamedTuple):
-    """`stop_at` is a mean greedy reward, "solved" for success in every arena, or "cap" to use every step."""
+    """One task of a curriculum, and what ends it.
+
+    Attributes
+    ----------
+    course
+        An `ArenaCourse` or a `GymnasiumCourse`.
+    max_steps
+        The stage's cap of training steps, rounded up to a whole rollout. The curriculum then goes on,
+        whether or not `stop_at` was met.
+    stop_at
+        A mean reward of greedy play, "solved" for success in every arena, or "cap" to use every step.
+
+    Examples
+    --------
+    >>> from infoatoms.agents import ArenaCourse
+    >>> Stage(ArenaCourse("xor2"), max_steps=1_000_000).stop_at
+    'solved'
+    """
 
     course: Course
     max_steps: int
@@ -83,12 +100,54 @@ class Recovery:
 
 
 def train_curriculum(model: PPO, stages: Sequence[Stage], evaluate_every: int = 5, seed: int = 0) -> History:
-    """Train on each stage in turn, testing greedily every `evaluate_every` rollouts.
+    """Train a model on each stage in turn, testing it greedily and keeping checkpoints along the way.
 
-    Every run has an `initial` and an `end` checkpoint. A single task adds a `solved` checkpoint whenever
-    more arenas are solved than at any test since training began. A curriculum closes each stage but the last
-    with `threshold` if it met its `stop_at`, or else with `cap`. Each stage but the first adds `adaptation`
-    (the first test) and `recovery`.
+    Parameters
+    ----------
+    model
+        A `FusedPPO` or `PPO`, which is trained in place. Each stage replaces its environment. The
+        optimiser's state carries over from one stage to the next.
+    stages
+        One stage for a single task, or several for a curriculum.
+    evaluate_every
+        The number of rollouts between tests. A test plays each arena of the current task once.
+    seed
+        For the training environments.
+
+    Returns
+    -------
+    History
+        Its `evaluations` have, for each test, `stage` (from 1), `training_step`, `stage_step`, the number
+        of arenas `solved` and `test_reward`. Their `train_reward` and `episode_length` are means over the
+        training episodes that ended since the test before. Its `checkpoints` each have a `name`, a `kind`,
+        an `evaluation` and `weights`, a state dict of the policy.
+
+    Raises
+    ------
+    DivergenceError
+        If training reaches NaN or infinity.
+
+    Notes
+    -----
+    The kinds of checkpoint follow sections 4.2.1 and 6 of Proca (2021):
+
+    - `initial`: before training. It never counts as `solved`, whatever it gets right by luck.
+    - `solved`, on a single task: a test solves more arenas than any since training began. A skipped count
+      has no checkpoint.
+    - `threshold` or `cap`: the end of each stage but the last, as it met its `stop_at` or used up its steps.
+    - `adaptation`: the first test of each stage but the first.
+    - `recovery`: the first test at which such a stage's training reward has made up 90% of the way from its
+      lowest value to its highest value after that. There is none if it never rises.
+    - `end`: the last weights, solved or not.
+
+    Examples
+    --------
+    >>> from infoatoms.agents import ArenaCourse, FusedPPO
+    >>> from infoatoms.arena import ArenaVecEnv
+    >>> model = FusedPPO("MlpPolicy", ArenaVecEnv("unq2"), seed=0, device="cpu")
+    >>> stages = [Stage(ArenaCourse(task), max_steps=2048, stop_at="cap") for task in ("unq2", "xor2")]
+    >>> [checkpoint.name for checkpoint in train_curriculum(model, stages).checkpoints]
+    ['stage1-initial', 'stage1-cap', 'stage2-adaptation', 'stage2-end']
     """
     _check_plan(stages, evaluate_every)
     start = _evaluate(model, stages[0].course, 1, model.num_timesteps)

@@ -16,7 +16,24 @@ from infoatoms.networks.activations import ACTIVATIONS
 
 
 class ScaledObservations(FlattenExtractor):
-    """Multiplies each column by a fixed factor. Being part of the policy, it travels with a checkpoint."""
+    """A features extractor that multiplies each column of an observation by a fixed factor.
+
+    It is part of the policy, so it travels with a checkpoint, and recorded observations stay raw. Pass it
+    in `policy_kwargs` as `features_extractor_class`, with `features_extractor_kwargs={"scale": ...}`.
+
+    Parameters
+    ----------
+    observation_space
+        The environment's. Stable-Baselines3 supplies it.
+    scale
+        One factor for each number of an observation.
+
+    Examples
+    --------
+    >>> extractor = ScaledObservations(spaces.Box(0, 100, (2,)), scale=[1, 0.25])
+    >>> extractor(torch.tensor([[8.0, 8.0]])).tolist()
+    [[8.0, 2.0]]
+    """
 
     scale: torch.Tensor
 
@@ -30,6 +47,18 @@ class ScaledObservations(FlattenExtractor):
         self.register_buffer("scale", torch.tensor(scale, dtype=torch.float32), persistent=False)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        """Flatten and scale.
+
+        Parameters
+        ----------
+        observations
+            A batch, with samples along the first axis.
+
+        Returns
+        -------
+        torch.Tensor
+            Shape (samples, columns).
+        """
         return super().forward(observations) * self.scale
 
 

@@ -12,7 +12,7 @@ from stable_baselines3.common.utils import explained_variance
 from infoatoms.agents.kernels import update
 from infoatoms.agents.kernels.network import build_workspace
 from infoatoms.agents.kernels.update import Adam, Loss
-from infoatoms.agents.mirror import Anatomy, Architecture, FlatCopy, require
+from infoatoms.agents.mlp import Architecture, FlatCopy, Mlp, require
 from infoatoms.compiled.memory import aligned_zeros, padded
 from infoatoms.errors import InfoatomsError
 
@@ -20,6 +20,8 @@ _ADAM_EXTRAS = ("weight_decay", "amsgrad", "maximize", "capturable", "differenti
 
 
 class DivergenceError(InfoatomsError):
+    """Training has reached NaN or infinity."""
+
     def __init__(self, steps: int) -> None:
         super().__init__(steps)
 
@@ -43,7 +45,7 @@ def check_optimizer(optimizer: Any, parameters: list[torch.Tensor]) -> None:
     require(len(steps) == 1, "some parameters have had fewer optimiser steps than others")
 
 
-class Learner:
+class Updater:
     """The memory that the kernels work in, kept from one rollout to the next."""
 
     def __init__(self, architecture: Architecture, batch_size: int) -> None:
@@ -55,7 +57,7 @@ class Learner:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy starts afresh: copied views would no longer share their arrays' memory."""
-        return Learner, (self.architecture, self.batch_size)
+        return Updater, (self.architecture, self.batch_size)
 
     def values(self, observations: np.ndarray, scale: np.ndarray) -> np.ndarray:
         """The value of each (step, env) observation, under the weights last read."""
@@ -64,9 +66,9 @@ class Learner:
         update.estimate_values(self.weights.network, inputs, np.arange(len(inputs)), self.work, values)
         return values.reshape(observations.shape[:2])
 
-    def update(self, model: Any, anatomy: Anatomy) -> dict[str, float]:
+    def update(self, model: Any, mlp: Mlp) -> dict[str, float]:
         """Train on the model's buffer, and return what `PPO.train` logs. If it diverges, nothing changes."""
-        optimizer, parameters = model.policy.optimizer, anatomy.parameters
+        optimizer, parameters = model.policy.optimizer, mlp.parameters
         states = [_adam_state(optimizer, parameter) for parameter in parameters]
         copies = {
             self.weights: parameters,
@@ -78,9 +80,9 @@ class Learner:
         loss, group = _loss_options(model, self.batch_size), optimizer.param_groups[0]
         rates = map(float, (group["lr"], *group["betas"], group["eps"]))
         adam = Adam(*rates, int(states[0]["step"]), self.mean.flat, self.mean_square.flat)  # type: ignore[call-arg, arg-type]
-        epochs, steps_taken = self._run_epochs(model, anatomy, loss, adam)
+        epochs, steps_taken = self._run_epochs(model, mlp, loss, adam)
         if not all(np.isfinite(copy.flat).all() for copy in copies):
-            model._learner = None  # Its padding is no longer zero.
+            model._updater = None  # Its padding is no longer zero.
             raise DivergenceError(model.num_timesteps)
         for copy, tensors in copies.items():
             copy.write(tensors)
@@ -97,12 +99,10 @@ class Learner:
         update.scale_rows(rows, scale, self._inputs)
         return self._inputs[: len(rows)]
 
-    def _run_epochs(
-        self, model: Any, anatomy: Anatomy, loss: Loss, adam: Adam
-    ) -> tuple[list[np.ndarray], int]:
+    def _run_epochs(self, model: Any, mlp: Mlp, loss: Loss, adam: Adam) -> tuple[list[np.ndarray], int]:
         buffer = model.rollout_buffer
         assert buffer.full, "The rollout buffer is not full."
-        inputs = self._inputs_for(_samples(buffer, "observations"), anatomy.input_scale)
+        inputs = self._inputs_for(_samples(buffer, "observations"), mlp.input_scale)
         names = "actions", "log_probs", "advantages", "returns", "values"
         targets = np.stack([_samples(buffer, name).ravel() for name in names], dtype=np.float32)
         epochs = []

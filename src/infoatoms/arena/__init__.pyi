@@ -10,5 +10,4 @@ from .files.description import Task as Task
 from .files.support import ArenaWarning as ArenaWarning
 from .files.tasks import TaskSpec as TaskSpec
 from .files.tasks import load_task as load_task
-from .files.tasks import portable_spec as portable_spec
 from .files.writing import write_task as write_task

@@ -1,7 +1,16 @@
-"""Episodes: compiled `reset` and `step`, callable from Python and from other numba kernels.
+"""The simulator's compiled `reset` and `step`, for your own numba kernels.
 
-Nothing here checks its arguments; `ArenaEnv` and `ArenaVecEnv` do. An observation is written into the
-float32 row that the caller passes.
+Pass them an environment's `simulation`. Nothing here checks its arguments; `ArenaEnv` and `ArenaVecEnv` do.
+An outcome is one of `RUNNING`, `GOAL`, `BAD_GOAL`, `DEATH` and `TIMEOUT`.
+
+Examples
+--------
+>>> from infoatoms.arena import ArenaEnv
+>>> env = ArenaEnv("xor2")
+>>> observation, _ = env.reset(seed=0)
+>>> reward, outcome = step(env.simulation, 0, 3, observation)
+>>> round(reward, 4), outcome == RUNNING
+(-0.0024, True)
 """
 
 from __future__ import annotations
@@ -28,7 +37,19 @@ NO_HEALTH = 1e-7  # zero, allowing for rounding
 
 @kernel
 def reset(sim: Simulation, env: int, arena: int, observation: np.ndarray) -> None:
-    """Start an episode in the given arena, or in the NEXT_ARENA of the cycle."""
+    """Start an episode.
+
+    Parameters
+    ----------
+    sim
+        An environment's `simulation`.
+    env
+        The number of the copy, which is 0 in an `ArenaEnv`.
+    arena
+        An arena's number, or `NEXT_ARENA` for the next of the cycle.
+    observation
+        A float32 row, into which the observation is written.
+    """
     agent = sim.agents[env]
     agent.arena = agent.first_arena = arena if arena >= 0 else sim.arenas[agent.arena].following
     plan = sim.arenas[agent.arena]
@@ -48,7 +69,20 @@ def reset(sim: Simulation, env: int, arena: int, observation: np.ndarray) -> Non
 
 @inlined_kernel
 def step(sim: Simulation, env: int, action: int, observation: np.ndarray) -> tuple[float, int]:
-    """Take an action. Returns the reward and the outcome; `observation` becomes the one after it."""
+    """Take an action.
+
+    Parameters
+    ----------
+    sim, env, observation
+        As for `reset`.
+    action
+        `3 * move + turn`, from 0 to 8.
+
+    Returns
+    -------
+    tuple of float and int
+        The reward and the outcome.
+    """
     agent = sim.agents[env]
     reward, outcome = 0.0, RUNNING
     is_frozen = agent.ticks < agent.frozen_ticks
@@ -82,7 +116,18 @@ def step(sim: Simulation, env: int, action: int, observation: np.ndarray) -> tup
 
 @kernel
 def step_and_reset(sim: Simulation, env: int, action: int, observation: np.ndarray) -> tuple[float, int]:
-    """As `step`, but after an ending `observation` is the first of the next arena."""
+    """Take an action and, if the episode ends, start the next arena.
+
+    Parameters
+    ----------
+    sim, env, action, observation
+        As for `step`. After an ending, `observation` is the first of the next episode.
+
+    Returns
+    -------
+    tuple of float and int
+        The reward and the outcome.
+    """
     reward, outcome = step(sim, env, action, observation)
     if outcome != RUNNING:
         reset(sim, env, np.int64(NEXT_ARENA), observation)

@@ -17,10 +17,19 @@ ACTION_NAMES = {"none": 0, "right": 1, "left": 2, "forward": 3, "backward": 6}
 
 def arena(
     task: Annotated[str, typer.Argument(help="A built-in task such as xor2-d10, or an arena file.")],
-    picture: Annotated[Path | None, typer.Option(help="Draw the arenas to a PNG, SVG or PDF file.")] = None,
-    animation: Annotated[Path | None, typer.Option(help="Play one episode and save it as a GIF.")] = None,
-    export: Annotated[Path | None, typer.Option(help="Write arena files for Unity to this folder.")] = None,
-    index: Annotated[int | None, typer.Option("--arena", help="Draw or play only this one, from 0.")] = None,
+    picture: Annotated[
+        Path | None, typer.Option(help="Draw up to 64 arenas from above, to a PNG, SVG or PDF file.")
+    ] = None,
+    animation: Annotated[
+        Path | None, typer.Option(help="Play up to 2,000 steps of one episode, and save them as a GIF.")
+    ] = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(help="Write arena files for Unity to this folder. No other file is replaced."),
+    ] = None,
+    index: Annotated[
+        int | None, typer.Option("--arena", help="List, draw or play only this arena, counting from 0.")
+    ] = None,
     actions: Annotated[
         str | None,
         typer.Option(
@@ -28,9 +37,11 @@ def arena(
             f"An entry is 0 to 8, or one of {', '.join(ACTION_NAMES)}. Default: forward."
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="For random items and random actions.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of random items and random actions.")] = 0,
     rays_per_side: Annotated[int, typer.Option(help="Rays on each side of the front one.")] = 1,
-    ray_max_degrees: Annotated[float, typer.Option(help="The outermost ray's angle.")] = 90,
+    ray_max_degrees: Annotated[
+        float, typer.Option(help="The outermost ray's angle from the front, in degrees.")
+    ] = 90,
 ) -> None:
     """List a task's arenas, draw them, animate an episode, or write them out for the Unity player."""
     from infoatoms.arena import ArenaWarning, load_task, write_task

@@ -43,12 +43,8 @@ def _run_layer(actor: Actor, index: int) -> None:
     for column in range(0, layer.outputs, LANES32):
         weights = at(actor.outgoing, layer.source * stride + column)
         # Four sums, so that each need not wait for the last. Padding units have no outgoing weights.
-        sum0, sum1, sum2, sum3 = (
-            load(at(actor.biases, layer.target), column),
-            fill32(0.0),
-            fill32(0.0),
-            fill32(0.0),
-        )
+        sum0 = load(at(actor.biases, layer.target), column)
+        sum1 = sum2 = sum3 = fill32(0.0)
         for i in range(0, layer.inputs, 4):
             sum0 = multiply_add(inputs[i], load(weights, i * stride), sum0)
             sum1 = multiply_add(inputs[i + 1], load(weights, (i + 1) * stride), sum1)

@@ -11,7 +11,7 @@ from PIL import Image
 
 from infoatoms.arena.envs.env import ArenaEnv
 from infoatoms.arena.envs.rendering import COLOURS, RAY
-from infoatoms.arena.files.description import ARENA_SIZE
+from infoatoms.arena.files.description import ARENA_SIZE, check_index
 from infoatoms.arena.files.tasks import TaskSpec
 from infoatoms.errors import InputError
 from infoatoms.files import atomic_path
@@ -25,7 +25,27 @@ FRAME_MILLISECONDS = 60
 
 
 def draw_arena(ax: Axes, task: TaskSpec | ArenaEnv, arena: int = 0, seed: int = 0) -> None:
-    """Draw the start of an episode on Matplotlib axes, in arena units."""
+    """Draw the start of an episode from above, with the agent's rays.
+
+    Parameters
+    ----------
+    ax
+        The Matplotlib axes to draw on. They span the arena's 0 to 40 units.
+    task
+        Anything that `load_task` takes, or an `ArenaEnv`, which is reset.
+    arena
+        The arena's number, from 0.
+    seed
+        For random items.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> ax = Figure().add_subplot()
+    >>> draw_arena(ax, "xor2", arena=1)
+    >>> ax.get_title()
+    'xor2/10'
+    """
     env = task if isinstance(task, ArenaEnv) else ArenaEnv(task)
     env.reset(seed=seed, options={"arena": arena})
     ax.imshow(env.render(), extent=(0, ARENA_SIZE, 0, ARENA_SIZE))
@@ -38,7 +58,7 @@ def save_picture(env: ArenaEnv, path: Path, arena: int | None = None, seed: int 
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
 
-    shown = range(len(env.task.arenas)) if arena is None else [env.task.check_index(arena)]
+    shown = range(len(env.task.arenas)) if arena is None else [check_index(env.task, arena)]
     if len(shown) > MAX_PANELS:
         raise InputError(f"{len(shown)} arenas are more than one picture holds ({MAX_PANELS}). Choose one.")
     columns = min(len(shown), 4)

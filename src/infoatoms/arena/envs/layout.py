@@ -20,8 +20,21 @@ BODY_COLUMNS = ("health", "velocity_right", "velocity_up", "velocity_forward", "
 
 @dataclass(frozen=True)
 class ObservationLayout:
-    """A block per ray (a one-hot tag, a nothing-hit flag, distance / 200), then health, velocity, position.
+    """Which column of an observation holds what. An environment has one as `layout`.
 
+    Each ray has a block: a one-hot tag, a flag for hitting nothing, and the distance over 200. The front ray
+    comes first, then right and left in turn, moving outwards. Health, velocity and position follow. The
+    simulator's tags are `arena`, `Immovable`, `Movable`, `goodGoal`, `goodGoalMulti` and `badGoal`.
+
+    Attributes
+    ----------
+    n_rays
+        The number of rays.
+    n_tags
+        The number of tags that a ray tells apart.
+
+    Examples
+    --------
     >>> layout = ObservationLayout(n_rays=3)
     >>> layout.size, layout.ray_names, layout.ray_flags(1), layout.ray_distance(1)
     (31, ('front', 'right', 'left'), slice(8, 15, None), 15)
@@ -32,7 +45,20 @@ class ObservationLayout:
 
     @classmethod
     def from_ray_columns(cls, n_columns: int, n_rays: int) -> ObservationLayout:
-        """The layout of a player that sends `n_columns` numbers for its rays."""
+        """Work out a Unity player's layout from the length of what it sends.
+
+        Parameters
+        ----------
+        n_columns
+            How many numbers the player sends for all its rays.
+        n_rays
+            The number of rays.
+
+        Returns
+        -------
+        ObservationLayout
+            With as many tags as fit.
+        """
         block, spare = divmod(n_columns, n_rays)
         if spare or block < 3:
             raise InputError(
@@ -42,48 +68,73 @@ class ObservationLayout:
         return cls(n_rays, block - 2)
 
     def ray_flags(self, ray: int) -> slice:
+        """Find the columns that say what a ray hit.
+
+        Parameters
+        ----------
+        ray
+            Its place in `ray_names`.
+
+        Returns
+        -------
+        slice
+            Its one-hot tag, and its flag for hitting nothing.
+        """
         return slice(ray * (self.n_tags + 2), self.ray_distance(ray))
 
     def ray_distance(self, ray: int) -> int:
+        """Find the column that says how far a ray went.
+
+        Parameters
+        ----------
+        ray
+            Its place in `ray_names`.
+
+        Returns
+        -------
+        int
+            The column, which holds the distance over 200.
+        """
         return (ray + 1) * (self.n_tags + 2) - 1
 
     @property
     def health(self) -> int:
+        """The column of health, which runs from 100 down to 0."""
         return self.n_rays * (self.n_tags + 2)
 
     @property
     def velocity(self) -> slice:
+        """The columns of the agent's velocity to its right, up and forward, in arena units a second."""
         return slice(self.health + 1, self.health + 4)
 
     @property
     def position(self) -> slice:
+        """The columns of x, y and z. The floor spans 0 to 40 in x and z, and y is up."""
         return slice(self.health + 4, self.size)
 
     @property
     def size(self) -> int:
+        """The number of columns."""
         return self.health + len(BODY_COLUMNS)
 
     @property
     def ray_names(self) -> tuple[str, ...]:
+        """A name for each ray, in order."""
         steps = [""] if self.n_rays == 3 else range(1, self.n_rays // 2 + 1)
         return ("front", *(f"{side}{step}" for step in steps for side in ("right", "left")))
 
     @property
     def column_names(self) -> tuple[str, ...]:
+        """A name for each column, such as `front_distance`."""
         tags = TAGS if self.n_tags == len(TAGS) else [f"tag{tag}" for tag in range(self.n_tags)]
         parts = (*tags, "nothing", "distance")
         return (*(f"{ray}_{part}" for ray in self.ray_names for part in parts), *BODY_COLUMNS)
 
-    @property
-    def low(self) -> np.ndarray:
-        return np.array([0] * (self.health + 1) + [-100] * 3 + [-1, -1, -1], np.float32)
-
-    @property
-    def high(self) -> np.ndarray:
-        return np.array([1] * self.health + [100] + [100] * 3 + [41, 1010, 41], np.float32)
-
     def space(self) -> spaces.Box:
-        return spaces.Box(self.low, self.high, dtype=np.float32)
+        """The Gymnasium space of such observations."""
+        low = np.array([0] * self.health + [0] + [-100] * 3 + [-1, -1, -1], np.float32)
+        high = np.array([1] * self.health + [100] + [100] * 3 + [41, 1010, 41], np.float32)
+        return spaces.Box(low, high, dtype=np.float32)
 
 
 def ray_angles(rays_per_side: int, max_degrees: float) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from infoatoms.arena import engine
 from infoatoms.arena.envs.layout import ObservationLayout, ray_angles
 from infoatoms.arena.files.catalogue import spawn_order
-from infoatoms.arena.files.description import Item
+from infoatoms.arena.files.description import Item, chosen_arena
 from infoatoms.arena.files.support import check_supported, warn_dropped
 from infoatoms.arena.files.tasks import TaskSpec, load_task
 from infoatoms.arena.physics.state import build_simulation
@@ -18,6 +18,8 @@ from infoatoms.errors import InputError
 
 
 class Simulator:
+    """The state of `n_envs` copies of a task, and the warnings about what their spawning drops."""
+
     def __init__(self, task: TaskSpec, n_envs: int, rays_per_side: int, ray_max_degrees: float) -> None:
         self.task = load_task(task)
         check_supported(self.task)
@@ -43,7 +45,7 @@ class Simulator:
         self.state.agents["arena"][env] = self._starts[env % len(self._starts)] - 1
 
     def reset(self, env: int, options: dict[str, Any] | None, observation: np.ndarray) -> dict[str, Any]:
-        chosen = self.task.chosen_arena(options)
+        chosen = chosen_arena(self.task, options)
         engine.reset(self.state, env, engine.NEXT_ARENA if chosen is None else chosen, observation)
         self.after_spawning()
         return {"arena": int(self.state.agents["arena"][env])}

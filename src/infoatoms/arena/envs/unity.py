@@ -17,6 +17,7 @@ import numpy as np
 from infoatoms.arena.envs.layout import N_ACTIONS, ObservationLayout, check_action, ray_angles
 from infoatoms.arena.envs.player_logs import empty_logs, private_player
 from infoatoms.arena.files.catalogue import is_random
+from infoatoms.arena.files.description import chosen_arena
 from infoatoms.arena.files.support import warn
 from infoatoms.arena.files.tasks import TaskSpec, load_task
 from infoatoms.arena.files.writing import file_text
@@ -71,7 +72,7 @@ class UnityEnv(gymnasium.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        chosen = self.task.chosen_arena(options)
+        chosen = chosen_arena(self.task, options)
         self._check_open()
         with self._closing_on_failure():
             if seed is not None:

@@ -22,10 +22,32 @@ from infoatoms.errors import InputError
 
 
 class ArenaVecEnv(VecEnv):
-    """`n_envs` copies of `ArenaEnv`, each reset as it ends. Copy i starts its cycle at episode i.
+    """Copies of `ArenaEnv` as one Stable-Baselines3 `VecEnv`, stepped in a single compiled call.
 
-    The last step's info carries Monitor's `episode` totals. All state is in `simulation`, so kernels may
-    step it with `engine` between calls.
+    Each copy is reset as it ends, and its last info has `episode` totals, so no `Monitor` is needed.
+
+    Parameters
+    ----------
+    task, rays_per_side, ray_max_degrees, render_mode
+        As for `ArenaEnv`.
+    n_envs
+        The number of copies. Copy i starts its cycle of arenas at episode i.
+    seed
+        The first copy's seed, for random items. The others count up from it.
+
+    Attributes
+    ----------
+    task, layout, simulation
+        As for `ArenaEnv`. All state is in `simulation`, so kernels may step it with `engine` between calls.
+
+    Examples
+    --------
+    >>> envs = ArenaVecEnv("xor2", n_envs=4, seed=0)
+    >>> envs.reset().shape
+    (4, 31)
+    >>> observations, rewards, dones, infos = envs.step(np.array([3, 6, 6, 3]))
+    >>> dones.tolist()
+    [False, False, False, False]
     """
 
     def __init__(
@@ -51,6 +73,7 @@ class ArenaVecEnv(VecEnv):
             self.seed(seed)
 
     def reset(self) -> np.ndarray:
+        """Start an episode in every copy, and return the observations, of shape (n_envs, layout.size)."""
         observations = np.empty_like(self._final_observations)
         for env, (seed, options) in enumerate(zip(self._seeds, self._options, strict=True)):
             if seed is not None:
@@ -61,6 +84,13 @@ class ArenaVecEnv(VecEnv):
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
+        """Check and keep the actions for `step_wait`. `step` calls both.
+
+        Parameters
+        ----------
+        actions
+            One for each copy.
+        """
         if not isinstance(actions, np.ndarray) and hasattr(actions, "tolist"):
             actions = actions.tolist()  # NumPy cannot view a tensor on a GPU
         actions = np.asarray(actions).reshape(-1)
@@ -72,6 +102,7 @@ class ArenaVecEnv(VecEnv):
         self._actions[:] = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Step every copy, and return the observations, rewards, dones and infos."""
         if not self.reset_infos[-1]:
             raise gymnasium.error.ResetNeeded("There is no episode yet. Call reset() first.")
         observations = np.empty_like(self._final_observations)
@@ -79,7 +110,7 @@ class ArenaVecEnv(VecEnv):
         engine.step_all(
             self.simulation, self._actions, observations, rewards, outcomes, self._final_observations
         )
-        infos: list[dict[str, Any]] = list(map(dict.copy, [{}] * self.num_envs))
+        infos: list[dict[str, Any]] = list(map(dict.copy, [{}] * self.num_envs))  # faster than a loop
         ended = outcomes.nonzero()[0]
         if len(ended):
             self._describe_endings(ended, outcomes, infos)
@@ -100,20 +131,30 @@ class ArenaVecEnv(VecEnv):
         self.simulator.after_spawning()
 
     def get_images(self) -> Sequence[np.ndarray]:
+        """Draw each copy from above."""
         return [picture(self.simulator, env) for env in range(self.num_envs)]
 
     def close(self) -> None:
         """There is nothing to release."""
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """Return an attribute of this object, once for each copy.
+
+        Parameters
+        ----------
+        attr_name, indices
+            As for Stable-Baselines3's `VecEnv`.
+        """
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Raise `InputError`, since the copies are not separate objects."""
         raise _no_separate_environments(f"set {attr_name}")
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        """Raise `InputError`, since the copies are not separate objects."""
         raise _no_separate_environments(f"call {method_name}")
 
     def env_is_wrapped(

@@ -19,13 +19,52 @@ BUILT_IN = re.compile(rf"({'|'.join(GATES)})([23])(?:-d(\d+(?:\.\d+)?))?")
 
 
 def load_task(spec: TaskSpec) -> Task:
-    """The task that `spec` describes.
+    """Read or generate the arenas of a task.
 
-    - A built-in name, `<gate><bits>[-d<platform length>]`, such as `unq2`, `xor3` or `xor2-d10`.
-    - The path of an Animal-AI arena file, or `{"file": path}`, or `{"text": its text, "name": a label}`.
-    - `{"gate": a name or a truth table, "bits": 2 or 3, "length": platform length}`.
-    - A list of these, whose arenas are joined in order.
+    Parameters
+    ----------
+    spec
+        One of these:
 
+        - A built-in name, `<gate><bits>[-d<platform length>]`, such as "unq2", "xor3" or "nand3-d7.5". The
+          gates are `xor`, `xnor`, `unq` (the left bit), `and`, `nand`, `or` and `nor`, of 2 or 3 bits.
+        - A gate's settings, `{"gate": "xor", "bits": 2, "length": 10}`. The gate may be a truth table: the
+          outputs for 00, 01, 10 and 11 (or 000 to 111), with the left, right and front barriers in that
+          order. A platform is 0.1 to 32 long, or up to 30 with three bits, to leave room for the goal.
+        - The path of an Animal-AI arena file, or `{"file": path}`, or `{"text": its text, "name": a label}`.
+        - A `Task`.
+        - A list of these, whose arenas are joined in order.
+
+    Returns
+    -------
+    Task
+        The arenas, before anything is spawned.
+
+    Raises
+    ------
+    InputError
+        For a mistake in a file, with its line and cause.
+
+    Notes
+    -----
+    A file is UTF-8, or UTF-16 with a byte-order mark. No Python object is constructed from a tag.
+
+    - Arenas play in the order of their numbers. A file that lists every arena twice in a row, as files for
+      training in Unity do, is played with each once.
+    - Both `t` and `timeLimit`, and `pass_mark` and `passMark`, are read. A time limit of 0 means none. A
+      missing one is 1000, as in the 2.2.3 client; current players take it to mean none.
+    - An entry yields as many items as its longest list.
+    - `frozenAgentDelays: [2]` on the agent freezes it for 2 seconds, to the end of a step. It observes and
+      falls, but cannot move or turn, and its time costs nothing.
+    - With `mergeNextArena: true`, the goal that would end the episode moves the agent to the start of the
+      next arena instead. Health and reward carry over, that arena's time limit and delay apply, and
+      `passMark` plays no part. Any other ending ends the episode. Resets visit only `Task.starts`.
+    - Colours, skins and blackouts change nothing that rays see. Other settings, such as `randomizeArenas`,
+      have no effect on the simulator, and give an `ArenaWarning`. So does a repeated key, of which the last
+      counts.
+
+    Examples
+    --------
     >>> len(load_task(["xor2", {"gate": [0, 0, 0, 1, 0, 1, 1, 1], "length": 5}]).arenas)
     12
     """

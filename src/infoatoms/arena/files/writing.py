@@ -18,7 +18,32 @@ CURRENT_NAMES = {"Cardbox1": "LightBlock", "Cardbox2": "HeavyBlock"}
 
 
 def write_task(task: TaskSpec, folder: str | Path) -> list[Path]:
-    """Write `<name>-<k>.yml` for each episode and `<name>-all.yml` for them all. Nothing is overwritten."""
+    """Write a task as arena files for the Unity player.
+
+    Parameters
+    ----------
+    task
+        Anything that `load_task` takes.
+    folder
+        It gets `<name>-<k>.yml` for each episode, and `<name>-all.yml` for them all.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files.
+
+    Raises
+    ------
+    InputError
+        If one of them exists with other content. Nothing is written then.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     [path.name for path in write_task("xor2", folder)]
+    ['xor2-0.yml', 'xor2-1.yml', 'xor2-2.yml', 'xor2-3.yml', 'xor2-all.yml']
+    """
     task = load_task(task)
     texts = {f"{task.name}-{index}.yml": file_text(task.episode(index)) for index in task.starts}
     texts[f"{task.name}-all.yml"] = file_text(task.arenas)

@@ -15,11 +15,29 @@ from infoatoms.experiment.user_files import UserInputs, files_named_in
 
 
 class GymnasiumTask(Section):
-    gymnasium: str  # a registered id
-    options: dict[str, JsonValue] = Field(default_factory=dict)  # for gymnasium.make
-    starts: int = Field(4, ge=1, le=1000)  # seeded starts, which stand in for a task's arenas
-    solved_at: float | None = None  # the reward of a successful episode, if the environment does not say
-    # Files or folders that the environment reads only after its first step, or from compiled code.
+    """A Gymnasium environment as a stage's `task`.
+
+    Attributes
+    ----------
+    gymnasium
+        A registered id, or `module:Id` if importing that module registers it. The module must be installed
+        or on `PYTHONPATH`. Editing it, or what it imports and reads, retrains.
+    options
+        Keywords for `gymnasium.make`.
+    starts
+        The number of seeded starts, from seed 0, which stand in for a task's arenas.
+    solved_at
+        The reward of a successful episode. Without it, the environment's `is_success` decides or, failing
+        that, its registered reward threshold. With none of the three, no episode succeeds.
+    files
+        Files or folders that the environment reads only after its first step, or from compiled code, so that
+        editing them retrains too.
+    """
+
+    gymnasium: str
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    starts: int = Field(4, ge=1, le=1000)
+    solved_at: float | None = None
     files: list[str] = Field(default_factory=list)
 
     @model_serializer(mode="wrap")

@@ -40,7 +40,7 @@ GYMNASIUM_TAG, ARENA_TAG = "[gymnasium]", "[arena]"
 
 
 def _checked_arena_task(spec: Any) -> Any:
-    from infoatoms.arena import portable_spec  # Gymnasium is slow to import.
+    from infoatoms.arena.files.tasks import portable_spec  # Gymnasium is slow to import.
 
     return portable_spec(spec)
 
@@ -58,12 +58,52 @@ Task = Annotated[
 
 
 class Stage(Section):
+    """An entry of `train.stages`: one task, and what ends it.
+
+    Attributes
+    ----------
+    task
+        An arena task (a name, a gate or a file, as `infoatoms.arena.load_task` takes), or `{gymnasium: ID}`.
+    stop_at
+        `solved` for success in every arena, a mean reward of greedy play, or `cap` to use every step.
+    """
+
     task: Task
     stop_at: Goal = "solved"
 
 
 class Hyperparameters(Section):
-    """Named as in Stable-Baselines3's PPO."""
+    """`train.ppo`, with the names and defaults of Stable-Baselines3's PPO.
+
+    Attributes
+    ----------
+    learning_rate
+        Adam's step size.
+    n_steps
+        The steps that each environment takes in a rollout.
+    batch_size
+        The steps in a minibatch.
+    n_epochs
+        The passes over a rollout in each update.
+    gamma
+        The discount of future reward.
+    gae_lambda
+        The weight of later steps in an estimate of the advantage.
+    clip_range
+        How far an action's probability ratio may move from 1 before it is clipped.
+    clip_range_vf
+        How far a value may move before it is clipped, or null for no limit.
+    normalize_advantage
+        Whether advantages are standardised within each minibatch.
+    ent_coef
+        The weight of the entropy bonus.
+    vf_coef
+        The weight of the critic's loss.
+    max_grad_norm
+        The norm to which a larger gradient is clipped.
+    target_kl
+        An update stops early once the KL divergence passes 1.5 times this. Null for no limit.
+    """
 
     learning_rate: float = Field(0.0003, gt=0)
     n_steps: int = Field(2048, ge=2, le=1_000_000)
@@ -81,23 +121,59 @@ class Hyperparameters(Section):
 
 
 class Training(Section):
+    """The `train` section of an agent study.
+
+    Attributes
+    ----------
+    stages
+        One stage for a single task, or several for a curriculum.
+    max_steps
+        The cap of steps in each stage, rounded up to a whole rollout. The curriculum then goes on.
+    evaluate_every
+        The number of rollouts between tests.
+    max_test_steps
+        The step at which a test or a recorded episode is cut.
+    widths
+        The actor's hidden layers.
+    critic_widths
+        The critic's hidden layers, or null for the same as the actor's. They are never decomposed.
+    activation
+        Of every hidden layer. `gelu` is not compiled, so it trains far more slowly.
+    observation_scaling
+        `unit` divides an arena's health by 100, velocity by 10 and position by 40. A list gives a factor for
+        each column. Scaling is part of the policy, so recordings stay raw.
+    ppo
+        PPO's hyperparameters.
+    n_envs
+        The number of environments that share a rollout.
+    trainer
+        `fused` is `FusedPPO`, and `stock` is Stable-Baselines3's `PPO`. `auto` is `fused` on the simulator
+        and `stock` elsewhere, where `fused` compiles only the update.
+    backend
+        What runs the arenas.
+    player
+        The path of the Animal-AI executable, for `backend: unity`.
+    rays_per_side
+        The number of rays on each side of the front one.
+    ray_max_degrees
+        The outermost ray's angle from the front.
+    """
+
     stages: list[Stage] = Field([{"task": "xor2"}], min_length=1, max_length=100, validate_default=True)
-    max_steps: int = Field(1_000_000, ge=1, le=10**10)  # in each stage
-    evaluate_every: int = Field(5, ge=1, le=10_000)  # rollouts
-    max_test_steps: int = Field(2000, ge=1, le=1_000_000)  # where a test episode is cut
+    max_steps: int = Field(1_000_000, ge=1, le=10**10)
+    evaluate_every: int = Field(5, ge=1, le=10_000)
+    max_test_steps: int = Field(2000, ge=1, le=1_000_000)
     widths: list[Annotated[int, Field(ge=2, le=1024)]] = Field([10, 10], min_length=1, max_length=32)
-    # None: as the actor's. The critic is never decomposed, so a layer of one unit is allowed.
     critic_widths: list[Annotated[int, Field(ge=1, le=1024)]] | None = Field(
         None, min_length=1, max_length=32
     )
     activation: Literal["relu", "leaky_relu", "elu", "gelu", "tanh", "sigmoid"] = "relu"
-    # "unit" brings an arena's health, velocity and position to about 1; a list has a factor per column.
     observation_scaling: Literal["none", "unit"] | list[float] = "none"
     ppo: Hyperparameters = Hyperparameters()
     n_envs: int = Field(1, ge=1, le=1024)
-    trainer: Literal["auto", "fused", "stock"] = "auto"  # "auto": fused on the simulator, else stock
+    trainer: Literal["auto", "fused", "stock"] = "auto"
     backend: Literal["simulator", "unity"] = "simulator"
-    player: str | None = None  # the Animal-AI executable
+    player: str | None = None
     rays_per_side: int = Field(1, ge=1, le=50)
     ray_max_degrees: float = Field(90.0, ge=0, le=180)
 
@@ -117,25 +193,66 @@ class Training(Section):
 
 
 class Recording(Section):
-    # `threshold` stands for the end of a stage, so it includes those that are marked `cap`.
+    """The `record` section of an agent study.
+
+    Every recorded checkpoint plays every arena of the whole curriculum. A row holds an observation, the
+    activations that it caused and the action taken in answer.
+
+    Attributes
+    ----------
+    checkpoints
+        The kinds to record. `threshold` stands for the end of a stage, so it includes `cap`.
+    episodes
+        The episodes in each arena, in the balanced sample. Further ones make up for any that are too short.
+    rows_per_episode
+        The evenly spaced steps that are kept of each.
+    test_sets
+        Names, each with a list of tasks that several studies can share. Each is one more balanced sample,
+        of the `end` checkpoint.
+    """
+
     checkpoints: Annotated[list[CheckpointKind], distinct] = Field(
         list(get_args(CheckpointKind)), min_length=1
     )
-    # The balanced sample has episodes * rows_per_episode rows from each arena.
     episodes: int = Field(40, ge=1, le=10_000)
     rows_per_episode: int = Field(8, ge=1, le=10_000)
-    # Each is one more balanced sample, of the end checkpoint, on tasks that several studies can share.
     test_sets: dict[Name, Annotated[list[Task], Field(min_length=1)]] = Field(default_factory=dict)
 
 
 class Measuring(Section):
+    """The `measure` section of an agent study.
+
+    Attributes
+    ----------
+    samples
+        `all`, or a list of `greedy`, `balanced` and the test sets. `[greedy]` skips the surrogates, which are
+        most of the cost.
+    layers
+        How many hidden layers to decompose, from the first. The last of them has the action as its target.
+    binning
+        Of the hidden layers.
+    distance_binning
+        Of a ray's distance, which runs from 0 to 1.
+    position_binning
+        Of the agent's x, y and z.
+    gymnasium_binning
+        Of a Gymnasium task's observations, and of continuous actions.
+    measures
+        The redundancy measures.
+    orders
+        The number of sources in a subset, or `full` for all of them: every ray for `ray-ray`, and those with
+        the position for `ray-position`. Figures show the first order.
+    surrogates
+        The number of surrogates, which exchange the target between episodes.
+    max_subsets
+        The limit on the subsets of one layer at one order.
+    """
+
     samples: Annotated[list[Name], distinct, Field(min_length=1)] | Literal["all"] = "all"
-    # How many hidden layers are decomposed, from the first; the last of them has the action as its target.
     layers: Annotated[int, Field(ge=1, le=32)] | Literal["all"] = "all"
-    binning: Binning = Binning()  # of the hidden layers
+    binning: Binning = Binning()
     distance_binning: Binning = Binning(edges=[0.0, 0.5, 1.0])
     position_binning: Binning = Binning(edges=[0.0, 10.0, 20.0, 30.0, 40.0])
-    # Of a Gymnasium task's observations, and of continuous actions.
     gymnasium_binning: Binning = Binning(method="quantile", bins=3)
     measures: Measures = Field(["imin", "mmi"])
     orders: Orders = Field([2])
@@ -150,6 +267,20 @@ class _Network(Section):
 
 
 class AgentStudy(Study):
+    """A study of `kind: agents`: PPO on one task or a curriculum, decomposed at checkpoints.
+
+    Attributes
+    ----------
+    kind
+        `agents`.
+    train
+        The tasks, the network and PPO.
+    record
+        The checkpoints and samples to record.
+    measure
+        The bins, measures and orders.
+    """
+
     steps_module: ClassVar[str | None] = "infoatoms.studies.agents.steps"
     revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 4}
     report_module: ClassVar[str] = "infoatoms.studies.agents.figures"

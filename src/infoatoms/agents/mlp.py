@@ -36,7 +36,9 @@ class Architecture(NamedTuple):
     activation: int
 
 
-class Anatomy(NamedTuple):
+class Mlp(NamedTuple):
+    """An `MlpPolicy` as the kernels see it."""
+
     architecture: Architecture
     parameters: list[torch.Tensor]  # Weights and biases in turn: the actor's, then the critic's.
     input_scale: np.ndarray
@@ -47,7 +49,7 @@ def require(condition: object, otherwise: str) -> None:
         raise UnsupportedError(otherwise)
 
 
-def dissect(policy: Any) -> Anatomy:
+def read_mlp(policy: Any) -> Mlp:
     """Read a policy as it is now, since a user may have changed it since it was built."""
     require(type(policy) is ActorCriticPolicy, f"the policy is a {type(policy).__name__}, not an MlpPolicy")
     observations, actions = policy.observation_space, policy.action_space
@@ -72,7 +74,7 @@ def dissect(policy: Any) -> Anatomy:
     require(ends == [(observations.shape[0], actions.n), (observations.shape[0], 1)], "layers were resized")
     is_scaled = type(extractor) is ScaledObservations
     scale = extractor.scale.numpy() if is_scaled else np.ones(observations.shape, np.float32)
-    return Anatomy(Architecture(sizes[0], sizes[1], _activation_code(activations)), parameters, scale)
+    return Mlp(Architecture(sizes[0], sizes[1], _activation_code(activations)), parameters, scale)
 
 
 def _has_hooks(module: nn.Module) -> bool:
@@ -110,7 +112,7 @@ class FlatCopy:
 
 def compiled_actor(policy: Any) -> Actor:
     """A snapshot of the policy's actor."""
-    anatomy = dissect(policy)
-    weights = FlatCopy(anatomy.architecture)
-    weights.read(anatomy.parameters)
-    return build_actor(weights.network, anatomy.input_scale)
+    mlp = read_mlp(policy)
+    weights = FlatCopy(mlp.architecture)
+    weights.read(mlp.parameters)
+    return build_actor(weights.network, mlp.input_scale)
