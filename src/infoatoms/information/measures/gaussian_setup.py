@@ -33,8 +33,13 @@ _SAMPLES_PER_PIECE = 25
 _LEAST_SHARE_IN_STRATA = 0.9
 
 
-def gaussian_problem(values: np.ndarray, blocks: list[np.ndarray], selection: Selection) -> GaussianProblem:
-    """From checked numbers, and the target's blocks. Labels give classes, and others a Gaussian variable."""
+def gaussian_problem(
+    values: np.ndarray, blocks: list[np.ndarray], selection: Selection, plugin_only: bool = False
+) -> GaussianProblem:
+    """From checked numbers, and the target's blocks. Labels give classes, and others a Gaussian variable.
+
+    With `plugin_only`, a quantity gets no point masses or pieces, which only unbiased atoms would use.
+    """
     require_same_length(sources=len(values), target=len(blocks[0]))
     scores, n_samples = normal_scores(values), len(values)
     if all(_holds_labels(column, scores) for block in blocks for column in block.T):
@@ -43,7 +48,7 @@ def gaussian_problem(values: np.ndarray, blocks: list[np.ndarray], selection: Se
         classes = np.zeros(n_samples, np.int64)
         name = "A target with real-valued columns"
         effects = np.vstack([normal_scores(as_numbers(block, name)) for block in blocks])
-    return _from_scores(scores, classes, effects, selection)
+    return _from_scores(scores, classes, effects, selection, plugin_only)
 
 
 def gaussian_strata(
@@ -68,12 +73,18 @@ def gaussian_strata(
 
 
 def _from_scores(
-    scores: np.ndarray, classes: np.ndarray, effects: np.ndarray, selection: Selection
+    scores: np.ndarray,
+    classes: np.ndarray,
+    effects: np.ndarray,
+    selection: Selection,
+    plugin_only: bool = False,
 ) -> GaussianProblem:
     _require_room(selection, len(scores), classes, len(effects))
     no_masses = np.zeros(scores.shape, np.uint8)
     problem = GaussianProblem((GAUSSIAN,), selection, len(classes), scores, no_masses, classes, effects)
-    return _about_quantity(problem) if len(effects) else _about_labels(problem)
+    if not len(effects):
+        return _about_labels(problem)
+    return problem if plugin_only else _about_quantity(problem)
 
 
 def _about_labels(problem: GaussianProblem) -> GaussianProblem:
