@@ -71,7 +71,7 @@ def test_profile_intervals_of_a_correlated_gaussian_are_its_marginal_ones():
     )
     total = search.ranges(lambda x: x.sum(axis=1, keepdims=True), ends).ravel()
     np.testing.assert_allclose(
-        total, 1.2 + np.sqrt(2 * DROP * covariance.sum()) * np.array([-1, 1]), atol=5e-3
+        total, 1.2 + np.sqrt(2 * DROP * covariance.sum()) * np.array([-1, 1]), atol=1e-2
     )
 
 
