@@ -75,7 +75,7 @@ class MomentModel:
         Rows go to runs at random, and runs to classes. What is left over of a class keeps that class.
         """
         counts, n_samples = np.bincount(self.labels), len(self.labels)
-        length = min(counts.min() // _RUNS_IN_RAREST_CLASS, n_samples // _FEWEST_RUNS)
+        length = min(int(counts.min()) // _RUNS_IN_RAREST_CLASS, n_samples // _FEWEST_RUNS)
         while length >= _SHORTEST_RUN and not len(self.target):
             classes = np.arange(len(counts))
             whole = np.tile(classes.repeat(counts // length), (_SURROGATES_PER_PASS, 1))
