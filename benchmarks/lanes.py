@@ -41,7 +41,7 @@ def use_plain_loops(name, function):
     from numba import njit
 
     compiled = njit(function, error_model="numpy", fastmath={"contract"}, _nrt=False, no_cpython_wrapper=True)
-    patch(f"infoatoms.agents.kernels.maths.{name}", compiled).start()
+    patch(f"infoatoms.agents.kernels.{name}", compiled).start()
 
 
 def use_scalar_functions():
@@ -131,8 +131,8 @@ def main():
             for width, activation in [(10, "ReLU"), (64, "ReLU"), (64, "Tanh")]
         },
         {
-            "Plain matrix product": partial(use_plain_loops, "multiply", plain_product),
-            "Plain transposition": partial(use_plain_loops, "transpose", plain_transpose),
+            "Plain matrix product": partial(use_plain_loops, "products.multiply", plain_product),
+            "Plain transposition": partial(use_plain_loops, "maths.transpose", plain_transpose),
             "Scalar exp and log": use_scalar_functions,
         },
     )

@@ -48,7 +48,8 @@ def test_a_function_gives_its_parameters_its_result_and_an_example(name):
     function = PUBLIC[name]
     parsed = NumpyDocString(inspect.getdoc(function))
     assert undocumented(function, ["Parameters"]) == set()
-    assert parsed["Returns"] or parsed["Yields"] or inspect.signature(function).return_annotation is None
+    returns_nothing = inspect.signature(function).return_annotation in (None, "None")
+    assert parsed["Returns"] or parsed["Yields"] or returns_nothing
     assert ">>>" in "".join(parsed["Examples"])
 
 
