@@ -288,7 +288,7 @@ def _gaussian_redundancy(
 def _gaussian(sources: Any, target: Any, order: int | None, **options: Any) -> GaussianProblem:
     values = as_numbers(sources, "sources")
     selection = select(values.shape[1], column_names(sources), order, **options)
-    problem = gaussian_problem(values, read_blocks(target, "target"), selection)
+    problem = gaussian_problem(values, read_blocks(target, "target"), selection, plugin_only=True)
     if not len(problem.target) and (rarest := np.bincount(problem.classes).min()) < selection.width + 2:
         raise TooFewSamplesError(
             f"A covariance of {selection.width} variables needs {selection.width + 2} samples, but the "
