@@ -65,7 +65,8 @@ def _upgrade(database: Path, schema: str | None) -> None:
 def _migrate(database: Path) -> None:
     """MLflow's migrations leave a broken database if interrupted, so they run on a copy."""
     from mlflow.db import upgrade
-    from sqlalchemy import Engine, event
+    from mlflow.store.tracking.dbmodels.initial_models import Base
+    from sqlalchemy import Engine, NullPool, create_engine, event
 
     def skip_disk_syncs(connection: object, _: object) -> None:
         if isinstance(connection, sqlite3.Connection):
@@ -76,6 +77,8 @@ def _migrate(database: Path) -> None:
         _copy(database, draft)
         event.listen(Engine, "connect", skip_disk_syncs)
         try:
+            if _schema(draft) is None:  # an older MLflow's migrations expect its first tables to exist
+                Base.metadata.create_all(create_engine(_sqlite_uri(draft), poolclass=NullPool))
             upgrade.callback(_sqlite_uri(draft))  # type: ignore[misc]
         finally:
             event.remove(Engine, "connect", skip_disk_syncs)
