@@ -1,5 +1,6 @@
-"""The package as a user gets it: built, installed outside the checkout, under a path with spaces."""
+"""Both packages as a user gets them: built, installed outside the checkout, under a path with spaces."""
 
+import json
 import shutil
 import sys
 import venv
@@ -22,16 +23,56 @@ from tests.support import (
 
 pytestmark = pytest.mark.system
 
+OWN_TORCH = """
+import torch
+import infoatoms as ia
+
+torch.manual_seed(0)
+model = torch.nn.Sequential(torch.nn.Linear(2, 4), torch.nn.Tanh(), torch.nn.Linear(4, 2))
+x = torch.randn(400, 2)
+batch = x, (x[:, 0] > 0).long()
+assert ia.record(model, batch, "1")["1"].shape == (400, 4)
+assert "synergy" in set(ia.profile_layers(model, batch, "1").to_frame()["quantity"])
+curves = ia.lesion_curves(model, batch, "1", lambda model: float(model(x).square().mean()))
+assert curves["performance"].nunique() > 1
+with ia.Monitor(model, batch, "1") as monitor:
+    monitor.log(0)
+assert len(monitor.history)
+"""
+
 
 def using(home):
     """Variables under which only the environment at `home` and the system's programs are found."""
-    return {"PATH": f"{home / 'bin'}:/usr/bin:/bin"}
+    return {"PATH": f"{home / 'bin'}:/usr/bin:/bin", "PYTHONPATH": ""}
 
 
-def install(home, *arguments):
-    shell(
-        home, home / "bin/python", "-m", "pip", "install", "-qc", REPOSITORY / "constraints.txt", *arguments
-    )
+def uv_pip(home, *arguments):
+    return shell(home, "uv", "--quiet", "pip", *arguments, "--python", home / "bin/python").stdout
+
+
+def install(home, *requirements):
+    """With uv, which takes the libraries from its cache in seconds."""
+    is_pinned = (REPOSITORY / ".python-version").read_text().strip() == "{}.{}".format(*sys.version_info)
+    uv_pip(home, "install", *requirements, *(["-c", REPOSITORY / "constraints.txt"] if is_pinned else []))
+
+
+def pip(home, *arguments):
+    shell(home, sys.executable, "-m", "pip", "--python", home / "bin/python", "--quiet", *arguments)
+
+
+def contents(home):
+    package = next(home.glob("lib/*/site-packages/infoatoms"))
+    files = [path for path in package.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+    return {path.relative_to(package): path.read_bytes() for path in files}
+
+
+def with_wheel_of(project, folder):
+    """A clean environment with the project's wheel, built from its sdist, and only what that declares."""
+    home = folder / "my environment"
+    venv.create(home, symlinks=True)
+    shell(project, sys.executable, "-m", "build", "--installer", "uv", "--outdir", folder)
+    install(home, next(folder.glob("*.whl")))
+    return home
 
 
 @pytest.fixture(scope="module")
@@ -48,13 +89,47 @@ def source(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory, source):
-    """A clean environment with the built wheel, and only the dependencies that it declares."""
-    home = tmp_path_factory.mktemp("wheel") / "my environment"
-    venv.create(home, with_pip=True)
-    shell(source, sys.executable, "-m", "build", "--outdir", home.parent)
-    install(home, "--no-compile", next(home.parent.glob("*.whl")))
+    home = with_wheel_of(source, tmp_path_factory.mktemp("whole"))
     yield home
     shutil.rmtree(home)
+
+
+@pytest.fixture
+def core(tmp_path, source):
+    home = with_wheel_of(source / "packaging" / "core", tmp_path)
+    yield home
+    shutil.rmtree(home)
+
+
+def test_the_core_is_light_and_has_the_same_files_however_it_is_installed(core, home, source, tmp_path):
+    installed = {each["name"] for each in json.loads(uv_pip(core, "list", "--format", "json"))}
+    assert len(installed) <= 35
+    assert "infoatoms-core" in installed
+    assert not installed & {"torch", "mlflow", "prefect", "dvc"}
+    assert contents(core) == contents(home)
+    for origin in (
+        source / "packaging" / "core",
+        next(tmp_path.glob("*.tar.gz")),
+        f"git+{source.as_uri()}#subdirectory=packaging/core",
+    ):
+        pip(core, "install", "--force-reinstall", "--no-deps", "--no-compile", origin)
+        assert contents(core) == contents(home)
+
+
+def test_the_core_analyses_a_file_then_takes_torch_and_then_gives_way_to_the_whole(core, source, tmp_path):
+    (tmp_path / "xor.csv").write_text("a,b,y\n" + "0,0,0\n0,1,1\n1,0,1\n1,1,0\n" * 50)
+    command = "infoatoms", "pid", "xor.csv", "--sources", "a", "--sources", "b", "--target", "y", "--json"
+    result = json.loads(shell(tmp_path, *command, "--surrogates", "shuffle", **using(core)).stdout)
+    assert result["synergy"]["plugin"] == pytest.approx(1)
+
+    install(core, "torch")
+    shell(tmp_path, "python", "-c", OWN_TORCH, **using(core))
+
+    advice = shell(tmp_path, "infoatoms", "init", "lab", check=False, **using(core)).stdout
+    assert "`pip uninstall infoatoms-core`, then `pip install .`" in advice
+    pip(core, "uninstall", "--yes", "infoatoms-core")
+    install(core, source)
+    shell(tmp_path, "infoatoms", "init", "lab", **using(core))
 
 
 def test_a_read_only_installation_runs_quickly_and_stays_on_this_machine(home, tmp_path):
@@ -85,15 +160,9 @@ def test_a_read_only_installation_runs_quickly_and_stays_on_this_machine(home, t
 
 
 def test_an_installation_from_a_git_url_reproduces_with_dvc_and_serves(home, source, tmp_path, start):
-    package = next(home.glob("lib/*/site-packages/infoatoms"))
-
-    def contents():
-        files = [path for path in package.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
-        return {path: path.read_bytes() for path in files}
-
-    from_the_wheel = contents()
-    install(home, "--force-reinstall", "--no-deps", f"git+{source.as_uri()}")
-    assert contents() == from_the_wheel
+    from_the_wheel = contents(home)
+    pip(home, "install", "--force-reinstall", "--no-deps", f"git+{source.as_uri()}")
+    assert contents(home) == from_the_wheel
 
     lab = tmp_path / "my lab"
     shell(tmp_path, "infoatoms", "init", lab, **using(home))
