@@ -11,7 +11,7 @@ import lazy_loader
 from infoatoms.errors import MissingPackageError
 
 # What users add to the core one at a time, by the names under which they are imported.
-ADD_ONS = ("gymnasium", "matplotlib", "stable_baselines3", "torch")
+ADD_ONS = ("gymnasium", "matplotlib", "safetensors", "stable_baselines3", "torch")
 
 
 def is_installed(module: str) -> bool:

@@ -10,7 +10,7 @@ import typer
 
 from infoatoms import __version__
 from infoatoms.errors import InfoatomsError
-from infoatoms.optional import explaining_missing
+from infoatoms.optional import explaining_missing, is_installed
 
 COMMANDS = {
     "run": "experiments:run",
@@ -25,9 +25,15 @@ COMMANDS = {
     "stage": "experiments:stage",
 }
 
+CORE_NOTE = "Only the core is installed. Every command but pid needs the whole product."
+
 # Plain help text: rendering it with Rich would double the time that --help takes.
 app = typer.Typer(
-    rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False, no_args_is_help=True
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    add_completion=False,
+    no_args_is_help=True,
+    epilog=None if is_installed("prefect") else CORE_NOTE,
 )
 for name, location in COMMANDS.items():
     command = pkgutil.resolve_name(f"infoatoms.cli.{location}")
@@ -59,4 +65,8 @@ def main() -> None:
             sys.exit("Error: the disk is full. Finished work is kept: free some space, and run again.")
         if error.filename is None:
             raise
-        sys.exit(f"Error: cannot use {error.filename}: {error.strerror}. Check the path and its permissions.")
+        # A failed rename names our scratch file first. Windows refuses one onto a file that is open.
+        sys.exit(
+            f"Error: cannot use {error.filename2 or error.filename}: {error.strerror}. "
+            "Check the path and its permissions, and that no other program has the file open."
+        )
