@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from infoatoms.optional import ADD_ONS, is_installed
 from infoatoms.privacy import turn_off_telemetry
 
 turn_off_telemetry()
@@ -12,6 +13,27 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """With the core alone, a test is skipped from the point where it needs Matplotlib or the like."""
+    try:
+        return (yield)
+    except ModuleNotFoundError as error:
+        if error.name in ADD_ONS and not is_installed(error.name):
+            pytest.skip(f"needs {error.name}")
+        raise
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """And so is a whole file that imports one."""
+    report = yield
+    lacking = [name for name in ADD_ONS if f"No module named '{name}'" in report.longreprtext]
+    if report.failed and lacking and not is_installed(lacking[0]):
+        report.outcome, report.longrepr = "skipped", (str(collector.path), 0, f"needs {lacking[0]}")
+    return report
 
 
 @pytest.fixture(scope="session")

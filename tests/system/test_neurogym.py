@@ -1,24 +1,21 @@
-"""examples/neurogym at a small size, with the real package and the numpy and gymnasium that it pins."""
+"""examples/neurogym at a small size, in an environment that has NeuroGym: `make test-oldest`."""
 
 import json
-import os
 import shutil
-import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
 from infoatoms.experiment.checking import merged
+from infoatoms.optional import is_installed
 from tests.support import REPOSITORY, metrics_of, shell, write_params
 
 pytestmark = [
     pytest.mark.system,
-    pytest.mark.skipif(sys.version_info >= (3, 14), reason="NeuroGym's numpy has no build for this Python"),
+    pytest.mark.skipif(not is_installed("neurogym"), reason="needs NeuroGym: run `make test-oldest`"),
 ]
 EXAMPLE = REPOSITORY / "examples" / "neurogym"
-OVERLAY = Path(os.environ.get("NEUROGYM_OVERLAY") or Path(sys.prefix, "neurogym", "site-packages"))
 
 
 def resized(study, seeds, options, **conditions):
@@ -29,7 +26,6 @@ def resized(study, seeds, options, **conditions):
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory, empty_store):
     """The example's study, barely trained but with seeds enough for a verdict, and one seed that learns."""
-    assert (OVERLAY / "neurogym").is_dir(), f"NeuroGym is not in {OVERLAY}; `make test-system` installs it"
     params = YAML(typ="safe").load(EXAMPLE / "params.yaml")
     study = params["studies"]["decisions"]
     studies = {
@@ -39,8 +35,7 @@ def lab(tmp_path_factory, empty_store):
     folder = write_params(tmp_path_factory.mktemp("lab"), studies, claims=params["claims"])
     shutil.copy(EXAMPLE / "decisions.py", folder)
     empty_store(folder)
-    path = os.pathsep.join(filter(None, [str(OVERLAY), os.environ.get("PYTHONPATH")]))
-    shell(folder, "infoatoms", "run", PYTHONPATH=path)
+    shell(folder, "infoatoms", "run")
     return folder
 
 
