@@ -195,6 +195,16 @@ def test_a_saved_recording_brings_its_layers_and_episodes(read, tmp_path):
     assert table.episodes.tolist() == [0, 0, 1]
 
 
+def test_an_npz_of_channels_by_time_is_not_taken_for_a_few_wide_samples(tmp_path):
+    path = tmp_path / "t.npz"
+    np.savez(path, eeg=np.zeros((3, 50)), maps=np.zeros((3, 4, 2)), y=[0, 1, 0])
+    with pytest.raises(InputError, match="which axis holds the samples"):
+        read_table(path, TableOptions("eeg", target=[]))
+    assert read_table(path, TableOptions("eeg", target=[], dim_order="ps")).sources.shape == (50, 3)
+    assert read_table(path, TableOptions("eeg", target="y")).sources.shape == (3, 50)  # the target settles it
+    assert read_table(path, TableOptions("maps", target="y")).sources.shape == (3, 8)
+
+
 def test_npz_arrays_are_picked_whole_or_by_column(read, tmp_path):
     np.savez(tmp_path / "t.npz", acts=SOURCES, y=TARGET, short=[1], settings=np.array({}, dtype=object))
     assert_clean(read(None, "t.npz", sources=["acts"]))

@@ -32,8 +32,11 @@ class Stored(Protocol):
     def __getitem__(self, key: Any, /) -> Any: ...
 
 
-def read_arrays(arrays: Mapping[str, Stored], options: TableOptions) -> Cells:
-    """A vector is a column, and a matrix `h` is `h_0`, `h_1`... A lone array's columns go by number too."""
+def read_arrays(arrays: Mapping[str, Stored], options: TableOptions, takes_images: bool = False) -> Cells:
+    """A vector is a column, and a matrix `h` is `h_0`, `h_1`... A lone array's columns go by number too.
+
+    With `takes_images`, a third axis raises no doubt: it holds more units, as in a convolution's output.
+    """
     order = options.dim_order or "sp"
     if "s" not in order or len(set(order) & set(AXES)) < len(order):
         raise InputError(f"{order!r} is no order of axes. {DIM_ORDER}")
@@ -45,7 +48,7 @@ def read_arrays(arrays: Mapping[str, Stored], options: TableOptions) -> Cells:
     choice.check_unambiguous(names)
     wanted, as_labels = set(choice.names), {*choice.labels, *choice.episodes}
     chosen = {name: shapes[name] for name in parts if wanted.intersection(parts[name])}
-    n_trials, n_steps = _common_size(chosen, options)
+    n_trials, n_steps = _common_size(chosen, options, takes_images)
     check_size(n_trials * n_steps, sum(len(parts[name]) for name in chosen))
     columns = {}
     for name in chosen:
@@ -91,7 +94,9 @@ def _aliases(parts: dict[str, list[str]]) -> dict[str, list[str]]:
     return {EPISODE_COLUMN: parts[nested[0]]} if len(nested) == 1 and EPISODE_COLUMN not in parts else {}
 
 
-def _common_size(shapes: dict[str, tuple[int, ...]], options: TableOptions) -> tuple[int, int]:
+def _common_size(
+    shapes: dict[str, tuple[int, ...]], options: TableOptions, takes_images: bool
+) -> tuple[int, int]:
     """The number of trials, and of samples in each, on which the chosen arrays agree."""
     sizes = [_sizes(shape, options.dim_order or "sp") for shape in shapes.values()]
     found = ", ".join(f"{name or 'the array'} is {shape}" for name, shape in shapes.items())
@@ -101,6 +106,7 @@ def _common_size(shapes: dict[str, tuple[int, ...]], options: TableOptions) -> t
     if any(size.get("p", 1) > MAX_ARRAY_WIDTH for size in sizes):
         raise InputError(f"An array has more than {MAX_ARRAY_WIDTH:,} columns: {found}. {DIM_ORDER}")
     is_wide = all(len(shape) > 1 and shape[1] > shape[0] for shape in shapes.values())
-    if options.dim_order is None and (is_wide or any(sum(n > 1 for n in s) > 2 for s in shapes.values())):
+    may_hold_trials = not takes_images and any(sum(n > 1 for n in shape) > 2 for shape in shapes.values())
+    if options.dim_order is None and (is_wide or may_hold_trials):
         raise InputError(f"It is not clear which axis holds the samples: {found}. {DIM_ORDER}")
     return trials.pop(), steps.pop()

@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -59,7 +59,7 @@ def read_npz(path: Path, options: TableOptions) -> Cells:
             for member in archive.namelist()
             if member.endswith(".npy")
         }
-        return read_arrays(arrays, replace(options, dim_order=options.dim_order or "sp"))
+        return read_arrays(arrays, options, takes_images=True)
 
 
 def _npz_shape(archive: zipfile.ZipFile, member: str) -> tuple[int, ...]:
