@@ -1,4 +1,4 @@
-# The claims of Proca's thesis (UCL, 2021) about agents. docs/claims.md explains the keys.
+# The claims of Proca's thesis (UCL, 2021) about agents. See docs/claims.md.
 #
 # The margins were fixed before any of these contrasts was computed:
 #   0.08 bits   the smallest step between two stages that the thesis calls a rise (figure 6.9)

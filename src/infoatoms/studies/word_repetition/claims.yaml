@@ -1,4 +1,4 @@
-# The claims of Sajid et al. (Cerebral Cortex, 2020). docs/claims.md explains the keys.
+# The claims of Sajid et al. (Cerebral Cortex, 2020). See docs/claims.md.
 # Y has the spurious word "read", and N has it disconnected. B is the intrinsic lesion, and A the extrinsic.
 paper: "Sajid et al. (2020), Degeneracy and Redundancy in Active Inference (Cerebral Cortex)"
 
