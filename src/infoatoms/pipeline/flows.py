@@ -23,7 +23,6 @@ from infoatoms.pipeline.artifact import Page
 from infoatoms.pipeline.compute import OnEnd, attempt
 from infoatoms.pipeline.publish import Publication
 from infoatoms.pipeline.run import Run, open_run
-from infoatoms.pipeline.sweep import run_sweep
 from infoatoms.pipeline.workers import stop, worker_count
 
 # Prefect's forms show these descriptions.
@@ -149,6 +148,8 @@ def sweep(groups: Groups = None, against: Against = None, params: ParamsFile = N
     params, out
         As for `run_studies`.
     """
+    from infoatoms.pipeline.sweep import run_sweep  # the other flows need no Optuna or scikit-learn
+
     with flow_run(params, out) as run, _artifact("sweep", run) as page:
         publication = run_sweep(run, groups or (), against or ())
         page.add_sweeps(publication, groups or ())
