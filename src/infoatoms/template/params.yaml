@@ -1,4 +1,4 @@
-# What `infoatoms run` and `dvc repro` do. docs/studies.md explains every key.
+# What `infoatoms run` and `dvc repro` do. docs/reference/settings.md explains every key.
 
 execution:
   workers: null          # processes on this machine; null uses every core
@@ -6,7 +6,7 @@ execution:
 
 # Settings shared by the studies of a kind. A study's own entry overrides them key by key.
 defaults:
-  agents:                # docs/agents.md explains these
+  agents:                # docs/reference/settings.md explains these
     seeds: 30
     train:
       # One per hidden layer, as the author's code ran them. The thesis describes only the first two.
@@ -130,7 +130,7 @@ studies:
 
   word-repetition:
     kind: word-repetition
-    seeds: 50            # subjects. These settings give Table 1; docs/active-inference.md has the other readings
+    seeds: 50            # subjects. These settings give Table 1; docs/validation/active-inference.md has the other readings
     first_seed: 1
     train:
       trials: 500
@@ -228,7 +228,7 @@ extra_studies:
       beliefs:
         binning: {method: edges, edges: [0.3, 0.6, 0.9]}
 
-# Every full run judges the papers' claims, and any of your own. docs/claims.md explains the keys.
+# Every full run judges the papers' claims, and any of your own. docs/reference/settings.md explains the keys.
 claims:
   level: 0.05
   contrasts: {}
