@@ -119,7 +119,7 @@ def test_the_core_is_light_and_has_the_same_files_however_it_is_installed(core, 
 def test_the_core_analyses_a_file_then_takes_torch_and_then_gives_way_to_the_whole(core, source, tmp_path):
     (tmp_path / "xor.csv").write_text("a,b,y\n" + "0,0,0\n0,1,1\n1,0,1\n1,1,0\n" * 50)
     command = "infoatoms", "pid", "xor.csv", "--sources", "a", "--sources", "b", "--target", "y", "--json"
-    result = json.loads(shell(tmp_path, *command, "--surrogates", "shuffle", **using(core)).stdout)
+    result = json.loads(shell(tmp_path, *command, "--surrogates", "permutation", **using(core)).stdout)
     assert result["synergy"]["plugin"] == pytest.approx(1)
 
     install(core, "torch")
