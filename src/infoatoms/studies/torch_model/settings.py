@@ -11,6 +11,7 @@ from infoatoms.experiment.base import Step, Study
 from infoatoms.experiment.conditions import Options
 from infoatoms.experiment.sections import Section
 from infoatoms.experiment.user_files import UserInputs, files_named_in
+from infoatoms.studies.torch_model.unlisted import changed_files
 
 
 class Training(Options):
@@ -38,9 +39,14 @@ class Training(Options):
     is built anew. The first is always the untrained model. If the first yield has other weights, the
     untrained ones are added at step 0, or just before a first yield at 0.
 
-    A loop may also change an attribute that a module has had since `build`, such as an annealed gain or a
-    mask. Numbers, texts, flat lists and dicts of them, and arrays that keep their shape are stored in
-    `attributes_step<n>.safetensors`. Keep any other state in buffers, including what is None after `build`.
+    A loop may also set a module's attributes, such as an annealed gain or a mask. None, numbers, texts and
+    arrays, and lists, tuples and dicts of them, are stored in `attributes_step<n>.safetensors`. An array of a
+    new shape that every forward pass sets anew, such as a hidden state, belongs to a training batch and is
+    not restored. A loop that replaces a layer or a function by another kind is refused.
+
+    A file in the lab that the functions open through Python is noticed without being listed. Its first
+    checksum is kept in the lab's `data/units/reads`, and it counts as listed whenever it differs from that.
+    Files in hidden folders, and those that change while the step runs, are left out.
     """
 
     module: str = Field(pattern=r"^\w+(\.\w+)*$")
@@ -81,7 +87,7 @@ class TorchStudy(Study):
     """A study of `kind: torch`, whose module has the functions `build`, `train` and `probe`."""
 
     steps_module: ClassVar[str | None] = "infoatoms.studies.torch_model.steps"
-    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "train": 2, "measure": 2}
     template: ClassVar[Path | None] = Path(__file__).with_name("template")
 
     kind: str = "torch"
@@ -91,6 +97,9 @@ class TorchStudy(Study):
     def user_inputs(self, step: Step) -> UserInputs:
         if step == "measure" and not self.measure.lesions:
             return UserInputs()
+        module, listed = self.train.module, self.listed_files(step)
+        return UserInputs((*listed, *changed_files(module, step, listed)), modules=(module,))
+
+    def listed_files(self, step: Step) -> tuple[str, ...]:
         probed = self.record.files if step != "train" else []
-        paths = (*self.train.files, *files_named_in(self.train.options), *probed)
-        return UserInputs(paths, modules=(self.train.module,))
+        return *self.train.files, *files_named_in(self.train.options), *probed

@@ -20,7 +20,7 @@ from infoatoms.networks import lesion_curves
 from infoatoms.networks.batches import as_batches, split_batch
 from infoatoms.networks.running import Runner
 from infoatoms.recordings import Recording
-from infoatoms.studies.torch_model.model import UsersModel, Weights, attributes_beside
+from infoatoms.studies.torch_model.model import UsersModel, Weights, attributes_beside, users_model
 from infoatoms.studies.torch_model.settings import TorchStudy
 
 FORMAT = {"format_version": "1"}
@@ -33,8 +33,13 @@ def checkpoints_in(folder: Path) -> dict[int, Path]:
 
 
 def train_model(job: Job[TorchStudy]) -> None:
+    with users_model(job, "train") as users:
+        _train(job, users)
+
+
+def _train(job: Job[TorchStudy], users: UsersModel) -> None:
     """The first checkpoint is the untrained model, even if `train` first yields after it has changed that."""
-    users, (seed,) = UsersModel(job), job.seeds
+    (seed,) = job.seeds
     untrained: Weights | None = users.weights()
     where, curves = {"seed": seed, "condition": job.condition.name}, []
     for step, metrics in _checkpoints(users.code.train(users.model, users.options)):
@@ -84,16 +89,21 @@ def _save(weights: Weights, folder: Path, step: int) -> Path:
 
 
 def record_model(job: Job[TorchStudy]) -> None:
-    users = UsersModel(job)
-    probe = users.probe()
-    for step, path in checkpoints_in(job.checkpoints).items():
-        users.load(path)
-        job.save_recording(users.record(probe), step)
+    with users_model(job, "record") as users:
+        probe = users.probe()
+        for step, path in checkpoints_in(job.checkpoints).items():
+            users.load(path)
+            job.save_recording(users.record(probe), step)
 
 
 def lesion_model(job: Job[TorchStudy], recording: Recording, layer: str) -> pd.DataFrame:
+    with users_model(job, "measure") as users:
+        return _lesions(job, users, recording, layer)
+
+
+def _lesions(job: Job[TorchStudy], users: UsersModel, recording: Recording, layer: str) -> pd.DataFrame:
     """The trained model, scored by the user's `evaluate` or else by its accuracy on the probe."""
-    users, target = UsersModel(job), target_of(recording, None)[1]
+    target = target_of(recording, None)[1]
     users.load(list(checkpoints_in(job.checkpoints).values())[-1])
     probe = users.probe()
 
