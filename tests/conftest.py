@@ -1,11 +1,12 @@
 import os
 import shutil
 from pathlib import Path
+from traceback import extract_tb
 
 import pytest
 from hypothesis import settings
 
-from infoatoms.optional import ADD_ONS, is_installed
+from infoatoms.optional import is_installed
 from infoatoms.privacy import turn_off_telemetry
 
 turn_off_telemetry()
@@ -14,26 +15,21 @@ settings.load_profile("seeded")
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 
+# Files among the core's tests that import what the core leaves out.
+NEEDS = {"information/test_devices.py": "torch", "active_inference/test_environments.py": "gymnasium"}
+collect_ignore = [file for file, module in NEEDS.items() if not is_installed(module)]
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
-    """With the core alone, a test is skipped from the point where it needs Matplotlib or the like."""
+    """With the core alone, a test stops where it draws. Needing a missing package elsewhere is a failure."""
     try:
         return (yield)
     except ModuleNotFoundError as error:
-        if error.name in ADD_ONS and not is_installed(error.name):
-            pytest.skip(f"needs {error.name}")
+        test_lines = [each.line for each in extract_tb(error.__traceback__) if each.name.startswith("test_")]
+        if error.name == "matplotlib" and any("plot" in line for line in test_lines):
+            pytest.skip("needs matplotlib")
         raise
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(collector):
-    """And so is a whole file that imports one."""
-    report = yield
-    lacking = [name for name in ADD_ONS if f"No module named '{name}'" in report.longreprtext]
-    if report.failed and lacking and not is_installed(lacking[0]):
-        report.outcome, report.longrepr = "skipped", (str(collector.path), 0, f"needs {lacking[0]}")
-    return report
 
 
 @pytest.fixture(scope="session")
