@@ -125,8 +125,9 @@ class Claim(Section):
     the terms share their seeds, Welch's where they share none, and in between where a seed lacks a term.
     Sameness gets two one-sided tests against the margin. Skew would make these too liberal, so each takes
     the more cautious of Student's statistic and Hall's skew-corrected one. Correlations across seeds are
-    tested on Fisher's scale, with Bonett and Wright's variance. An effect that is identical in every seed
-    gets a sign test. P-values are doubled tails.
+    tested on Fisher's scale, with Bonett and Wright's variance. Several `strata` count as one sample of
+    seeds, which is cautious. An effect that is identical in every seed gets a sign test.
+    P-values are doubled tails.
 
     Exact ties with the baseline are evidence of no effect, so a further tie never weakens the case against a
     difference. That case rests on the t-test of the seeds that do not tie and, if at most one seed in ten

@@ -1,4 +1,4 @@
-# The claims of Proca's thesis (UCL, 2021) about logic gates. docs/claims.md explains the keys.
+# The claims of Proca's thesis (UCL, 2021) about logic gates. docs/reference/settings.md explains the keys.
 #
 # The margins were fixed before any of these contrasts was computed:
 #   0.2 bits    per unit of dropout: a tenth of a gate's one bit, over dropout 0 to 0.5
