@@ -15,7 +15,8 @@ from infoatoms.information.data.sparsity import TooFewSamplesError
 from infoatoms.information.data.subsets import choose_subsets
 from infoatoms.information.data.symbols import Symbols
 from infoatoms.information.data.tables import require_count
-from infoatoms.information.kernels.gaussian import covariance_of, row_products
+from infoatoms.information.kernels.devices import inner_products
+from infoatoms.information.kernels.gaussian import row_products
 from infoatoms.information.kernels.logarithms import count_logs
 from infoatoms.information.kernels.transitions import (
     count_pairs,
@@ -28,6 +29,7 @@ SYMBOLS, COPULA, PLAIN = "mmi", "gaussian", "plain_gaussian"
 _UNITS_PER_TILE = 128
 _MOST_TABULATED_SYMBOLS = 16  # so that a transition fits a byte
 _CELLS_AT_ONCE = 1 << 18
+_STEPS_IN_CACHE = 2048
 
 
 @dataclass
@@ -56,11 +58,21 @@ class GaussianTile(Tile):
     def _own(self) -> tuple[np.ndarray, np.ndarray]:
         return _own_covariances(self.first), _own_covariances(self.second)
 
+    @cached_property
+    def _second_by_step(self) -> np.ndarray:
+        """(n, units * 2) centred scores, so that reordering them copies whole rows."""
+        by_step = self.second.reshape(-1, self.second.shape[2]).T
+        return np.subtract(by_step, by_step.mean(axis=0), order="C")
+
     def information(self, order: np.ndarray | None = None) -> np.ndarray:
-        n_samples = self.first.shape[2]
-        second = self.second if order is None else self.second.take(order, axis=2)
-        cross = covariance_of(self.first.reshape(-1, n_samples), second.reshape(-1, n_samples))
-        return gaussian_information(*self._own, cross.reshape(-1, 2, len(second), 2), self.pairs, n_samples)
+        n_samples, second = self.first.shape[2], self._second_by_step
+        first, order = self.first.reshape(-1, n_samples), np.arange(n_samples) if order is None else order
+        cross = np.zeros((len(first), second.shape[1]))
+        for start in range(0, n_samples, _STEPS_IN_CACHE):
+            steps = slice(start, start + _STEPS_IN_CACHE)
+            cross += inner_products(first[:, steps], second.take(order[steps], axis=0).T)
+        cross = cross.reshape(-1, 2, len(self.second), 2) / (n_samples - 1)
+        return gaussian_information(*self._own, cross, self.pairs, n_samples)
 
 
 def _own_covariances(transitions: np.ndarray) -> np.ndarray:
