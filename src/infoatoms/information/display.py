@@ -13,6 +13,8 @@ _FORMATS: dict[str, Any] = {
     "formatters": {"p_value": lambda p_value: " <0.0001" if p_value < 0.0001 else f"{p_value:8.4f}"},
 }
 
+COPULA_NOTE = "the copula sees only monotonic dependence; pass bins=2 or more to see other kinds"
+
 
 def count_of(number: int, noun: str) -> str:
     """Such as "1 episode" or "1,200 episodes"."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from infoatoms.errors import InputError
 from infoatoms.information.data.subsets import mean_per_unit, named_subsets
+from infoatoms.information.display import count_of_subsets
 from infoatoms.information.kernels.counting import MUTUAL, REDUNDANCY, SYNERGY, UNIQUE
 
 if TYPE_CHECKING:
@@ -155,9 +156,7 @@ class Decomposition:
         )
 
     def __repr__(self) -> str:
-        title = (
-            f"{self.measure}, mean of {len(self.subsets):,} subset(s) of {self.order} sources ({self.unit})"
-        )
+        title = f"{self.measure}, {count_of_subsets(self.subsets, 'sources')} ({self.unit})"
         return "\n".join([title, *(f"  {name:<20}{value:8.4f}" for name, value in self.to_dict().items())])
 
     def _mean(self, quantity: str) -> float:

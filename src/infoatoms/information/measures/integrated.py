@@ -12,7 +12,7 @@ from infoatoms.information.data.sparsity import require_distribution, spot_check
 from infoatoms.information.data.subsets import mean_per_unit, named_subsets
 from infoatoms.information.data.symbols import Symbols, as_symbols
 from infoatoms.information.data.tables import as_numbers, column_names, require_same_index
-from infoatoms.information.display import Tabular
+from infoatoms.information.display import Tabular, count_of_subsets
 from infoatoms.information.kernels.devices import on_device
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
 from infoatoms.information.measures.nodes import nodes_of
@@ -114,7 +114,7 @@ class IntegratedDecomposition(Tabular):
         return pd.DataFrame({"sources": named_subsets(self.pairs, self.names), **columns})
 
     def _heading(self) -> list[str]:
-        return [f"{self.measure}, mean of {len(self.pairs):,} pair(s), from past (rows) to future (bits)"]
+        return [f"{self.measure}, {count_of_subsets(self.pairs, 'units')}, from past (rows) to future (bits)"]
 
     def _shown(self) -> "pd.DataFrame":
         import pandas as pd

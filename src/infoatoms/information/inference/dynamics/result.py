@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from infoatoms.information.data.subsets import named_subsets
-from infoatoms.information.display import count_of_subsets
+from infoatoms.information.display import COPULA_NOTE, count_of_subsets
 from infoatoms.information.inference.dynamics.pairs import PairEvidence
 from infoatoms.information.inference.estimates import Estimate, Estimates
 from infoatoms.information.inference.multiplicity import Tests
 from infoatoms.information.measures.integrated import ATOMS, IntegratedDecomposition, mirrored
+from infoatoms.information.measures.transitions import COPULA
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -225,7 +226,7 @@ class Dynamics(Estimates):
         return [
             f"PhiID ({self.measure}) at lag {self.lag}, in bits: {count_of_subsets(self.pairs, 'units')}, "
             f"{self.n_samples:,} transitions, {self.n_surrogates:,} {self.surrogates} surrogates",
-            self.binning,
+            f"{self.binning}; {COPULA_NOTE}" if self.measure == COPULA else self.binning,
             self.rows,
             "value is the atom; p_value tests its excess over chance",
         ]

@@ -7,13 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from infoatoms.information.data.subsets import mean_per_unit, named_subsets
-from infoatoms.information.display import count_of_subsets
+from infoatoms.information.display import COPULA_NOTE, count_of_subsets
 from infoatoms.information.inference.bias import halve
 from infoatoms.information.inference.estimates import Estimate, Estimates
 from infoatoms.information.inference.interactions.independence import Independence
 from infoatoms.information.inference.multiplicity import Tests
 from infoatoms.information.measures.decomposition import NEGLIGIBLE_BITS
-from infoatoms.information.measures.interactions import INTERACTIONS, O_INFORMATION, UNBIASED, interaction_of
+from infoatoms.information.measures.interactions import (
+    INTERACTIONS,
+    O_INFORMATION,
+    UNBIASED,
+    GaussianVariables,
+    interaction_of,
+)
 from infoatoms.progress import progress, step
 
 if TYPE_CHECKING:
@@ -127,6 +133,7 @@ class Interactions(Estimates):
             f"{count_of_subsets(self.subsets, 'variables')}, in bits, {self.n_samples:,} samples, "
             f"{self.n_surrogates:,} {self.surrogates} surrogates{interval}",
             f"variables: {self.binning}; rows: {self.rows}",
+            *([COPULA_NOTE] if isinstance(self._independence.variables, GaussianVariables) else []),
         ]
 
     def _tests(self, quantity: str) -> Tests:
