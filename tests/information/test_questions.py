@@ -105,6 +105,22 @@ def test_several_real_confounds_leave_nothing(rng):
     assert abs(result.value) < 0.02 and result.p_value > 0.05
 
 
+def test_a_curved_function_of_two_confounds_leaves_nothing(rng):
+    z, w = rng.normal(size=(2, 1000))
+    y = np.sin(2 * z) + w**2
+    x = np.column_stack((y, z + w)) + rng.normal(size=(1000, 2)) / 2
+    result = ia.analyze(x, y, given=np.column_stack((z, w)), **FEW).mutual_information
+    assert abs(result.value) < 0.08 and result.p_value > 0.05
+
+
+@pytest.mark.parametrize("function", [lambda z, w: z + w, lambda z, w: z * w, lambda z, w: np.tanh(z - w)])
+def test_a_target_that_two_confounds_determine_has_nothing_left(function, rng):
+    z = rng.normal(size=(2000, 2))
+    y = function(*z.T)
+    result = ia.analyze(y[:, None] + rng.normal(size=(2000, 2)) / 1000, y, given=z, **FEW).mutual_information
+    assert abs(result.value) < 1e-6 and result.p_value > 0.05
+
+
 def test_an_idle_confound_takes_nothing_and_rounded_times_are_a_quantity(rng):
     x, milliseconds = rng.normal(size=(2000, 2)), rng.normal(500, 100, 2000).round()
     y = (x[:, 0] > 0) ^ (x[:, 1] > 0)
@@ -267,5 +283,9 @@ def test_printed_results_count_in_words_and_show_no_p_value_of_zero(rng):
     xor, copy = (ia.analyze(x[:, :2], y, **FEW) for y in (x[:, 0] ^ x[:, 1], x[:, 0]))
     assert repr(xor).startswith("imin: 1 pair of sources,")
     assert "mean of 10 subsets of 3 sources" in repr(ia.analyze(x, x[:, 0], 3, n_surrogates=1))
+    real = rng.normal(size=(200, 3))
+    for analyze in ia.analyze_interactions, ia.analyze_dynamics:
+        assert "only monotonic" in repr(analyze(real, n_surrogates=1))
+        assert "only monotonic" not in repr(analyze(real, bins=2, n_surrogates=1))
     rows = {line.split()[0]: line for line in repr(ia.compare(xor, copy)).splitlines()}
     assert rows["synergy"].endswith(" <0.0001")

@@ -6,12 +6,13 @@ import numpy as np
 
 from infoatoms.information.data.copula import normal_scores
 from infoatoms.information.data.labels import MOST_SEEN_ONCE, holds_groups, seen_once
-from infoatoms.information.data.prediction import predicted_target
+from infoatoms.information.data.prediction import predicted_target, sharpened
 from infoatoms.information.data.preparation import BinOptions, as_given, bin_target
 from infoatoms.information.data.sparsity import TooFewSamplesError
 from infoatoms.information.data.ties import point_masses
 
 _F_TEST_LEVEL = 0.01
+_ROWS_PER_TERM = 8
 
 
 class Given(NamedTuple):
@@ -68,15 +69,25 @@ class Given(NamedTuple):
     def _residuals(self, scores: np.ndarray) -> np.ndarray:
         left = np.empty_like(scores)
         for rows in self.members:
-            design = np.column_stack((np.ones(len(rows)), self.scores[:, rows].T))
+            design = self._design(rows)
             left[:, rows] = scores[:, rows] - (scores[:, rows] @ np.linalg.pinv(design).T) @ design.T
         return left
+
+    def _design(self, rows: np.ndarray) -> np.ndarray:
+        """A range is wide in most of several quantities, so their products are fitted too, if it has room."""
+        linear = np.vstack((np.ones(len(rows)), self.scores[:, rows]))
+        quantities = linear[1 + self.n_predictions :]
+        first, second = np.triu_indices(len(quantities))
+        if len(quantities) < 2 or _ROWS_PER_TERM * (len(linear) + len(first)) > len(rows):
+            return linear.T
+        return np.vstack((linear, quantities[first] * quantities[second])).T
 
     def _are_dependent(self, scores: np.ndarray) -> np.ndarray:
         """Which variables' mean or spread changes with what is given, by an F-test."""
         from scipy.special import fdtrc
 
-        both, fitted = np.vstack((scores, np.abs(scores))), (self.strata.max() + 1) * (len(self.scores) + 1)
+        both = np.vstack((scores, np.abs(scores)))
+        fitted = sum(self._design(rows).shape[1] for rows in self.members)
         total, left = both.var(axis=1), self._residuals(both).var(axis=1)
         degrees = max(fitted - 1, 1), max(len(self.strata) - fitted, 1)
         ratios = (total - left).clip(0) / degrees[0] / (left.clip(1e-12) / degrees[1])
@@ -87,19 +98,22 @@ def as_condition(blocks: list[np.ndarray], target: list[np.ndarray]) -> Given:
     """From checked blocks. Labels are strata as they are, and quantities are cut into ranges."""
     n_samples, columns = len(blocks[0]), [column for block in blocks for column in block.T]
     labels = [column[:, None] for column in columns if holds_groups(column)]
-    quantities = [normal_scores(column[:, None])[0] for column in columns if not holds_groups(column)]
+    quantities = [column for column in columns if not holds_groups(column)]
     strata = as_given(labels, "given").symbols.joint()[0] if labels else np.zeros(n_samples, np.int64)
     if (once := seen_once(strata)) > MOST_SEEN_ONCE * n_samples / 2:
         raise TooFewSamplesError(
             f"{once:,} of the {n_samples:,} samples have a value of `given` that no other has, so nothing "
             "can be compared within it. Pass fewer columns, or a quantity's ranges, from discretize(given)."
         )
-    scores, predictions = np.reshape(quantities, (len(quantities), n_samples)), np.empty((0, n_samples))
+    scores = np.reshape([normal_scores(column[:, None]) for column in quantities], (-1, n_samples))
+    predictions = np.empty((0, n_samples))
     if len(scores) > 1:
         effects = bin_target(target, BinOptions())
         is_ordered = effects.has_bins and len(effects.symbols.sizes) == 1
         classes = effects.symbols.codes[:, 0] if is_ordered else effects.symbols.joint()[0]
         predictions = predicted_target(scores, classes, is_ordered)
+        if is_ordered:
+            predictions = sharpened(predictions, np.array(quantities, float).T, target[0][:, 0].astype(float))
     ranges = _halved(strata, np.vstack((predictions, predictions[:1], scores)), 0.9 * n_samples ** (2 / 3))
     return Given(ranges, np.vstack((predictions, scores)), len(predictions))
 

@@ -178,13 +178,15 @@ def analyze(
     **Confounds.** Quantile bins are fitted within each value of `given`, and surrogates exchange rows only
     there. Whole numbers are labels, unless they thin out as a measurement does. A real quantity is cut into
     about the cube root of the number of samples in ranges, and within each its linear effect is taken from
-    the columns that follow it and have no point masses. Surrogates exchange a row only among its 8 to 16
-    nearest neighbours, and so keep what the ranges leave of the confound. For several real columns,
-    neighbours are rows with a like prediction of the target, by the best of a linear, a quadratic and a local
-    regression. A column that is a function of one quantity, with less noise than its curve varies among such
-    neighbours, is taken as constant. In a time series, episodes are exchanged with others that have the same
-    `given`; if it changes within episodes, the target's quantile within its value is shifted in time. There,
-    and for a real quantity, the mutual information must also pass its own test, as atoms do.
+    the columns that follow it and have no point masses; of several quantities, their quadratic effect too, if
+    the range has eight rows for each term. Surrogates exchange a row only among its 8 to 16 nearest
+    neighbours, and so keep what the ranges leave of the confound. For several real columns, neighbours are
+    rows with a like prediction of the target, by the best of a linear, a quadratic and a local regression, or
+    by a spline of the raw values if that orders a real target far better. A column that is a function of one
+    quantity or of that prediction, with less noise than its curve varies among such neighbours, is taken as
+    constant. In a time series, episodes are exchanged with others that have the same `given`; if it changes
+    within episodes, the target's quantile within its value is shifted in time. There, and for a real
+    quantity, the mutual information must also pass its own test, as atoms do.
 
     Examples
     --------

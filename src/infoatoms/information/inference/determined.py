@@ -20,13 +20,13 @@ _ROUGHEST_FUNCTION, _SMOOTHEST_TIME = 0.25, 0.5
 
 
 def without_determined(blocks: list[np.ndarray], given: Given | None) -> tuple[list[np.ndarray], int]:
-    """The blocks with a constant for each column that one quantity determines within strata, and how many."""
+    """The blocks with a constant for each column that a quantity or a prediction determines, and how many."""
     if given is None or not len(given.scores):
         return blocks, 0
-    quantities, kept, count = given.scores[given.n_predictions :], [], 0
+    kept, count = [], 0
     for block in blocks:
         scores = normal_scores(as_given([block], "sample").symbols.codes if is_text(block) else block)
-        is_determined = np.any([_are_functions(scores, each, given.strata) for each in quantities], axis=0)
+        is_determined = np.any([_are_functions(scores, each, given.strata) for each in given.scores], axis=0)
         kept.append(np.where(is_determined, block[0], block) if is_determined.any() else block)
         count += int(np.count_nonzero(is_determined & (np.ptp(scores, axis=1) > 0)))
     return kept, count
