@@ -51,10 +51,11 @@ def test_a_stage_that_works_ahead_leaves_the_later_ones_only_their_mirrors(tmp_p
     assert mirrored(workspace, "measures") == ["seed0"]
 
 
-def test_a_failure_in_a_step_taken_ahead_is_left_to_its_own_stage(tmp_path, monkeypatch):
+def test_a_failure_in_a_step_taken_ahead_is_left_to_its_own_stage(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("infoatoms.studies.gates.steps.record", lambda job: 1 / 0)
     workspace = Workspace(tmp_path)
     assert compute(workspace, FEW, in_this_process, "train", ahead=True) == []
+    assert "seed0 done" in capsys.readouterr().err
     assert mirrored(workspace, "checkpoints") == ["seed0"]
     ((_, reason),) = compute(workspace, FEW, in_this_process, "record", ahead=True)
     assert "ZeroDivisionError" in reason

@@ -70,16 +70,14 @@ def compute(
     for unit in (pending := unfinished(units)):
         mirrors.restore(workspace, unit, furthest)
     pending = unfinished(pending)
-    failures = _carry_out(workspace, pending, runner, furthest) if pending else []
-    if ahead:
-        failures = [(unit, reason) for unit, reason in failures if unfinished([unit])]
+    failures = _carry_out(workspace, pending, runner, last, furthest) if pending else []
     failed = [unit for unit, _ in failures]
     mirrors.show(workspace, [unit for unit in units if unit not in failed], last)
     return failures
 
 
 def _carry_out(
-    workspace: Workspace, pending: list[Unit], runner: Runner, last: Step
+    workspace: Workspace, pending: list[Unit], runner: Runner, last: Step, furthest: Step
 ) -> list[tuple[Unit, str]]:
     pending.sort(key=lambda unit: -unit.study.relative_cost())  # no core is left alone with a long one
     failures, ended = [], count(1)
@@ -89,12 +87,14 @@ def _carry_out(
 
         def on_end(unit: Unit, failure: str | None) -> None:
             progress.advance(bars[unit.name])
+            if failure and furthest != last and last in finished_steps(workspace, unit, last):
+                failure = None
             if failure:
                 failures.append((unit, failure))
             if progress.disable:
                 console.print(f"[{next(ended)}/{len(pending)}] {unit} {'failed' if failure else 'done'}")
 
-        runner(workspace, pending, last, on_end)
+        runner(workspace, pending, furthest, on_end)
     return failures
 
 
