@@ -214,6 +214,33 @@ def test_batches_of_any_sizes_are_all_kept_whether_or_not_their_number_is_known(
         assert_close(record(model, given, "fc1")["fc1"], model.fc1(expected))
 
 
+def test_two_chunks_made_in_inference_mode_are_two_batches():
+    model = shared_relu()
+    with torch.inference_mode():
+        chunks = X.clone().chunk(2)
+    assert_close(record(model, chunks, "fc1")["fc1"], model.fc1(X))
+
+
+def test_a_head_on_fewer_steps_than_its_mask_is_recorded_where_the_padding_is_known():
+    class NextToken(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.embed, self.head = nn.Embedding(9, 3), nn.Linear(3, 9)
+
+        def forward(self, input_ids, attention_mask):
+            return self.head(self.embed(input_ids)[:, :-1])
+
+    model, ids = NextToken(), torch.tensor([[1, 2, 3, 4, 5], [6, 7, 8, 0, 0]])
+    batch, targets = {"input_ids": ids, "attention_mask": ids > 0}, ids.where(ids > 0, -100)[:, 1:]
+    scores = model(**batch)
+    assert_close(record(model, {**batch, "target": targets}, "head")["head"], scores[targets > 0])
+    assert_close(record(model, batch, "head", steps="first")["head"], scores[:, 0])
+    on_the_left = {name: values.flip(1) for name, values in batch.items()}
+    for given, steps in [({**batch, "target": ids[:, 1:]}, "all"), (batch, "mean"), (on_the_left, "first")]:
+        with pytest.raises(InputError, match="another number of steps"):
+            record(model, given, "head", steps=steps)
+
+
 def test_a_torch_that_hides_indexing_is_refused(monkeypatch):
     monkeypatch.setattr(torch, "__version__", TorchVersion("2.3.1"))
     with pytest.raises(ImportError, match=r"needs torch 2\.4"):
@@ -256,6 +283,8 @@ def test_a_model_that_is_already_compiled_is_recorded():
         ({"model": "net.pt"}, "not str"),
         ({"batches": (X, X.flip(0))}, "inputs and targets or two batches"),
         ({"batches": (X[:-1], X[1:])}, "inputs and targets or two batches"),
+        ({"batches": torch.cat([X, X], 1).split(3, 1)}, "inputs and targets or two batches"),
+        ({"batches": torch.ones(4, 20, 3).split(10, 1)}, "inputs and targets or two batches"),
         ({"batches": None}, "not None"),
         ({"batches": DataLoader(TensorDataset(X), 8, True), "episodes": Y}, "shuffles"),
         ({"model": nn.Sequential(nn.Linear(3, 5)), "batches": list(X)}, "Stack the samples"),

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 
-from infoatoms.errors import InputError
 from infoatoms.networks.layers import RECURRENT, Layer
 from infoatoms.networks.layout import Layout, arranged, unit_factors, unpacked
-from infoatoms.networks.steps import Steps, has_lost_padding, real_steps
+from infoatoms.networks.steps import Steps, lost_masks, real_steps
 from infoatoms.networks.tracing.axes import Factor, Trace, significant
 
 POOLS: dict[str, Callable[..., torch.Tensor]] = {"mean": torch.mean, "max": torch.amax}
@@ -26,6 +25,7 @@ class Activity:
     steps: Steps | None = None
     is_real: torch.Tensor | None = None  # (samples, steps), if any step is padding
     is_backward: list[bool] | None = None  # for each unit, whether it runs from the last step to the first
+    lost_masks: list[torch.Tensor] = field(default_factory=list)  # of padding that `is_real` cannot show
 
     @property
     def has_steps(self) -> bool:
@@ -88,11 +88,7 @@ def laid_out(
     activity = Activity(values, layer, steps, real_steps(steps, values, layout))
     if len(step_dims) > 1 or (units and factors[units[-1]][0] < max(step_dims)):
         return Activity(activity.per_sequence(pool), layer)
-    if has_lost_padding(steps, layout):
-        raise InputError(
-            f"The batch has padding, but layer {layer.name!r} has another number of steps than its mask, so "
-            "the padding cannot be left out. Pass batches of equally long sequences, or choose another layer."
-        )
+    activity.lost_masks = lost_masks(steps, layout)
     is_two_way = bool(units) and factors[units[-1]][1] in layout.ledger.two_way
     activity.is_backward = _backward_units(layer, dim[0], values.shape[-1], is_two_way)
     return activity

@@ -119,13 +119,11 @@ def _inputs_and_targets(data: Any) -> tuple[Any, Any] | None:
 
 
 def _are_split_from_one(first: Any, second: Any) -> bool:
-    """Whether the second goes on where the first ends, as the tensors from `split` and `chunk` do."""
-    if not isinstance(first, torch.Tensor) or first._base is None or first._base is not second._base:
+    """Whether the second's rows go on where the first's end, as those from `split` and `chunk` do."""
+    if not isinstance(first, torch.Tensor) or not first.ndim or first.stride() != second.stride():
         return False
-    gap = second.storage_offset() - first.storage_offset()
-    axes = list(zip(first.shape, first.stride(), strict=True))
-    is_next_step = any(size > 1 and gap == stride for size, stride in axes)  # as in x[:-1] and x[1:]
-    return not is_next_step and any(gap == size * stride for size, stride in axes)
+    is_one_storage = first.untyped_storage().data_ptr() == second.untyped_storage().data_ptr()
+    return is_one_storage and second.storage_offset() - first.storage_offset() == len(first) * first.stride(0)
 
 
 def _cut(data: Any, rows: slice) -> Any:

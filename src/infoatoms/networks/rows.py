@@ -96,6 +96,9 @@ class Rows:
     def _per_sample(
         self, activities: dict[str, Activity], labels: dict[str, np.ndarray]
     ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        for name, activity in activities.items():
+            if any(self._steps != "first" or not mask[..., 0].all() for mask in activity.lost_masks):
+                raise _lost_padding(name)
         whole = {  # a label for each step says nothing of a whole sequence
             name: values
             for name, values in labels.items()
@@ -118,8 +121,15 @@ class Rows:
             real = real if activity.is_real is None else real & to_numpy(activity.is_real)
         by_step = {name: self._step_labels(values, activities) for name, values in labels.items()}
         targets = by_step.get("target")
-        if targets is not None and targets.ndim == 2 and targets.dtype.kind == "i":
+        if (
+            targets is not None
+            and targets.ndim == 2
+            and targets.dtype.kind == "i"
+            and IGNORED_TARGET in targets
+        ):
             real = real & (targets != IGNORED_TARGET)
+        elif lost := [name for name, activity in activities.items() if activity.lost_masks]:
+            raise _lost_padding(lost[0])
         self._lengths.append(real.sum(axis=1))
         columns = {}
         for name, values in labels.items():
@@ -168,6 +178,14 @@ class Rows:
     def close(self) -> None:
         for store in self._stores.values():
             store.close()
+
+
+def _lost_padding(layer: str) -> InputError:
+    return InputError(
+        f"The batch has padding, but layer {layer!r} has another number of steps than its mask, so the "
+        "padding cannot be left out. Pass batches of equally long sequences, record a row per step with "
+        "targets of -100 on the padding, or choose another layer."
+    )
 
 
 def _as_arrays(labels: dict[str, Any]) -> dict[str, np.ndarray]:

@@ -103,16 +103,16 @@ def real_steps(steps: Steps, values: torch.Tensor, layout: Layout) -> torch.Tens
     return None if is_real.all() else is_real
 
 
-def has_lost_padding(steps: Steps, layout: Layout) -> bool:
-    """Whether these steps had padding before the model changed their number, and no mask shows it since."""
+def lost_masks(steps: Steps, layout: Layout) -> list[torch.Tensor]:
+    """The padding that these steps had before the model changed their number, if no mask shows it since."""
     masks = [
         mask
         for mask in layout.ledger.masks
         if any(factor.axis.root in steps.axes for factor in mask.dims[-1])
     ]
     if size_of(steps.dim) == 1 or any(size_of(mask.dims[-1]) == size_of(steps.dim) for mask in masks):
-        return False
-    return any(mask.is_declared and not mask.is_real.all() for mask in masks)
+        return []
+    return [mask.is_real for mask in masks if mask.is_declared and not mask.is_real.all()]
 
 
 def _output_steps(layout: Layout) -> set[Axis]:
