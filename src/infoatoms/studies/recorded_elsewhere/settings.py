@@ -37,8 +37,7 @@ class Files(Section):
     files: Annotated[str, AfterValidator(checked_pattern)]
     layers: Annotated[list[str] | dict[str, str], Field(min_length=1)] | None = None
     target: str = "target"
-    # While empty, they are no part of a unit's hash.
-    labels: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
+    labels: list[str] = Field(default_factory=list)
     episodes: str | None = None
     dim_order: str | None = None
     sheet: str | None = None
@@ -48,7 +47,7 @@ class RecordingsStudy(Study):
     """`seeds` takes that many of the files' seeds, from `first_seed` up. By default it takes all."""
 
     steps_module: ClassVar[str | None] = "infoatoms.studies.recorded_elsewhere.steps"
-    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 2}
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "measure": 3}
 
     kind: str = "recordings"
     train: Section = Section()

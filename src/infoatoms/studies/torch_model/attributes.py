@@ -54,7 +54,7 @@ class Attributes:
                     f"`train` replaced the model's {name}, which a checkpoint cannot hold. Make both in "
                     "`build`, and let `forward` choose between them by a number or a text that `train` sets."
                 )
-        values, reshaped, tensors = {}, [], {}
+        values, reshaped, tensors = {}, [], Tensors()
         for name, value in self._current().items():
             (now, arrays), (then, first) = _packed(name, value), self.built.get(name, (ABSENT, {}))
             if now != then or not all(map(torch.equal, arrays.values(), first.values())):

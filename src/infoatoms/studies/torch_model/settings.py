@@ -87,7 +87,7 @@ class TorchStudy(Study):
     """A study of `kind: torch`, whose module has the functions `build`, `train` and `probe`."""
 
     steps_module: ClassVar[str | None] = "infoatoms.studies.torch_model.steps"
-    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "train": 2, "measure": 2}
+    revisions: ClassVar[dict[Step, int]] = {**Study.revisions, "train": 2, "measure": 3}
     template: ClassVar[Path | None] = Path(__file__).with_name("template")
 
     kind: str = "torch"
