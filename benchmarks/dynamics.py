@@ -1,7 +1,6 @@
 """ΦID of all pairs of 1,024 units against omegaid, warm and on one thread.
 
-omegaid takes a pair at a time, so its time is extrapolated from a few. It declares Python 3.12, and installs
-on 3.11 with `pip install --no-deps --ignore-requires-python omegaid`.
+omegaid takes a pair at a time, so its time is extrapolated from a few.
 """
 
 import numba

@@ -142,7 +142,7 @@ def full(parent: Path) -> None:
         "The same, with nothing to do": again,
         "Judging, drawing and logging alone": measure(lab, ["dvc", "repro", "--force"]),
     }
-    print_table([{"Run": name} | cost.cells() for name, cost in costs.items()], "full")
+    print_table([{"Run": name} | cost.cells() for name, cost in costs.items()])
 
 
 def main() -> None:
