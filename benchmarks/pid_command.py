@@ -1,7 +1,7 @@
 """Time and peak memory of `infoatoms pid` on small and large files, beside pandas merely reading them;
 and how its time grows with the number of columns.
 
-`python -m benchmarks.pid_command [ROWS]`; the large files need about 4 GB in the temporary folder. Unix only.
+`python -m benchmarks.pid_command [ROWS]`; the large files need about 1 GB in the temporary folder. Unix only.
 """
 
 import os
@@ -84,7 +84,7 @@ def compare_lengths(folder: Path, large: int) -> Iterator[Row]:
 
 
 def main() -> None:
-    large = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000_000
+    large = int(sys.argv[1]) if len(sys.argv) > 1 else 2_000_000
     with tempfile.TemporaryDirectory() as folder:
         print_table(compare_lengths(Path(folder), large), "pid_command")
         compare_widths(Path(folder))
