@@ -262,7 +262,7 @@ def plot_training(
         ax.axhline(0, color="0.5", linewidth=0.6)
         ax.set(xlabel="Training step", ylabel=f"{title_of(quantity)} (bits)")
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     legend = panels[-1].legend(frameon=False, fontsize=8, ncols=1 + len(layers) // 16, **beside)
     if axes is None:  # or the names of many layers would squeeze the panels
         figure.set_figwidth(figure.get_figwidth() + legend.get_window_extent().width / figure.dpi)
