@@ -231,3 +231,13 @@ def test_a_bell_shaped_quantity_is_binned_as_integers_too():
     target = np.rint(1000 * VALUES.sum(axis=1))
     first, second = (analyze(VALUES, form, n_surrogates=3).to_dict() for form in (target, target.astype(int)))
     assert first == second
+
+
+def test_a_result_says_how_much_synergy_only_restored_what_the_default_bins_took():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=4000)
+    copies, label = signal[:, None] + 0.2 * rng.normal(size=(4000, 2)), signal > 0.3
+    default, chosen = analyze(copies, label, n_surrogates=19), analyze(copies, label, bins=4, n_surrogates=19)
+    assert default.restored == pytest.approx(chosen.synergy.value - default.synergy.value, abs=1e-9)
+    assert default.restored > 0.02 and f"{default.restored:.2f} bits to be no synergy" in str(default)
+    assert chosen.restored == 0 and "no synergy" not in str(chosen)

@@ -35,6 +35,9 @@ class Analysis(Estimates):
         The number of rows that were analysed.
     binning
         In words, how the values were binned and what was given.
+    restored
+        The bits that looked like synergy in the default bins, but that finer bins show in a part alone. They
+        are left out of the synergy's `value`, and for pairs they count as redundant or unique.
     rows
         In words, whether the rows were taken as independent or as a time series.
     surrogates, n_surrogates
@@ -69,6 +72,7 @@ class Analysis(Estimates):
     plugin: Decomposition
     n_samples: int
     binning: str
+    restored: float
     rows: str
     surrogates: str
     n_surrogates: int
@@ -106,10 +110,11 @@ class Analysis(Estimates):
 
     def _heading(self) -> list[str]:
         interval = "" if self.confidence is None else f", {100 * self.confidence:g}% interval"
+        restored = f"; finer bins show {self.restored:.2f} bits to be no synergy"
         return [
             f"{self.measure}: {count_of_subsets(self.plugin.subsets, 'sources')}, in bits, "
             f"{self.n_samples:,} samples, {self.n_surrogates:,} {self.surrogates} surrogates{interval}",
-            self.binning,
+            self.binning + (restored if self.restored >= 0.005 else ""),
             f"rows: {self.rows}",
         ]
 
@@ -126,6 +131,7 @@ def analyses(
     problem, results = sample.problem, {}
     corrected, plugin = problem.decompositions(found.corrected), problem.decompositions(found.plugin)
     given = "" if sample.given is None else f"; {sample.given.description}"
+    restored = np.abs(found.evidence.mean.restoration.clear[0, :, SYNERGY])
     for row, measure in enumerate(problem.measures):
         estimates = {
             quantity: found.evidence.estimate(row, quantity, corrected[measure], plugin[measure], confidence)
@@ -137,6 +143,7 @@ def analyses(
             plugin=plugin[measure],
             n_samples=problem.n_samples,
             binning=sample.description + given,
+            restored=0.0 if sample.has_own_bins else float(restored[row]),
             rows=rows.description,
             surrogates=surrogates.name,
             n_surrogates=surrogates.n_draws,

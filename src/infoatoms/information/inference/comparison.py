@@ -176,16 +176,16 @@ def compare(
     quantities = {name: [result[name] for result in results] for name in results[0].estimates}
     if len(first) == 1:
         differences = {name: _of_samples(one, other, confidence) for name, (one, other) in quantities.items()}
-        method = "by the noise of the samples"
+        method = "tested against the noise of the samples"
     else:
         is_paired = _is_paired(paired, len(first), len(second))
         differences = {
             name: _of_seeds([each.compared for each in estimates], len(first), is_paired, confidence)
             for name, estimates in quantities.items()
         }
-        method = f"over {len(first)} {'pairs' if is_paired else f'and {len(second)} separate results'}"
+        method = f"tested over {len(first)} {'pairs' if is_paired else f'and {len(second)} separate results'}"
     if isinstance(results[0], Dynamics):
-        method = f"of the excess over chance, {method}"
+        method = f"the excess over chance, {method}"
     return Comparison(differences, "; binned alike as ".join([method, *notes[:1]]), confidence)
 
 
