@@ -1,5 +1,6 @@
 """Sphinx settings for `make docs`, which builds the manual from the Markdown here and from the docstrings."""
 
+from pydantic import BaseModel
 from typer.testing import CliRunner
 
 from infoatoms import __version__, cli
@@ -33,5 +34,20 @@ def add_command_help(app, page, source):
         source[0] += f"\n## `infoatoms {command}`\n\n```text\n{shown.output}```\n"
 
 
+def plain_settings(app, what, name, documented, options, signature, returns):
+    """Show a section of settings as its keys and their defaults, without pydantic's constraints."""
+    if not (isinstance(documented, type) and issubclass(documented, BaseModel)):
+        return None
+    keys = []
+    for key, field in documented.model_fields.items():
+        if field.is_required():
+            keys.append(key)
+            continue
+        default = field.get_default(call_default_factory=True, validated_data={})
+        keys.append(f"{key}={'...' if isinstance(default, BaseModel) else repr(default)}")
+    return f"(*, {', '.join(keys)})" if keys else "()", None
+
+
 def setup(app):
+    app.connect("autodoc-process-signature", plain_settings)
     app.connect("source-read", add_command_help)
