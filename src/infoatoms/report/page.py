@@ -13,6 +13,7 @@ from infoatoms.experiment.claims.stored import claims_file
 from infoatoms.experiment.results import StudyResults
 from infoatoms.experiment.units import Workspace
 from infoatoms.files import atomic_path
+from infoatoms.information.display import count_of
 from infoatoms.report import verdicts, wording
 from infoatoms.report.glossary import Explainer
 from infoatoms.report.sections import Section, saved_items, study_sections
@@ -62,9 +63,7 @@ def _full_run_adds(
     additions, names = [], {each.name for each in results}
     after = full_run.keys() | {each.name for each in results if not each.quick}
     if count := sum(not entry["has_data"] and after.issuperset(entry["studies"]) for entry in entries):
-        additions.append(
-            f"verdicts on {wording.counted(count, 'claim')}, by the main method and with controls"
-        )
+        additions.append(f"verdicts on {count_of(count, 'claim')}, by the main method and with controls")
     seeds = {each.name: len(each.seeds) for each in results if each.quick and each.name in full_run}
     if short := [name for name, done in seeds.items() if done < full_run[name]]:
         planned, done = (_span([counts[name] for name in short]) for counts in (full_run, seeds))

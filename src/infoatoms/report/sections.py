@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from infoatoms.experiment.results import StudyResults
+from infoatoms.information.display import count_of
 from infoatoms.report.figures import INDEX
 from infoatoms.report.glossary import Glossary, glossary
-from infoatoms.report.wording import counted
 
 NUMBERED = re.compile(r"(Figure|Table) (\d+(?:\.\d+)*)[:,] ?")
 
@@ -114,7 +114,7 @@ def _tell_apart(items: Sequence[Item]) -> None:
 def _study_section(results: StudyResults) -> Section:
     asked, done = results.study.seeds, len(results.seeds)
     how, option = (", in a quick run", " --quick") if results.quick else ("", "")
-    notes = [results.study.describe(), f"{counted(done, 'seed')}{how}."]
+    notes = [results.study.describe(), f"{count_of(done, 'seed')}{how}."]
     if done < asked:
         notes.append(f"Another {asked - done} failed, and are left out.")
     return Section(

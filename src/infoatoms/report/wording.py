@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from infoatoms.experiment.claims.settings import CONTRADICTED, INCONCLUSIVE, MAIN, NOT_ESTIMABLE, SUPPORTED
+from infoatoms.information.display import count_of
 
 Entry = Mapping[str, Any]
 VERDICT_MEANINGS = {
@@ -32,10 +33,6 @@ def predicted_range(
     """An open end lies `far` from the baseline."""
     reach = margin or far
     return baseline - (0 if expect == "above" else reach), baseline + (0 if expect == "below" else reach)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def joined(words: Iterable[str]) -> str:
@@ -80,9 +77,7 @@ def answer(entries: Sequence[Entry]) -> str:
     supported = [entry for entry in entries if entry["verdict"] == SUPPORTED]
     robust = sum(entry["controlled_verdict"] == SUPPORTED for entry in supported)
     verb = "is" if len(supported) == 1 else "are"
-    first = (
-        f"Of {counted(len(entries), 'claim')}, {len(supported) or 'none'} {verb} supported by the main method"
-    )
+    first = f"Of {count_of(len(entries), 'claim')}, {len(supported) or 'none'} {verb} supported by the main method"
     if not any(entry["controls"] for entry in supported):
         return f"{first}."
     return f"{first}, and {robust or 'none'} of those also with controls."
@@ -139,7 +134,7 @@ def by_construction(entry: Entry, prefix: str) -> list[tuple[str, str]]:
 def main_reason(entry: Entry, family_size: int) -> str:
     if entry["verdict"] == NOT_ESTIMABLE:
         return _obstacle(entry["reason"])
-    seeds, (low, high) = counted(entry["n_seeds"], "seed"), entry["interval"]
+    seeds, (low, high) = count_of(entry["n_seeds"], "seed"), entry["interval"]
     if entry["verdict"] == SUPPORTED:
         return f"{_found_and_needed(entry, entry)} The {seeds} show that it is ({_p_value(entry)})."
     if entry["verdict"] == CONTRADICTED:
