@@ -77,7 +77,8 @@ def answer(entries: Sequence[Entry]) -> str:
     supported = [entry for entry in entries if entry["verdict"] == SUPPORTED]
     robust = sum(entry["controlled_verdict"] == SUPPORTED for entry in supported)
     verb = "is" if len(supported) == 1 else "are"
-    first = f"Of {count_of(len(entries), 'claim')}, {len(supported) or 'none'} {verb} supported by the main method"
+    claims = count_of(len(entries), "claim")
+    first = f"Of {claims}, {len(supported) or 'none'} {verb} supported by the main method"
     if not any(entry["controls"] for entry in supported):
         return f"{first}."
     return f"{first}, and {robust or 'none'} of those also with controls."
