@@ -15,7 +15,8 @@ Row = dict[str, str]
 
 def rounded(value: float) -> str:
     """Two significant figures, or three from 100 up, without an exponent."""
-    return f"{float(f'{value:.{3 if value >= 100 else 2}g}'):,.10g}"
+    figures = 3 if value >= 100 else 2
+    return f"{float(f'{value:.{figures}g}'):,.10g}"
 
 
 def duration(seconds: float) -> str:
