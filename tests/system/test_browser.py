@@ -108,8 +108,10 @@ def test_synergy_can_be_compared_across_dropout_and_checkpoints_in_mlflow(lab, p
 
     page.goto(f"{runs_page}&compareRunsMode=CHART")
     page.get_by_placeholder("Search metric charts").fill(METRIC)
-    page.wait_for_function(f"() => ({CHARTS}).length == 1 && ({CHARTS})[0].some(line => line.x?.length > 1)")
-    lines = [line for line in page.evaluate(CHARTS)[0] if line["x"]]
+    # Read in the same step as the wait, since the page may redraw the chart at any moment.
+    drawn = "charts => charts.length == 1 && charts[0].some(line => line.x?.length > 1) && charts[0]"
+    chart = page.wait_for_function(f"() => ({drawn})({CHARTS})").json_value()
+    lines = [line for line in chart if line["x"]]
     assert {tuple(line["x"]) for line in lines} == {tuple(stored["training_step"].unique())}
     assert len({line["name"] for line in lines if "name" in line}) == 4
     page.screenshot(path=tmp_path / "checkpoints.png")

@@ -48,16 +48,15 @@ def serve(start, tmp_path):
     return serve_folder
 
 
-def test_the_readmes_deployment_run_ends_with_results_in_mlflow(tmp_path, serve):
+def test_the_guides_deployment_run_ends_with_results_in_mlflow(tmp_path, serve):
     lab = write_params(tmp_path / "lab", {"logic-gates": tiny()})
     serving, api = serve(lab, has_matching_profile=False)
     flows = {flow["name"] for flow in httpx.post(f"{api}/flows/filter").json()}
     assert flows == {"train", "evaluate", "sweep", "reproduce"}
     assert listening_addresses(serving) == {"127.0.0.1"}
 
-    line = re.search(
-        r"^prefect deployment run .*--watch", (REPOSITORY / "README.md").read_text(), re.MULTILINE
-    )
+    guide = (REPOSITORY / "docs" / "pipeline.md").read_text()
+    line = re.search(r"^prefect deployment run .*--watch", guide, re.MULTILINE)
     shell(tmp_path, *shlex.split(line.group()), PREFECT_API_URL=api)
 
     seeds = int(re.search(r"seeds=(\d+)", line.group()).group(1))

@@ -30,8 +30,9 @@ def unpacked(folder):
 
 
 def verdicts(lab):
+    """Of the claims that this lab has the data for."""
     entries = json.loads((lab / "results" / "claims.json").read_text())
-    return {entry["name"]: entry["verdict"] for entry in entries}
+    return {entry["name"]: entry["verdict"] for entry in entries if entry["verdict"] != "not estimable"}
 
 
 def logged_values(lab):
@@ -63,7 +64,7 @@ def test_it_is_reported_as_it_was_and_then_runs_on_without_retraining_or_losing_
     shell(lab, "infoatoms", "report")
     for study in STUDIES:
         pd.testing.assert_frame_equal(metrics_of(lab, study), metrics_of(old, study))
-    assert verdicts(lab) == verdicts(old)
+    assert verdicts(lab) == verdicts(old) != {}
     report = (lab / "results" / "report.html").read_text()
     assert all(name in report for name in [*STUDIES, "training-raises-redundancy"])
 
