@@ -31,6 +31,7 @@ SMALL = {
     "word-repetition": {"seeds": 5},
     "digits": {
         "seeds": 2,
+        "record": {"episodes": 997},  # dynamics needs a series, so the whole probe is taken as one
         "measure": {"lesions": ["hidden"], "dynamics": ["hidden"], "interactions": ["hidden"], "search": [3]},
     },
 }
